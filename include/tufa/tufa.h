@@ -1,0 +1,166 @@
+/* tufa runs TensorFlow models without TensorFlow.
+ *
+ *     tufa_model_load  ->  tufa_entry_open  ->  tufa_run  ->  tufa_result_output
+ *
+ * A function that can fail returns a status: NULL on success, otherwise an error that the caller
+ * frees, and then its output argument is NULL. Every *_free function accepts NULL. Any number of
+ * threads may use one model and one entry at once. The library never prints, aborts or exits. */
+#ifndef TUFA_TUFA_H
+#define TUFA_TUFA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TUFA_API __attribute__((visibility("default")))
+
+/* "MAJOR.MINOR.PATCH". */
+TUFA_API const char *tufa_version(void);
+
+/* ---- Errors ---- */
+
+/* Numbered as in TensorFlow and gRPC. */
+typedef enum {
+    TUFA_OK = 0,
+    TUFA_INVALID_ARGUMENT = 3,
+    TUFA_DEADLINE_EXCEEDED = 4,
+    TUFA_NOT_FOUND = 5,
+    TUFA_PERMISSION_DENIED = 7,
+    TUFA_RESOURCE_EXHAUSTED = 8,
+    TUFA_FAILED_PRECONDITION = 9,
+    TUFA_OUT_OF_RANGE = 11,
+    TUFA_UNIMPLEMENTED = 12,
+    TUFA_INTERNAL = 13,
+    TUFA_DATA_LOSS = 15,
+} tufa_code;
+
+typedef struct tufa_status tufa_status;
+
+TUFA_API tufa_code tufa_status_code(const tufa_status *status);
+/* Names the file, node or input and the cause. Valid until the status is freed. */
+TUFA_API const char *tufa_status_message(const tufa_status *status);
+TUFA_API void tufa_status_free(tufa_status *status);
+
+/* ---- Tensors ---- */
+
+/* Numbered as in TensorFlow. */
+typedef enum {
+    TUFA_NO_DTYPE = 0,
+    TUFA_F32 = 1,
+    TUFA_F64 = 2,
+    TUFA_I32 = 3,
+    TUFA_U8 = 4,
+    TUFA_I16 = 5,
+    TUFA_I8 = 6,
+    TUFA_STRING = 7, /* elements are tufa_string */
+    TUFA_C64 = 8,
+    TUFA_I64 = 9,
+    TUFA_BOOL = 10, /* one byte, 0 or 1 */
+    TUFA_QI8 = 11,
+    TUFA_QU8 = 12,
+    TUFA_QI32 = 13,
+    TUFA_BF16 = 14,
+    TUFA_QI16 = 15,
+    TUFA_QU16 = 16,
+    TUFA_U16 = 17,
+    TUFA_C128 = 18,
+    TUFA_F16 = 19,
+    TUFA_RESOURCE = 20, /* resources and variants stay inside a model */
+    TUFA_VARIANT = 21,
+    TUFA_U32 = 22,
+    TUFA_U64 = 23,
+} tufa_dtype;
+
+/* TensorFlow's name for the type, such as "float32". */
+TUFA_API const char *tufa_dtype_name(tufa_dtype dtype);
+
+/* Any bytes; no terminator is needed or promised. */
+typedef struct {
+    const char *data;
+    size_t size;
+} tufa_string;
+
+/* A view of a dense, row-major array. It owns nothing. In a signature `data` is NULL, and the rank
+ * or a dimension is -1 where the model leaves it open. */
+typedef struct {
+    const char *name;
+    tufa_dtype dtype;
+    int rank;
+    const int64_t *shape;
+    const void *data;
+} tufa_tensor;
+
+/* ---- Models ---- */
+
+typedef struct tufa_options tufa_options;
+
+TUFA_API tufa_status *tufa_options_new(tufa_options **out);
+/* Sets one option from its text. They mean what the flags of `tufa run` mean:
+ *   "tags"        which metagraph, as "serve,gpu". Default: the only one, or else "serve".
+ *   "signature"   read only this signature's weights while loading. Default: every signature's.
+ *   "threads"     threads for one run. Default: the cores that affinity and cgroup quota allow.
+ *   "reference"   "true" runs plain kernels with no optimising pass.
+ *   "max-memory"  a cap on tensors and weights, as "512M" or "4G".
+ *   "timeout"     a cap on each run, in seconds. */
+TUFA_API tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value);
+TUFA_API void tufa_options_free(tufa_options *options);
+
+typedef struct tufa_model tufa_model;
+
+/* Opens a SavedModel folder or a model file, recognised by content. `options` may be NULL. */
+TUFA_API tufa_status *tufa_model_load(const char *path, const tufa_options *options,
+                                      tufa_model **out);
+/* The model's entries keep what they need, so the order of freeing does not matter. */
+TUFA_API void tufa_model_free(tufa_model *model);
+
+typedef struct {
+    const char *name;
+    const tufa_tensor *inputs;
+    size_t input_count;
+    const tufa_tensor *outputs;
+    size_t output_count;
+} tufa_signature;
+
+/* Signatures in order of name, valid as long as the model is; NULL past the last. A GraphDef has
+ * one, "serving_default", from its placeholders to its sinks. */
+TUFA_API const tufa_signature *tufa_model_signature(const tufa_model *model, size_t index);
+
+/* ---- Running ---- */
+
+/* A compiled way through a model, from some inputs to some outputs. */
+typedef struct tufa_entry tufa_entry;
+
+/* Compiles a signature. NULL means "serving_default", or else the only one. */
+TUFA_API tufa_status *tufa_entry_open(tufa_model *model, const char *signature, tufa_entry **out);
+
+/* The same, with other inputs or outputs. `feeds` and `fetches` are NULL-terminated lists of the
+ * signature's keys or of tensor names such as "dense/Relu:0"; NULL keeps the signature's own. */
+TUFA_API tufa_status *tufa_entry_open_tensors(tufa_model *model, const char *signature,
+                                              const char *const *feeds, const char *const *fetches,
+                                              tufa_entry **out);
+
+/* What the entry takes and gives. Valid as long as the entry is. */
+TUFA_API const tufa_signature *tufa_entry_signature(const tufa_entry *entry);
+TUFA_API void tufa_entry_free(tufa_entry *entry);
+
+typedef struct tufa_result tufa_result;
+
+/* Inputs are matched by name; one whose name is NULL is matched by position. An input of another
+ * numeric type is converted if every value fits, floats to the nearest. The inputs are only read,
+ * and not after the call returns. */
+TUFA_API tufa_status *tufa_run(tufa_entry *entry, const tufa_tensor *inputs, size_t input_count,
+                               tufa_result **out);
+
+/* Outputs in the order of the entry's signature, valid as long as the result is; NULL past the
+ * last. */
+TUFA_API const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index);
+TUFA_API void tufa_result_free(tufa_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,96 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void file_destroy(object *self) {
+    close(((file *)self)->descriptor);
+    mem_free(self);
+}
+
+static const object_class file_class = {"file", file_destroy};
+
+static tufa_status *system_error(const char *path) {
+    return status_wrap(status_from_errno(errno), "%s", path);
+}
+
+file_kind file_kind_of(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts)) return FILE_ABSENT;
+    if (S_ISDIR(facts.st_mode)) return FILE_FOLDER;
+    return S_ISREG(facts.st_mode) ? FILE_REGULAR : FILE_SPECIAL;
+}
+
+static tufa_status *adopt(int descriptor, const char *path, file **out) {
+    struct stat facts;
+    if (fstat(descriptor, &facts)) return system_error(path);
+    REQUIRE(!S_ISDIR(facts.st_mode), "%s: a folder, where a file is needed", path);
+    REQUIRE(S_ISREG(facts.st_mode), "%s: not a regular file", path);
+    size_t path_size = strlen(path) + 1;
+    file *f;
+    TRY_ALLOC(f = mem_alloc(sizeof *f + path_size));
+    object_init(&f->base, &file_class);
+    f->descriptor = descriptor;
+    f->size = (uint64_t)facts.st_size;
+    memcpy(f->path, path, path_size);
+    *out = f;
+    return NULL;
+}
+
+tufa_status *file_open(const char *path, file **out) {
+    *out = NULL;
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return system_error(path);
+    tufa_status *error = adopt(descriptor, path, out);
+    if (error) close(descriptor);
+    return error;
+}
+
+tufa_status *file_open_within(const char *folder, const char *path, file **out) {
+    *out = NULL;
+    char root[PATH_MAX], resolved[PATH_MAX];
+    if (folder) {
+        if (!realpath(folder, root)) return system_error(folder);
+        if (!realpath(path, resolved)) return system_error(path);
+        size_t length = strcmp(root, "/") ? strlen(root) : 0;
+        if (!strncmp(resolved, root, length) && resolved[length] == '/')
+            return file_open(path, out);
+    }
+    return status_new(TUFA_PERMISSION_DENIED, "%s: a model may read only inside its own folder",
+                      path);
+}
+
+tufa_status *file_read_at(const file *f, uint64_t offset, void *into, size_t size) {
+    if (offset > f->size || size > f->size - offset)
+        return status_corrupt("%s is cut short: it has %" PRIu64 " bytes, but %zu are needed at "
+                              "offset %" PRIu64,
+                              f->path, f->size, size, offset);
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(f->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
+        if (got < 0 && errno != EINTR) return system_error(f->path);
+        if (got == 0) return status_corrupt("%s was cut short after it was opened", f->path);
+        if (got > 0) done += (size_t)got;
+    }
+    return NULL;
+}
+
+tufa_status *file_read_all(const file *f, mem_arena *arena, str *out) {
+    char *data;
+    TRY_NEW(data, arena, f->size + 1);
+    *out = (str){data, f->size};
+    return file_read_at(f, 0, data, f->size);
+}
+
+tufa_status *file_read_path(const char *path, mem_arena *arena, str *out) {
+    file *f;
+    TRY(file_open(path, &f));
+    tufa_status *error = file_read_all(f, arena, out);
+    object_release(f);
+    return error;
+}

@@ -1,0 +1,32 @@
+/* Reading files. Errors name the file. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/object.h"
+#include "base/str.h"
+
+/* An open regular file, as a counted object. It outlives the renaming or deletion of its path. */
+typedef struct {
+    object base;
+    int descriptor;
+    uint64_t size;
+    char path[];
+} file;
+
+typedef enum { FILE_ABSENT, FILE_REGULAR, FILE_FOLDER, FILE_SPECIAL } file_kind;
+
+file_kind file_kind_of(const char *path);
+
+/* The caller releases *out. */
+tufa_status *file_open(const char *path, file **out);
+
+/* The same for a path that a model chose: refused unless, with links resolved, it lies in
+ * `folder`. A NULL folder grants nothing. */
+tufa_status *file_open_within(const char *folder, const char *path, file **out);
+
+/* Reads exactly this range. Safe from several threads. */
+tufa_status *file_read_at(const file *f, uint64_t offset, void *into, size_t size);
+
+/* The whole file, with a NUL byte after it. */
+tufa_status *file_read_all(const file *f, mem_arena *arena, str *out);
+tufa_status *file_read_path(const char *path, mem_arena *arena, str *out);

@@ -1,0 +1,15 @@
+/* Every limit that tufa puts on its input. Each sits well above what real models need. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    LIMIT_RANK = 10, /* shapes are held by value; SpaceToBatchND of a 3-D image needs 8 */
+    LIMIT_NESTING = 100, /* of messages in a file, and of functions in functions */
+    LIMIT_OPS = 4000000, /* in one entry, with every call expanded */
+    LIMIT_OP_RESULTS = 65536, /* of one op */
+    LIMIT_THREADS = 256,
+};
+
+/* Of one tensor. It also keeps any sum of a few dimensions far from overflow. */
+#define LIMIT_ELEMENTS (INT64_C(1) << 40)

@@ -1,0 +1,33 @@
+#include "base/map.h"
+
+static uint64_t hash_of(str key) { return str_hash(key, 0) | UINT64_C(1) << 63; }
+
+static map_slot *find(const map *m, str key, uint64_t hash) {
+    for (size_t at = hash;; at++) {
+        map_slot *slot = &m->slots[at & (m->capacity - 1)];
+        if (!slot->hash || (slot->hash == hash && str_equal(slot->key, key))) return slot;
+    }
+}
+
+void *map_get(const map *m, str key) { return m->count ? find(m, key, hash_of(key))->value : NULL; }
+
+static tufa_status *grow(map *m, mem_arena *arena) {
+    map larger = {.count = m->count, .capacity = m->capacity ? 2 * m->capacity : 8};
+    TRY_NEW(larger.slots, arena, larger.capacity);
+    for (size_t i = 0; i < m->capacity; i++)
+        if (m->slots[i].hash) *find(&larger, m->slots[i].key, m->slots[i].hash) = m->slots[i];
+    *m = larger;
+    return NULL;
+}
+
+tufa_status *map_put(map *m, mem_arena *arena, str key, void *value) {
+    if (m->count >= m->capacity / 4 * 3) TRY(grow(m, arena));
+    uint64_t hash = hash_of(key);
+    map_slot *slot = find(m, key, hash);
+    if (!slot->hash) {
+        *slot = (map_slot){.key = key, .hash = hash};
+        m->count++;
+    }
+    slot->value = value;
+    return NULL;
+}

@@ -1,0 +1,29 @@
+/* Every allocation goes through here, and every one may fail. */
+#pragma once
+
+#include <string.h>
+
+#include "base/status.h"
+
+enum { MEM_ALIGNMENT = 64 }; /* a cache line, and the widest vector */
+
+void *mem_alloc(size_t size);
+void *mem_zalloc(size_t size);
+void *mem_realloc(void *block, size_t size);
+void mem_free(void *block);
+
+/* Zeroed pages straight from the system, huge where it offers them, and returned to it at once. */
+void *mem_map(size_t size);
+void mem_unmap(void *pages, size_t size);
+
+/* memcpy that allows NULL with a size of zero. */
+static inline void mem_copy(void *to, const void *from, size_t size) {
+    if (size) memcpy(to, from, size);
+}
+
+/* A cap on the bytes held at once. It is a counted object; NULL means no cap. */
+typedef struct mem_budget mem_budget;
+
+tufa_status *mem_budget_new(size_t limit, mem_budget **out);
+tufa_status *mem_budget_take(mem_budget *budget, size_t size);
+void mem_budget_give(mem_budget *budget, size_t size);

@@ -1,0 +1,51 @@
+/* Errors. NULL is success; each layer adds what only it knows on the way out. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include "base/macros.h"
+#include "tufa/tufa.h"
+
+#define STATUS_MAKER __attribute__((returns_nonnull, warn_unused_result, cold))
+
+STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_new(tufa_code code, const char *format, ...);
+
+/* Puts "context: " before the message. Takes over `status`. */
+STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_wrap(tufa_status *status, const char *format, ...);
+
+/* A shared status: reporting it allocates nothing. */
+STATUS_MAKER tufa_status *status_no_memory(void);
+
+/* The system's wording for an errno value. */
+STATUS_MAKER tufa_status *status_from_errno(int number);
+
+/* For optional work: drops an error, unless memory or time ran out or a file is damaged. */
+tufa_status *status_unless_harmless(tufa_status *status);
+
+#define status_invalid(...) status_new(TUFA_INVALID_ARGUMENT, __VA_ARGS__)
+#define status_unimplemented(...) status_new(TUFA_UNIMPLEMENTED, __VA_ARGS__)
+#define status_corrupt(...) status_new(TUFA_DATA_LOSS, __VA_ARGS__)
+#define status_internal(...) status_new(TUFA_INTERNAL, __VA_ARGS__)
+
+/* Returns the error of `call`, if any, after adding the optional printf-style context. */
+#define TRY(call, ...)                                                 \
+    do {                                                               \
+        tufa_status *failure_ = (call);                                \
+        if (failure_) {                                                \
+            __VA_OPT__(failure_ = status_wrap(failure_, __VA_ARGS__);) \
+            return failure_;                                           \
+        }                                                              \
+    } while (0)
+
+/* Returns TUFA_INVALID_ARGUMENT with the printf-style message unless `condition` holds. */
+#define REQUIRE(condition, ...)                               \
+    do {                                                      \
+        if (!(condition)) return status_invalid(__VA_ARGS__); \
+    } while (0)
+
+/* Returns "out of memory" if an allocation gave NULL. */
+#define TRY_ALLOC(pointer)                                \
+    do {                                                  \
+        if ((pointer) == NULL) return status_no_memory(); \
+    } while (0)

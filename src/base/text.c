@@ -1,0 +1,104 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/mem.h"
+
+static bool reserve(text *t, size_t extra) {
+    if (t->failed) return false;
+    if (extra < t->capacity - t->size) return true;
+    size_t capacity = 2 * t->size + extra + 64;
+    char *data = extra < SIZE_MAX / 4 ? mem_realloc(t->data, capacity) : NULL;
+    if (!data) {
+        t->failed = true;
+        return false;
+    }
+    t->data = data;
+    t->capacity = capacity;
+    return true;
+}
+
+void text_append(text *t, const void *data, size_t size) {
+    if (!reserve(t, size)) return;
+    mem_copy(t->data + t->size, data, size);
+    t->size += size;
+    t->data[t->size] = '\0';
+}
+
+static int format_plainly(char *buffer, size_t size, const char *format, va_list args) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* built in: never allocated */
+    locale_t host = uselocale(plain);
+    va_list copy;
+    va_copy(copy, args);
+    int needed = vsnprintf(buffer, size, format, copy); // NOLINT(*-valist.*): copied just above
+    va_end(copy);
+    uselocale(host);
+    freelocale(plain);
+    return needed;
+}
+
+void text_vprintf(text *t, const char *format, va_list args) {
+    for (size_t room = 32; reserve(t, room);) {
+        int needed = format_plainly(t->data + t->size, t->capacity - t->size, format, args);
+        if (needed >= 0 && (size_t)needed < t->capacity - t->size) {
+            t->size += (size_t)needed;
+            return;
+        }
+        t->data[t->size] = '\0';
+        t->failed = needed < 0;
+        room = (size_t)needed;
+    }
+}
+
+void text_printf(text *t, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    text_vprintf(t, format, args);
+    va_end(args);
+}
+
+void text_quote(text *t, str s) {
+    text_add(t, "\"");
+    for (size_t i = 0; i < s.size; i++) {
+        uint8_t c = (uint8_t)s.data[i];
+        if (c == '"' || c == '\\') text_printf(t, "\\%c", c);
+        else if (c == '\n') text_add(t, "\\n");
+        else if (c == '\t') text_add(t, "\\t");
+        else if (c < ' ' || c > '~') text_printf(t, "\\x%02x", c);
+        else text_append(t, &c, 1);
+    }
+    text_add(t, "\"");
+}
+
+static bool reads_back(str digits, double value, bool is_float) {
+    double wide;
+    float narrow;
+    return is_float ? str_to_float(digits, &narrow) && narrow == (float)value
+                    : str_to_double(digits, &wide) && wide == value;
+}
+
+void text_real(text *t, double value, bool is_float) {
+    if (isnan(value)) {
+        text_add(t, "nan");
+        return;
+    }
+    size_t start = t->size;
+    for (int digits = is_float ? 6 : 15; digits <= 17; digits++) {
+        t->size = start;
+        text_printf(t, "%.*g", digits, value);
+        if (reads_back(str_slice(text_str(t), start, t->size), value, is_float)) return;
+    }
+}
+
+tufa_status *text_to_error(text *t, tufa_code code) {
+    tufa_status *error = t->failed ? status_no_memory() : status_new(code, "%s", text_cstr(t));
+    text_free(t);
+    return error;
+}
+
+void text_free(text *t) {
+    mem_free(t->data);
+    *t = (text){0};
+}
