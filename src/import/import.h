@@ -1,0 +1,59 @@
+/* Model files into IR. Nothing outside this folder knows which format a model came from. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* An input or output of an entry. */
+typedef struct {
+    const char *key; /* what the caller calls it */
+    const char *tensor; /* its name in the graph, in canonical form: "dense/Relu:0" */
+    tufa_dtype dtype; /* TUFA_NO_DTYPE for an output whose type the file does not state */
+    tensor_shape shape; /* as declared, with DIM_UNKNOWN where open */
+    const tensor *value; /* for an input that need not be given: what to feed; else NULL */
+} import_port;
+
+typedef struct {
+    const import_port *items;
+    int count;
+} import_ports;
+
+/* Feeds, fetches and targets: the unit of compilation. */
+typedef struct {
+    const char *name;
+    import_ports inputs, outputs;
+    const char *const *targets; /* nodes that run for their effects */
+    int target_count;
+} import_entry;
+
+typedef struct {
+    mem_arena arena;
+    const char *format; /* "SavedModel", "GraphDef" */
+    const char *folder; /* where the model may read files; NULL for nowhere */
+    const char *tags; /* of the chosen metagraph, with commas between */
+    const import_entry *signatures; /* by name; their ports by key */
+    int signature_count;
+    /* What loading must run, in order: restore, then init. Each of their inputs has a value. */
+    const import_entry *setup;
+    int setup_count;
+    struct source_graph *graph;
+} import_model;
+
+/* `tags` is as the option of that name, or NULL. After this the model is only read, so the
+ * functions below are safe between threads. */
+tufa_status *import_open(const char *path, const char *tags, mem_budget *budget,
+                         import_model **out);
+void import_free(import_model *model);
+
+/* Looks up a tensor by a name that a user typed, which becomes the key. It is TUFA_NOT_FOUND if
+ * there is none. Only a placeholder has a declared shape. */
+tufa_status *import_find_tensor(const import_model *model, const char *name, mem_arena *arena,
+                                import_port *out);
+
+/* The placeholders that the entry reaches and does not feed. */
+tufa_status *import_unfed(const import_model *model, const import_entry *entry, mem_arena *arena,
+                          import_ports *out);
+
+/* What the entry reaches, cut at its inputs, as a function from its inputs to its outputs. Calls
+ * are regions, and nodes with no definition are _Unsupported ops. Unknown dimensions of inputs
+ * become symbols. The caller frees *out, which does not depend on the model. */
+tufa_status *import_to_ir(const import_model *model, const import_entry *entry, ir_func **out);

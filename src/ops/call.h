@@ -1,0 +1,41 @@
+/* What a reference kernel is given, and what an op's file includes. */
+#pragma once
+
+#include "ir/builder.h"
+#include "ops/resource.h"
+#include "tensor/element.h"
+
+/* What one run may use. */
+typedef struct op_env {
+    resource_table *resources; /* the model's; NULL while folding constants */
+    resource_table step; /* lasts for this run */
+    mem_budget *budget;
+    const char *folder; /* the only place where files may be read; NULL for nowhere */
+    int64_t deadline; /* on clock_now; 0 for none */
+
+    /* Runs a Cluster on tuned kernels. Without it, a Cluster is interpreted. */
+    tufa_status *(*run_cluster)(op_call *call);
+    void *executor;
+} op_env;
+
+/* Fails once the deadline has passed. A kernel whose work is not bounded by its data calls it. */
+tufa_status *op_check_deadline(const op_env *env);
+
+struct op_call {
+    const ir_op *op;
+    const void *attrs;
+    /* The call's own references: a kernel may tensor_move one, or change one that is unique. */
+    tensor *in;
+    /* Allocated already, unless the op is OP_DYNAMIC: then only the dtypes are set. Strings and
+     * objects may point into the inputs or the scratch arena; outputs are sealed afterwards. */
+    tensor *out;
+    int in_count, out_count;
+    op_env *env;
+    mem_arena *scratch; /* freed after the call */
+};
+
+/* For OP_DYNAMIC kernels. */
+tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape);
+
+/* The shape rule of an op whose results all have the shape of operand 0. */
+tufa_status *op_same_shape(const op_types *types);

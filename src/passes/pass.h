@@ -1,0 +1,45 @@
+/* Passes turn IR into IR with the same meaning; a pipeline is a list of them. */
+#pragma once
+
+#include "ops/call.h"
+
+/* Sees the function after each pass, and before the first under the name "import". */
+typedef struct {
+    tufa_status *(*after)(void *context, const char *pass, const ir_func *func);
+    void *context;
+} pass_observer;
+
+typedef struct {
+    ir_func *func;
+    resource_table *resources; /* the model's variables; NULL leaves them alone */
+    int64_t deadline;
+    pass_observer observer;
+} pass_context;
+
+/* Gives the replacement for the op's one result, or NULL having built nothing. */
+typedef struct {
+    const op_def *root;
+    ir_value *(*rewrite)(ir_builder *b, const ir_op *op);
+} pass_rule;
+
+/* Either a table of rules, or a function. */
+typedef struct {
+    const char *name;
+    const pass_rule *rules;
+    size_t rule_count;
+    tufa_status *(*run)(pass_context *context);
+} pass_def;
+
+#define PASS_OF_RULES(pass_name, table) \
+    { .name = (pass_name), .rules = (table), .rule_count = COUNT_OF(table) }
+
+/* Pipelines end with NULL. */
+extern const pass_def *const pass_pipeline_reference[]; /* only what the interpreter needs */
+extern const pass_def *const pass_pipeline_entry[]; /* once per entry, on symbolic shapes */
+extern const pass_def *const pass_pipeline_specialise[]; /* once per plan, on concrete ones */
+
+/* Leaves the function numbered. */
+tufa_status *pass_run_pipeline(const pass_def *const *pipeline, pass_context *context);
+
+/* Every pass in turn; NULL past the last. */
+const pass_def *pass_at(size_t index);
