@@ -1,0 +1,13 @@
+/* The IR as text, in the form that docs/ir.md describes and ir_parse reads. */
+#pragma once
+
+#include "base/text.h"
+#include "ir/ir.h"
+
+enum {
+    IR_PRINT_TYPES = 1 << 0, /* of results; parameters always show theirs */
+    IR_PRINT_ORIGINS = 1 << 1, /* the node that each op came from, as a comment */
+};
+
+/* Appends to `out`, which remembers if memory ran out. */
+void ir_print(const ir_func *func, unsigned flags, text *out);
