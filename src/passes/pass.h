@@ -14,6 +14,7 @@ typedef struct {
     resource_table *resources; /* the model's variables; NULL leaves them alone */
     int64_t deadline;
     pass_observer observer;
+    void *state; /* the running pass's own */
 } pass_context;
 
 /* Gives the replacement for the op's one result, or NULL having built nothing. */
@@ -22,16 +23,27 @@ typedef struct {
     ir_value *(*rewrite)(ir_builder *b, const ir_op *op);
 } pass_rule;
 
-/* Either a table of rules, or a function. */
+/* Looks at one sound, freshly typed op, with the builder placed before it. Gives true once it has
+ * replaced every result, or changed the op in place. It may not erase ops or move those of the
+ * op's own block. Errors go to the builder. */
+typedef bool pass_visitor(pass_context *context, ir_builder *b, ir_op *op);
+
+/* A table of rules, a visitor or both, for one sweep; or else a function. Dead code goes after
+ * every pass. */
 typedef struct {
     const char *name;
     const pass_rule *rules;
     size_t rule_count;
+    pass_visitor *visit;
     tufa_status *(*run)(pass_context *context);
 } pass_def;
 
 #define PASS_OF_RULES(pass_name, table) \
     { .name = (pass_name), .rules = (table), .rule_count = COUNT_OF(table) }
+
+/* For a pass's `run`: offers every op to the rules and visitor, in order and regions included.
+ * Ops that these build are offered in their turn, and ops that they leave unused are erased. */
+tufa_status *pass_sweep(const pass_def *pass, pass_context *context);
 
 /* Pipelines end with NULL. */
 extern const pass_def *const pass_pipeline_reference[]; /* only what the interpreter needs */

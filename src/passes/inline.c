@@ -1,0 +1,10 @@
+/* Replaces each call with the ops of its function. */
+#include "passes/passes.h"
+#include "passes/region.h"
+
+static bool inline_call(pass_context *context, ir_builder *b, ir_op *op) {
+    (void)context, (void)b;
+    return op->def == &op_call_function && pass_inline_region(op, op->regions[0], 0);
+}
+
+const pass_def pass_inline = {.name = "inline", .visit = inline_call};

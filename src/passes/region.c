@@ -1,0 +1,19 @@
+#include "passes/region.h"
+
+#include "ops/ops.h"
+
+bool pass_replace_op(ir_op *op, ir_value *const *results) {
+    for (int i = 0; i < op->out_count; i++) ir_replace(&op->out[i], results[i]);
+    op->def = &op_no_op;
+    op->region_count = 0;
+    return true;
+}
+
+bool pass_inline_region(ir_op *op, ir_block *region, int first) {
+    ir_op *returned = ir_return_of(region);
+    for (int i = 0; i < region->param_count; i++) ir_replace(region->params[i], op->in[first + i]);
+    while (region->first != returned) ir_move(region->first, op->block, op);
+    pass_replace_op(op, returned->in);
+    ir_erase(returned);
+    return true;
+}
