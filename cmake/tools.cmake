@@ -1,0 +1,7 @@
+# Programs for the tests and the docs. They are not installed.
+if(NOT TUFA_TESTS)
+  return()
+endif()
+add_executable(op_table tools/op_table.c)
+target_link_libraries(op_table PRIVATE tufa_core)
+set_target_properties(op_table PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)

@@ -1,0 +1,24 @@
+"""Where the things under test are."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("TUFA_BUILD", "build")
+TUFA = BUILD / "bin/tufa"
+LIBRARY = BUILD / "lib/libtufa.so"
+CORPUS = ROOT.parent / "shared/corpus"  # published models; tests that need them skip without it
+
+# oneDNN would swap TensorFlow's own kernels for ones that round and refuse differently.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+
+@functools.cache
+def op_table():
+    """tufa's op definitions, as tools/op_table.c prints them."""
+    return json.loads(subprocess.check_output([BUILD / "tools/op_table"]))

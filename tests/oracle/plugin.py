@@ -1,0 +1,24 @@
+"""The verdicts that only a whole run of pytest can give: leaks, and ops that no test reached."""
+
+import pytest
+
+from .coverage import untested_ops
+from .library import worker
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-op", action="store_true", help="fail if some op had no test")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop(session):
+    try:
+        result = yield
+    finally:
+        faults = worker.stop()
+    if session.config.getoption("every_op") and (untested := untested_ops()):
+        faults.append(f"No test compares these ops with an oracle: {', '.join(untested)}")
+    if faults:
+        session.testsfailed += 1
+        raise session.Failed("\n\n".join(faults))
+    return result

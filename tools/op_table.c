@@ -1,0 +1,101 @@
+/* Prints the table of ops as JSON, for the tests and for docs/ops.md. */
+#include <stdio.h>
+
+#include "data/json.h"
+#include "ops/ops.h"
+
+/* As TensorFlow's OpDef spells them. */
+static const char *const kind_names[] = {
+    [ATTR_INT] = "int",
+    [ATTR_FLOAT] = "float",
+    [ATTR_DTYPE] = "type",
+    [ATTR_STRING] = "string",
+    [ATTR_SHAPE] = "shape",
+    [ATTR_INTS] = "list(int)",
+    [ATTR_FLOATS] = "list(float)",
+    [ATTR_DTYPES] = "list(type)",
+    [ATTR_STRINGS] = "list(string)",
+    [ATTR_SHAPES] = "list(shape)",
+    [ATTR_BOOL] = "bool",
+    [ATTR_TENSOR] = "tensor",
+    [ATTR_ENUM] = "string",
+};
+
+static void print_words(text *out, const char *key, const char *words) {
+    text_printf(out, ", \"%s\": [", key);
+    str rest = str_of(words ? words : ""), word;
+    for (int i = 0; str_next(&rest, ' ', &word); i++) {
+        text_add(out, i ? ", " : "");
+        json_string(out, word);
+    }
+    text_add(out, "]");
+}
+
+static void print_args(text *out, const char *key, const op_args *args) {
+    text_printf(out, ", \"%s\": [", key);
+    for (int i = 0; i < args->count; i++) {
+        const op_arg *arg = &args->args[i];
+        text_printf(out, "%s{\"name\": \"%s\", \"list\": %s}", i ? ", " : "", arg->name,
+                    arg->flags & ARG_LIST ? "true" : "false");
+    }
+    text_add(out, "]");
+}
+
+/* Floats and shapes are strings, since JSON has no infinity. An enum is its position. */
+static void print_value(text *out, attr_kind kind, const void *value) {
+    switch (kind) {
+    case ATTR_INT: text_printf(out, "%" PRId64, *(const int64_t *)value); break;
+    case ATTR_ENUM: text_printf(out, "%d", *(const int *)value); break;
+    case ATTR_FLOAT: text_printf(out, "\"%.9g\"", *(const float *)value); break;
+    case ATTR_DTYPE: text_printf(out, "%d", (int)*(const tufa_dtype *)value); break;
+    case ATTR_STRING: json_string(out, *(const str *)value); break;
+    case ATTR_SHAPE: text_printf(out, "\"%s\"", SHAPE_TEXT(value)); break;
+    case ATTR_BOOL: text_add(out, *(const bool *)value ? "true" : "false"); break;
+    default: text_add(out, "null");
+    }
+}
+
+static void print_list(text *out, attr_kind item, const attr_list *list) {
+    text_add(out, "[");
+    for (int64_t i = 0; i < list->count; i++) {
+        text_add(out, i ? ", " : "");
+        print_value(out, item, (const char *)list->items + (size_t)i * attr_size(item));
+    }
+    text_add(out, "]");
+}
+
+static void print_attr(text *out, const attr_def *row) {
+    text_printf(out, "{\"name\": \"%s\", \"type\": \"%s\"", row->name, kind_names[row->kind]);
+    print_words(out, "choices", row->choices);
+    if (row->fallback) {
+        text_add(out, ", \"default\": ");
+        if (attr_is_list(row->kind)) print_list(out, attr_item_kind(row->kind), row->fallback);
+        else print_value(out, row->kind, row->fallback);
+    }
+    text_add(out, "}");
+}
+
+static void print_op(text *out, const op_def *def) {
+    text_printf(out, "{\"name\": \"%s\"", def->name);
+    print_words(out, "aliases", def->aliases);
+    print_words(out, "regions", def->regions);
+    print_args(out, "inputs", &def->inputs);
+    print_args(out, "outputs", &def->outputs);
+    text_add(out, ", \"attrs\": [");
+    for (int i = 0; i < def->attrs.count; i++) {
+        text_add(out, i ? ", " : "");
+        print_attr(out, &def->attrs.rows[i]);
+    }
+    text_add(out, "]}");
+}
+
+int main(void) {
+    text out = {0};
+    for (size_t i = 0; op_at(i); i++) {
+        text_add(&out, i ? ",\n" : "[\n");
+        print_op(&out, op_at(i));
+    }
+    bool failed = out.failed || printf("%s\n]\n", text_cstr(&out)) < 0;
+    text_free(&out);
+    return failed;
+}
