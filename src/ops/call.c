@@ -15,3 +15,10 @@ tufa_status *op_same_shape(const op_types *t) {
     for (int i = 0; i < t->out_count; i++) t->out[i].shape = t->in[0].shape;
     return NULL;
 }
+
+tufa_status *op_expect_shape(const op_types *t, int index, const tensor_shape *shape) {
+    REQUIRE(shape_compatible(&t->in[index].shape, shape), "%s has shape %s, but must have shape %s",
+            op_arg_at(&t->def->inputs, t->attrs, t->in_count, index)->name,
+            SHAPE_TEXT(&t->in[index].shape), SHAPE_TEXT(shape));
+    return NULL;
+}

@@ -39,3 +39,6 @@ tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape);
 
 /* The shape rule of an op whose results all have the shape of operand 0. */
 tufa_status *op_same_shape(const op_types *types);
+
+/* For shape rules: fails unless operand `index` may have this shape. */
+tufa_status *op_expect_shape(const op_types *types, int index, const tensor_shape *shape);
