@@ -1,0 +1,166 @@
+/* Convolutions and their gradients. Each is one sum of products over an input, a filter and an
+ * output, and they differ in which of the three receives it. */
+#include "ops/nn/window.h"
+#include "ops/ops.h"
+
+typedef enum { CONV_INPUT, CONV_FILTER, CONV_OUTPUT } conv_part; /* in the order of operands */
+
+typedef struct {
+    conv_part result;
+    bool depthwise;
+} conv_row;
+
+/* Each group of input channels feeds its own group of output channels. A depthwise filter
+ * [h, w, channels, multiplier] is laid out as one with a group for each input channel. */
+typedef struct {
+    window_geometry window;
+    int64_t groups, group_inputs, outputs;
+} conv_geometry;
+
+static tufa_status *conv_resolve(const conv_row *row, const window_attrs *attrs,
+                                 const tensor_shape *input, const tensor_shape *filter,
+                                 conv_geometry *out) {
+    TRY(window_resolve(attrs, input, filter->dims, &out->window));
+    int64_t channels = out->window.channels;
+    int64_t depth = filter->dims[filter->rank - 2], last = shape_last(filter);
+    out->group_inputs = row->depthwise ? 1 : depth;
+    out->outputs = row->depthwise ? dim_mul(depth, last) : last;
+    out->groups = DIM_UNKNOWN;
+    if (!dim_is_known(channels) || !dim_is_known(depth)) return NULL;
+    REQUIRE(row->depthwise ? channels == depth : channels && depth && channels % depth == 0,
+            "a filter of shape %s does not suit an input of %" PRId64 " channels",
+            SHAPE_TEXT(filter), channels);
+    out->groups = channels / out->group_inputs;
+    REQUIRE(row->depthwise || !dim_is_known(last) || last % out->groups == 0,
+            "%" PRId64 " output channels do not divide into %" PRId64 " groups", last, out->groups);
+    return NULL;
+}
+
+/* The shape of a gradient's result, from the operand that stands in its place. */
+static tufa_status *gradient_shape(const op_types *t, conv_part part, tensor_shape *out) {
+    const ir_type *operand = &t->in[part];
+    const tensor_shape *dy = &t->in[CONV_OUTPUT].shape, *filter = &t->in[CONV_FILTER].shape;
+    *out = operand->shape;
+    if (!(t->def->inputs.args[part].flags & ARG_PARTIAL)) return NULL;
+    TRY(ir_type_as_shape(operand, out));
+    if (out->rank == RANK_UNKNOWN) return shape_of_rank(dy->rank, out);
+    if (t->def == &op_conv2d_backprop_input && out->rank == 2) { /* just a height and a width */
+        int format = ((const window_attrs *)t->attrs)->data_format;
+        TRY(shape_insert(out, 0, dy->dims[0]));
+        TRY(shape_insert(out, format_channel_axis(format, 4), filter->dims[2]));
+    }
+    REQUIRE(out->rank == dy->rank, "sizes %s must have %d items", SHAPE_TEXT(out), dy->rank);
+    return shape_check(out);
+}
+
+static tufa_status *conv_shape(const op_types *t) {
+    const conv_row *row = t->def->row;
+    tensor_shape shapes[] = {t->in[CONV_INPUT].shape, t->in[CONV_FILTER].shape, SHAPE_UNKNOWN};
+    if (row->result != CONV_OUTPUT) TRY(gradient_shape(t, row->result, &shapes[row->result]));
+    conv_geometry g;
+    TRY(conv_resolve(row, t->attrs, &shapes[CONV_INPUT], &shapes[CONV_FILTER], &g));
+    shapes[CONV_OUTPUT] = window_output_shape(&g.window, g.outputs);
+    if (row->result != CONV_OUTPUT) TRY(op_expect_shape(t, CONV_OUTPUT, &shapes[CONV_OUTPUT]));
+    t->out[0].shape = shapes[row->result];
+    return NULL;
+}
+
+/* y += a * x. The fixed inner count is what lets the compiler use vectors. */
+static inline void add_scaled(double *restrict y, double a, const double *restrict x, int64_t n) {
+    enum { BLOCK = 4 };
+    int64_t i = 0;
+    for (; i + BLOCK <= n; i += BLOCK) {
+#pragma GCC unroll BLOCK
+        for (int j = 0; j < BLOCK; j++) y[i + j] += a * x[i + j];
+    }
+    for (; i < n; i++) y[i] += a * x[i];
+}
+
+static inline double dot(const double *a, const double *b, int64_t n) {
+    double sum = 0;
+    for (int64_t i = 0; i < n; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+/* The products that join one input pixel to one output pixel through one place in the filter. */
+static void conv_tap(conv_part result, const conv_geometry *g, int64_t width, double *x, double *w,
+                     double *y) {
+    for (int64_t group = 0; group < g->groups; group++, w += width, y += width)
+        for (int64_t c = 0; c < g->group_inputs; c++, x++) {
+            double *weights = w + c * g->outputs;
+            if (result == CONV_OUTPUT) add_scaled(y, *x, weights, width);
+            else if (result == CONV_FILTER) add_scaled(weights, *x, y, width);
+            else *x += dot(weights, y, width);
+        }
+}
+
+static tufa_status *conv_eval(op_call *call) {
+    const conv_row *row = call->op->def->row;
+    const window_attrs *attrs = call->attrs;
+    const int formats[] = {attrs->data_format, FORMAT_NHWC, attrs->data_format};
+    const tensor *parts[3];
+    double *data[3];
+    for (conv_part i = CONV_INPUT; i <= CONV_OUTPUT; i++) {
+        parts[i] = i == row->result ? &call->out[0] : &call->in[i];
+        if (i == row->result) TRY_NEW(data[i], call->scratch, parts[i]->count);
+        else TRY(format_load(parts[i], formats[i], call->scratch, &data[i]));
+    }
+    conv_geometry g;
+    window_walk w;
+    TRY(conv_resolve(row, attrs, &parts[CONV_INPUT]->shape, &parts[CONV_FILTER]->shape, &g));
+    TRY(window_walk_start(&g.window, call->scratch, &w));
+    int64_t width = g.outputs / g.groups;
+    while (width && window_next(&w)) {
+        TRY(op_check_deadline(call->env));
+        WINDOW_EACH_TAP(tap, &w)
+            conv_tap(row->result, &g, width, data[CONV_INPUT] + tap->pixel * g.window.channels,
+                     data[CONV_FILTER] + tap->place * g.group_inputs * g.outputs,
+                     data[CONV_OUTPUT] + w.pixel * g.outputs);
+    }
+    return format_store(&call->out[0], formats[row->result], call->scratch, data[row->result]);
+}
+
+#define DATA(name, rank) ARG(name, DTYPES_FLOAT | DTYPE(I32), ARG_T | ARG_RANK(rank))
+#define SIZES(name) ARG(name, DTYPES_INDEX, ARG_PARTIAL | ARG_RANK(1))
+#define ATTRS_4                                               \
+    OP_ATTRS(window_attrs, WINDOW_EXPLICIT, WINDOW_FORMAT_2D, \
+             OP_ATTR(window_attrs, dilations, OP_INTS(1, 1, 1, 1)))
+#define ATTRS_5                                            \
+    OP_ATTRS(window_attrs, WINDOW_PLAIN, WINDOW_FORMAT_3D, \
+             OP_ATTR(window_attrs, dilations, OP_INTS(1, 1, 1, 1, 1)))
+
+#define CONV(id, tf_name, rank, result, depthwise, ...) \
+    const op_def op_##id = {                            \
+        .name = tf_name,                                \
+        .inputs = OP_ARGS(__VA_ARGS__),                 \
+        .outputs = OP_ARGS(DATA("output", rank)),       \
+        .attrs = ATTRS_##rank,                          \
+        .traits = OP_SYMBOLIC,                          \
+        .row = &(const conv_row){result, depthwise},    \
+        .shape = conv_shape,                            \
+        .eval = conv_eval,                              \
+    }
+#define FORWARD(id, tf_name, rank, depthwise) \
+    CONV(id, tf_name, rank, CONV_OUTPUT, depthwise, DATA("input", rank), DATA("filter", rank))
+#define TO_INPUT(id, tf_name, rank, depthwise, input)                           \
+    CONV(id, tf_name, rank, CONV_INPUT, depthwise, input, DATA("filter", rank), \
+         DATA("out_backprop", rank))
+#define TO_FILTER(id, tf_name, rank, depthwise, filter)                          \
+    CONV(id, tf_name, rank, CONV_FILTER, depthwise, DATA("input", rank), filter, \
+         DATA("out_backprop", rank))
+
+FORWARD(conv2d, "Conv2D", 4, false);
+TO_INPUT(conv2d_backprop_input, "Conv2DBackpropInput", 4, false, SIZES("input_sizes"));
+TO_FILTER(conv2d_backprop_filter, "Conv2DBackpropFilter", 4, false, SIZES("filter_sizes"));
+
+FORWARD(depthwise_conv2d, "DepthwiseConv2dNative", 4, true);
+TO_INPUT(depthwise_conv2d_backprop_input, "DepthwiseConv2dNativeBackpropInput", 4, true,
+         SIZES("input_sizes"));
+TO_FILTER(depthwise_conv2d_backprop_filter, "DepthwiseConv2dNativeBackpropFilter", 4, true,
+          SIZES("filter_sizes"));
+
+FORWARD(conv3d, "Conv3D", 5, false);
+TO_INPUT(conv3d_backprop_input, "Conv3DBackpropInput", 5, false, DATA("input", 5));
+TO_INPUT(conv3d_backprop_input_v2, "Conv3DBackpropInputV2", 5, false, SIZES("input_sizes"));
+TO_FILTER(conv3d_backprop_filter, "Conv3DBackpropFilter", 5, false, DATA("filter", 5));
+TO_FILTER(conv3d_backprop_filter_v2, "Conv3DBackpropFilterV2", 5, false, SIZES("filter_sizes"));

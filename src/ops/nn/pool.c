@@ -1,0 +1,320 @@
+/* Max and average pools, and their gradients. Padding takes no part in either. */
+#include <float.h>
+#include <math.h>
+
+#include "ops/nn/window.h"
+#include "ops/ops.h"
+
+typedef struct {
+    window_attrs window;
+    bool include_batch_in_index;
+    tufa_dtype Targmax;
+} argmax_attrs;
+
+typedef struct {
+    window_geometry geometry;
+    window_walk walk;
+    int64_t channels;
+} pool_state;
+
+/* The V2 ops take ksize and strides as their last two operands. */
+static bool takes_window(const op_def *def) { return !attr_find(&def->attrs, str_of("ksize")); }
+
+/* MaxPool may instead pool runs of channels, which is a 1-D pool over each pixel. */
+static bool across_channels(const op_def *def, const window_attrs *attrs) {
+    return (def == &op_max_pool || def == &op_max_pool_v2) && attrs->data_format == FORMAT_NHWC &&
+           attrs->ksize.count == 4 && attrs->ksize.items[3] > 1;
+}
+
+static tufa_status *resolve_channels(const window_attrs *attrs, const tensor_shape *input,
+                                     window_geometry *g, tensor_shape *output) {
+    int64_t size = attrs->ksize.items[3], channels = input->dims[3];
+    attr_ints only = {OP_INTS(1, 1, 1, size)}, run = {OP_INTS(1, size, 1)};
+    REQUIRE(attr_field_equal(ATTR_INTS, &attrs->ksize, &only) &&
+                attr_field_equal(ATTR_INTS, &attrs->strides, &only) &&
+                attrs->padding != PADDING_EXPLICIT &&
+                (!dim_is_known(channels) || channels % size == 0),
+            "across channels, ksize and strides must both be [1,1,1,n], where n divides them");
+    TRY(window_resolve(&(window_attrs){.strides = run, .ksize = run},
+                       &SHAPE(shape_product(input, 0, 3), channels, 1), NULL, g));
+    *output = *input;
+    output->dims[3] = g->axes[0].output;
+    return NULL;
+}
+
+static tufa_status *pool_resolve(const op_def *def, window_attrs attrs, const tensor *ksize,
+                                 const tensor *strides, const tensor_shape *input,
+                                 window_geometry *g, tensor_shape *output) {
+    int64_t items[2][4];
+    if (takes_window(def)) {
+        REQUIRE(ksize->count == 4 && strides->count == 4, "ksize and strides must have 4 items");
+        tensor_load_ints(ksize, 0, 4, items[0]);
+        tensor_load_ints(strides, 0, 4, items[1]);
+        attrs.ksize = (attr_ints){4, items[0]};
+        attrs.strides = (attr_ints){4, items[1]};
+    }
+    if (across_channels(def, &attrs)) return resolve_channels(&attrs, input, g, output);
+    TRY(window_resolve(&attrs, input, NULL, g));
+    *output = window_output_shape(g, g->channels);
+    return NULL;
+}
+
+static tufa_status *pooled_shape(const op_types *t, const tensor_shape *input, tensor_shape *out) {
+    window_geometry g;
+    return pool_resolve(t->def, *(const window_attrs *)t->attrs,
+                        t->in[int_max(0, t->in_count - 2)].value, t->in[t->in_count - 1].value,
+                        input, &g, out);
+}
+
+static tufa_status *pool_shape(const op_types *t) {
+    TRY(pooled_shape(t, &t->in[0].shape, &t->out[0].shape));
+    t->out[t->out_count - 1].shape = t->out[0].shape;
+    return NULL;
+}
+
+static tufa_status *max_grad_shape(const op_types *t) {
+    tensor_shape pooled;
+    TRY(pooled_shape(t, &t->in[0].shape, &pooled));
+    TRY(op_expect_shape(t, 1, &pooled));
+    TRY(op_expect_shape(t, 2, &pooled));
+    return op_same_shape(t);
+}
+
+static tufa_status *max_grad_grad_shape(const op_types *t) {
+    TRY(pool_shape(t));
+    TRY(op_expect_shape(t, 1, &t->out[0].shape));
+    return op_expect_shape(t, 2, &t->in[0].shape);
+}
+
+static tufa_status *average_grad_shape(const op_types *t) {
+    tensor_shape input, pooled;
+    int rank = t->in[1].shape.rank;
+    TRY(op_expect_shape(t, 0, &SHAPE(rank)));
+    TRY(ir_type_as_shape(&t->in[0], &input));
+    if (input.rank == RANK_UNKNOWN) return NULL;
+    TRY(shape_check(&input));
+    TRY(pooled_shape(t, &input, &pooled));
+    t->out[0].shape = input;
+    return op_expect_shape(t, 1, &pooled);
+}
+
+static int format_of(const op_call *call) {
+    return ((const window_attrs *)call->attrs)->data_format;
+}
+
+static tufa_status *load(const op_call *call, int index, double **out) {
+    return format_load(&call->in[index], format_of(call), call->scratch, out);
+}
+
+static tufa_status *store(const op_call *call, const double *values) {
+    return format_store(&call->out[0], format_of(call), call->scratch, values);
+}
+
+static tufa_status *pool_start(op_call *call, const tensor *input, pool_state *p) {
+    tensor_shape output;
+    TRY(pool_resolve(call->op->def, *(const window_attrs *)call->attrs,
+                     &call->in[int_max(0, call->in_count - 2)], &call->in[call->in_count - 1],
+                     &input->shape, &p->geometry, &output));
+    p->channels = p->geometry.channels;
+    return window_walk_start(&p->geometry, call->scratch, &p->walk);
+}
+
+/* Where TensorFlow starts its search, and so the maximum of minus infinities. */
+static double lowest_value(tufa_dtype dtype) {
+    switch (dtype) {
+    case TUFA_F16: return -0x1.ffcp15;
+    case TUFA_BF16: return -0x1.fep127;
+    case TUFA_F32: return -FLT_MAX;
+    case TUFA_F64: return -DBL_MAX;
+    default:
+        return dtype_in(dtype, DTYPES_UNSIGNED) ? 0 : -ldexp(1, (int)dtype_size(dtype) * 8 - 1);
+    }
+}
+
+static tufa_status *max_eval(op_call *call) {
+    pool_state p;
+    double *x, *y, lowest = lowest_value(call->in[0].dtype);
+    TRY(pool_start(call, &call->in[0], &p));
+    TRY(load(call, 0, &x));
+    TRY_NEW(y, call->scratch, call->out[0].count);
+    for (double *to = y; window_next(&p.walk); to += p.channels) {
+        TRY(op_check_deadline(call->env));
+        for (int64_t c = 0; c < p.channels; c++) to[c] = lowest;
+        WINDOW_EACH_TAP(tap, &p.walk) {
+            const double *from = x + tap->pixel * p.channels;
+            for (int64_t c = 0; c < p.channels; c++) to[c] = from[c] > to[c] ? from[c] : to[c];
+        }
+    }
+    return store(call, y);
+}
+
+typedef struct {
+    double *x;
+    int64_t *at, count; /* for each output, where in x its first maximum is; -1 in pure padding */
+} pool_maxima;
+
+static tufa_status *find_maxima(op_call *call, pool_maxima *m) {
+    pool_state p;
+    TRY(pool_start(call, &call->in[0], &p));
+    TRY(load(call, 0, &m->x));
+    m->count = p.walk.pixel_count * p.channels;
+    TRY_NEW(m->at, call->scratch, m->count);
+    for (int64_t *at = m->at; window_next(&p.walk); at += p.channels) {
+        TRY(op_check_deadline(call->env));
+        for (int64_t c = 0; c < p.channels; c++) at[c] = -1;
+        WINDOW_EACH_TAP(tap, &p.walk)
+            for (int64_t c = 0, i = tap->pixel * p.channels; c < p.channels; c++, i++)
+                if (at[c] < 0 || m->x[i] > m->x[at[c]]) at[c] = i;
+    }
+    return NULL;
+}
+
+/* What an index in `argmax` leaves out, for the element at `index` of a pooled tensor. */
+static int64_t batch_offset(const op_call *call, const tensor *pooled, int64_t index) {
+    if (((const argmax_attrs *)call->attrs)->include_batch_in_index) return 0;
+    return index / shape_product(&pooled->shape, 1, 4) * shape_product(&call->in[0].shape, 1, 4);
+}
+
+static tufa_status *argmax_eval(op_call *call) {
+    pool_maxima m;
+    TRY(find_maxima(call, &m));
+    for (int64_t i = 0; i < m.count; i++) {
+        tensor_set_real(&call->out[0], i, m.x[m.at[i]]);
+        tensor_set_int(&call->out[1], i, m.at[i] - batch_offset(call, &call->out[0], i));
+    }
+    return NULL;
+}
+
+static tufa_status *argmax_grad_eval(op_call *call) {
+    const tensor *dy = &call->in[1];
+    double *dx;
+    TRY_NEW(dx, call->scratch, call->out[0].count);
+    for (int64_t i = 0; i < dy->count; i++) {
+        int64_t at = tensor_int(&call->in[2], i), offset = batch_offset(call, dy, i);
+        REQUIRE(at >= -offset && at < call->out[0].count - offset,
+                "argmax holds %" PRId64 ", which is outside the input", at);
+        dx[offset + at] += tensor_real(dy, i);
+    }
+    return store(call, dx);
+}
+
+static tufa_status *max_grad_eval(op_call *call) {
+    pool_maxima m;
+    double *dy, *dx;
+    TRY(find_maxima(call, &m));
+    TRY(load(call, 2, &dy));
+    TRY_NEW(dx, call->scratch, call->out[0].count);
+    for (int64_t i = 0; i < m.count; i++)
+        if (m.at[i] >= 0) dx[m.at[i]] += dy[i];
+    return store(call, dx);
+}
+
+static tufa_status *max_grad_grad_eval(op_call *call) {
+    pool_maxima m;
+    double *ddx, *ddy;
+    TRY(find_maxima(call, &m));
+    TRY(load(call, 2, &ddx));
+    TRY_NEW(ddy, call->scratch, m.count);
+    for (int64_t i = 0; i < m.count; i++) ddy[i] = ddx[m.at[i]];
+    return store(call, ddy);
+}
+
+/* Unlike the 2-D op, TensorFlow's 3-D one credits every element that is close to the maximum. */
+static tufa_status *max_grad_3d_eval(op_call *call) {
+    pool_state p;
+    double *x, *y, *dy, *dx;
+    TRY(pool_start(call, &call->in[0], &p));
+    TRY(load(call, 0, &x));
+    TRY(load(call, 1, &y));
+    TRY(load(call, 2, &dy));
+    TRY_NEW(dx, call->scratch, call->out[0].count);
+    for (; window_next(&p.walk); y += p.channels, dy += p.channels) {
+        TRY(op_check_deadline(call->env));
+        WINDOW_EACH_TAP(tap, &p.walk)
+            for (int64_t c = 0, i = tap->pixel * p.channels; c < p.channels; c++, i++)
+                if (fabs(x[i] - y[c]) < 1e-5) dx[i] += dy[c];
+    }
+    return store(call, dx);
+}
+
+/* The average, or with `backward` its gradient: the same shares, sent the other way. */
+static tufa_status *average(op_call *call, bool backward) {
+    pool_state p;
+    double *source, *result;
+    TRY(pool_start(call, backward ? &call->out[0] : &call->in[0], &p));
+    TRY(load(call, backward, &source));
+    TRY_NEW(result, call->scratch, call->out[0].count);
+    while (window_next(&p.walk)) {
+        TRY(op_check_deadline(call->env));
+        WINDOW_EACH_TAP(tap, &p.walk) {
+            const double *from = source + (backward ? p.walk.pixel : tap->pixel) * p.channels;
+            double *to = result + (backward ? tap->pixel : p.walk.pixel) * p.channels;
+            double share = 1.0 / (double)p.walk.tap_count;
+            for (int64_t c = 0; c < p.channels; c++) to[c] += from[c] * share;
+        }
+    }
+    return store(call, result);
+}
+
+static tufa_status *average_eval(op_call *call) { return average(call, false); }
+static tufa_status *average_grad_eval(op_call *call) { return average(call, true); }
+
+#define REALS(name, rank) ARG(name, DTYPES_REAL, ARG_T | ARG_RANK(rank))
+#define FLOATS(name, rank) ARG(name, DTYPES_FLOAT, ARG_T | ARG_RANK(rank))
+#define MAX_GRAD_INPUTS(rank) \
+    REALS("orig_input", rank), REALS("orig_output", rank), REALS("grad", rank)
+#define AVERAGE_GRAD_INPUTS(rank) \
+    ARG("orig_input_shape", DTYPE(I32), ARG_PARTIAL | ARG_RANK(1)), FLOATS("grad", rank)
+#define WINDOW_INPUTS                                   \
+    ARG("ksize", DTYPE(I32), ARG_STATIC | ARG_RANK(1)), \
+        ARG("strides", DTYPE(I32), ARG_STATIC | ARG_RANK(1))
+
+#define KSIZE OP_ATTR(window_attrs, ksize)
+#define ATTRS_EXPLICIT OP_ATTRS(window_attrs, KSIZE, WINDOW_EXPLICIT, WINDOW_FORMAT_2D)
+#define ATTRS_2D OP_ATTRS(window_attrs, KSIZE, WINDOW_PLAIN, WINDOW_FORMAT_2D)
+#define ATTRS_3D OP_ATTRS(window_attrs, KSIZE, WINDOW_PLAIN, WINDOW_FORMAT_3D)
+#define ATTRS_V2 \
+    OP_ATTRS(window_attrs, OP_ENUM(window_attrs, padding, "VALID SAME"), WINDOW_FORMAT_2D)
+#define ARGMAX_ROWS KSIZE, WINDOW_PLAIN, OP_ATTR(argmax_attrs, include_batch_in_index, false)
+#define ATTRS_ARGMAX OP_ATTRS(argmax_attrs, ARGMAX_ROWS)
+
+#define POOL(id, tf_name, attr_set, shape_rule, kernel, ...) \
+    const op_def op_##id = {                                 \
+        .name = tf_name,                                     \
+        .inputs = OP_ARGS(__VA_ARGS__),                      \
+        .outputs = OP_ARGS(ARG("output", 0, ARG_T)),         \
+        .attrs = ATTRS_##attr_set,                           \
+        .traits = OP_SYMBOLIC,                               \
+        .shape = shape_rule,                                 \
+        .eval = kernel,                                      \
+    }
+
+POOL(max_pool, "MaxPool", EXPLICIT, pool_shape, max_eval, REALS("input", 4));
+POOL(max_pool_v2, "MaxPoolV2", V2, pool_shape, max_eval, REALS("input", 4), WINDOW_INPUTS);
+POOL(max_pool3d, "MaxPool3D", 3D, pool_shape, max_eval, FLOATS("input", 5));
+POOL(avg_pool, "AvgPool", 2D, pool_shape, average_eval, FLOATS("value", 4));
+POOL(avg_pool3d, "AvgPool3D", 3D, pool_shape, average_eval, FLOATS("input", 5));
+
+POOL(max_pool_grad, "MaxPoolGrad", EXPLICIT, max_grad_shape, max_grad_eval, MAX_GRAD_INPUTS(4));
+POOL(max_pool_grad_v2, "MaxPoolGradV2", V2, max_grad_shape, max_grad_eval, MAX_GRAD_INPUTS(4),
+     WINDOW_INPUTS);
+POOL(max_pool3d_grad, "MaxPool3DGrad", 3D, max_grad_shape, max_grad_3d_eval, MAX_GRAD_INPUTS(5));
+POOL(max_pool_grad_with_argmax, "MaxPoolGradWithArgmax", ARGMAX, max_grad_shape, argmax_grad_eval,
+     REALS("input", 4), REALS("grad", 4), ARG("argmax", DTYPES_INDEX, ARG_RANK(4)));
+POOL(max_pool_grad_grad, "MaxPoolGradGrad", 2D, max_grad_grad_shape, max_grad_grad_eval,
+     MAX_GRAD_INPUTS(4));
+POOL(avg_pool_grad, "AvgPoolGrad", 2D, average_grad_shape, average_grad_eval,
+     AVERAGE_GRAD_INPUTS(4));
+POOL(avg_pool3d_grad, "AvgPool3DGrad", 3D, average_grad_shape, average_grad_eval,
+     AVERAGE_GRAD_INPUTS(5));
+
+const op_def op_max_pool_with_argmax = {
+    .name = "MaxPoolWithArgmax",
+    .inputs = OP_ARGS(REALS("input", 4)),
+    .outputs =
+        OP_ARGS(REALS("output", 4), ARG("argmax", DTYPES_INDEX, ARG_DTYPE(argmax_attrs, Targmax))),
+    .attrs = OP_ATTRS(argmax_attrs, ARGMAX_ROWS, OP_ATTR(argmax_attrs, Targmax, TUFA_I64)),
+    .traits = OP_SYMBOLIC,
+    .shape = pool_shape,
+    .eval = argmax_eval,
+};
