@@ -35,7 +35,9 @@ typedef struct {
     /* What loading must run, in order: restore, then init. Each of their inputs has a value. */
     const import_entry *setup;
     int setup_count;
-    struct source_graph *graph;
+    mem_budget *budget;
+    const struct import_format *reader;
+    void *graph; /* the reader's own */
 } import_model;
 
 /* `tags` is as the option of that name, or NULL. After this the model is only read, so the

@@ -1,0 +1,30 @@
+/* What a file format provides to import.h. Each has a row in the table in import.c. */
+#pragma once
+
+#include "base/file.h"
+#include "import/import.h"
+
+typedef struct {
+    file *file; /* borrowed */
+    const char *tags; /* NULL for the default */
+    mem_budget *budget;
+} import_request;
+
+typedef struct import_format {
+    const char *name;
+    /* Sees the first few thousand bytes of a file. */
+    bool (*recognise)(str head);
+    /* Fills in the model, whose arena must own or hold whatever `graph` needs. */
+    tufa_status *(*open)(const import_request *request, import_model *model);
+
+    /* As the functions of these names in import.h. */
+    tufa_status *(*find_tensor)(const import_model *model, const char *name, mem_arena *arena,
+                                import_port *out);
+    tufa_status *(*unfed)(const import_model *model, const import_entry *entry, mem_arena *arena,
+                          import_ports *out);
+    /* The function's body has a parameter for each input; this adds the ops and the Return. */
+    tufa_status *(*build)(const import_model *model, const import_entry *entry, ir_func *func);
+} import_format;
+
+/* Puts ports in order of key. */
+void import_sort_ports(import_port *ports, size_t count);
