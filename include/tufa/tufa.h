@@ -104,7 +104,8 @@ TUFA_API tufa_status *tufa_options_new(tufa_options **out);
  *   "threads"     threads for one run. Default: the cores that affinity and cgroup quota allow.
  *   "reference"   "true" runs plain kernels with no optimising pass.
  *   "max-memory"  a cap on tensors and weights, as "512M" or "4G".
- *   "timeout"     a cap on each run, in seconds. */
+ *   "timeout"     a cap on each run, in seconds.
+ *   "const"       "NAME=VALUE" fixes an input, such as "is_training=false". It may be repeated. */
 TUFA_API tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value);
 TUFA_API void tufa_options_free(tufa_options *options);
 

@@ -25,6 +25,6 @@ tufa_status *list_grow(mem_arena *arena, void *items, size_t *capacity, size_t i
     })
 
 /* `item` points at each item in turn. The list must not grow meanwhile. */
-#define LIST_EACH(item, list)                            \
-    for (__typeof__((list)->items) item = (list)->items; \
+#define LIST_EACH(item, list)                              \
+    for (__typeof__(*(list)->items) *item = (list)->items; \
          item && item < (list)->items + (list)->count; item++)

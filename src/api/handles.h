@@ -1,0 +1,26 @@
+/* What the opaque types of tufa.h hold. */
+#pragma once
+
+#include "base/list.h"
+#include "runtime/entry.h"
+
+typedef LIST(const char *) string_list;
+
+struct tufa_options {
+    mem_arena arena;
+    model_options model;
+    string_list constants;
+};
+
+struct tufa_model {
+    mem_arena arena;
+    model *model;
+    tufa_signature *signatures;
+    const char **constants; /* ends with NULL */
+};
+
+struct tufa_entry {
+    mem_arena arena;
+    entry *entry;
+    tufa_signature signature;
+};

@@ -1,0 +1,94 @@
+/* Loading models and opening their entries. */
+#include "api/handles.h"
+
+const char *tufa_version(void) { return TUFA_VERSION; }
+
+static tufa_status *describe_ports(import_ports ports, mem_arena *arena, const tufa_tensor **out) {
+    tufa_tensor *views;
+    TRY_NEW(views, arena, ports.count);
+    for (int i = 0; i < ports.count; i++) {
+        const import_port *port = &ports.items[i];
+        int64_t *dims;
+        TRY_NEW(dims, arena, int_max(port->shape.rank, 0));
+        for (int d = 0; d < port->shape.rank; d++) dims[d] = int_max(port->shape.dims[d], -1);
+        views[i] = (tufa_tensor){port->key, port->dtype, port->shape.rank, dims, NULL};
+    }
+    *out = views;
+    return NULL;
+}
+
+static tufa_status *describe(const char *name, import_ports inputs, import_ports outputs,
+                             mem_arena *arena, tufa_signature *out) {
+    *out = (tufa_signature){
+        .name = name, .input_count = (size_t)inputs.count, .output_count = (size_t)outputs.count};
+    TRY(describe_ports(inputs, arena, &out->inputs));
+    return describe_ports(outputs, arena, &out->outputs);
+}
+
+static tufa_status *load(tufa_model *m, const char *path, const tufa_options *options) {
+    TRY_NEW(m->constants, &m->arena, options->constants.count + 1);
+    for (size_t i = 0; i < options->constants.count; i++)
+        TRY_ALLOC(m->constants[i] = arena_strdup(&m->arena, options->constants.items[i]));
+    TRY(model_load(path, &options->model, &m->model));
+    const import_model *source = m->model->source;
+    TRY_NEW(m->signatures, &m->arena, source->signature_count);
+    for (int i = 0; i < source->signature_count; i++) {
+        const import_entry *s = &source->signatures[i];
+        TRY(describe(s->name, s->inputs, s->outputs, &m->arena, &m->signatures[i]));
+    }
+    return NULL;
+}
+
+tufa_status *tufa_model_load(const char *path, const tufa_options *options, tufa_model **out) {
+    *out = NULL;
+    REQUIRE(path, "the model's path is NULL");
+    tufa_model *m;
+    TRY_ALLOC(m = mem_zalloc(sizeof *m));
+    tufa_status *error = load(m, path, options ? options : &(tufa_options){0});
+    if (error) tufa_model_free(m);
+    else *out = m;
+    return error;
+}
+
+void tufa_model_free(tufa_model *m) {
+    if (!m) return;
+    object_release(m->model);
+    arena_free(&m->arena);
+    mem_free(m);
+}
+
+const tufa_signature *tufa_model_signature(const tufa_model *m, size_t index) {
+    return m && index < (size_t)m->model->source->signature_count ? &m->signatures[index] : NULL;
+}
+
+static tufa_status *open_entry(tufa_entry *e, model *m, const selection *wanted) {
+    TRY(entry_open(m, wanted, &e->entry));
+    return describe(e->entry->spec.ends.name, e->entry->inputs, e->entry->outputs, &e->arena,
+                    &e->signature);
+}
+
+tufa_status *tufa_entry_open_tensors(tufa_model *m, const char *signature, const char *const *feeds,
+                                     const char *const *fetches, tufa_entry **out) {
+    *out = NULL;
+    REQUIRE(m, "the model is NULL");
+    tufa_entry *e;
+    TRY_ALLOC(e = mem_zalloc(sizeof *e));
+    tufa_status *error =
+        open_entry(e, m->model, &(selection){signature, feeds, fetches, m->constants});
+    if (error) tufa_entry_free(e);
+    else *out = e;
+    return error;
+}
+
+tufa_status *tufa_entry_open(tufa_model *m, const char *signature, tufa_entry **out) {
+    return tufa_entry_open_tensors(m, signature, NULL, NULL, out);
+}
+
+const tufa_signature *tufa_entry_signature(const tufa_entry *e) { return e ? &e->signature : NULL; }
+
+void tufa_entry_free(tufa_entry *e) {
+    if (!e) return;
+    object_release(e->entry);
+    arena_free(&e->arena);
+    mem_free(e);
+}

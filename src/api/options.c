@@ -1,0 +1,88 @@
+#include <math.h>
+
+#include "api/handles.h"
+
+tufa_status *tufa_options_new(tufa_options **out) {
+    TRY_ALLOC(*out = mem_zalloc(sizeof **out));
+    return NULL;
+}
+
+void tufa_options_free(tufa_options *options) {
+    if (options) arena_free(&options->arena);
+    mem_free(options);
+}
+
+static tufa_status *set_tags(tufa_options *options, const char *value) {
+    TRY_ALLOC(options->model.tags = arena_strdup(&options->arena, value));
+    return NULL;
+}
+
+static tufa_status *set_signature(tufa_options *options, const char *value) {
+    TRY_ALLOC(options->model.signature = arena_strdup(&options->arena, value));
+    return NULL;
+}
+
+static tufa_status *set_threads(tufa_options *options, const char *value) {
+    int64_t threads;
+    REQUIRE(str_to_int(str_of(value), &threads) && threads >= 1 && threads <= LIMIT_THREADS,
+            "expected a whole number from 1 to %d", LIMIT_THREADS);
+    options->model.threads = (int)threads;
+    return NULL;
+}
+
+static tufa_status *set_reference(tufa_options *options, const char *value) {
+    int choice = str_find_word("false true", str_of(value));
+    REQUIRE(choice >= 0, "expected true or false");
+    options->model.reference = choice;
+    return NULL;
+}
+
+/* K, M, G and T are powers of 1024, and may be followed by "i", "B" or "iB". */
+static tufa_status *set_max_memory(tufa_options *options, const char *value) {
+    size_t digits = strspn(value, "0123456789.");
+    const char *suffix = value + digits, *units = "KkMmGgTt";
+    const char *unit = *suffix ? strchr(units, *suffix) : NULL;
+    if (unit) suffix += suffix[1] == 'i' ? 2 : 1;
+    double size = 0;
+    bool well_formed = str_to_double((str){value, digits}, &size) && !suffix[*suffix == 'B'];
+    if (unit) size = ldexp(size, 10 * (int)((unit - units) / 2 + 1));
+    REQUIRE(well_formed && size >= 1 && size < 0x1p62, "expected a size such as 512M or 4G");
+    options->model.max_memory = (size_t)size;
+    return NULL;
+}
+
+static tufa_status *set_timeout(tufa_options *options, const char *value) {
+    double seconds;
+    REQUIRE(str_to_double(str_of(value), &seconds) && seconds > 0 && seconds <= 1e9,
+            "expected a positive number of seconds");
+    options->model.timeout_ns = (int64_t)ceil(seconds * 1e9);
+    return NULL;
+}
+
+static tufa_status *add_constant(tufa_options *options, const char *value) {
+    REQUIRE(strchr(value, '='), "expected NAME=VALUE");
+    TRY_ALLOC(value = arena_strdup(&options->arena, value));
+    return LIST_PUSH(&options->arena, &options->constants, value);
+}
+
+static const struct {
+    const char *name;
+    tufa_status *(*set)(tufa_options *options, const char *value);
+} settings[] = {
+    {"tags", set_tags},           {"signature", set_signature},   {"threads", set_threads},
+    {"reference", set_reference}, {"max-memory", set_max_memory}, {"timeout", set_timeout},
+    {"const", add_constant},
+};
+
+tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value) {
+    REQUIRE(options && name && value, "tufa_options_set was passed NULL");
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        if (strcmp(name, settings[i].name)) continue;
+        TRY(settings[i].set(options, value), "%s \"%s\"", name, value);
+        return NULL;
+    }
+    text message = {0};
+    text_printf(&message, "there is no option \"%s\"; choose one of:", name);
+    for (size_t i = 0; i < COUNT_OF(settings); i++) text_printf(&message, " %s", settings[i].name);
+    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+}

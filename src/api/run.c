@@ -1,0 +1,110 @@
+/* Matching a caller's arrays to an entry's inputs, and lending out its results. */
+#include "api/handles.h"
+#include "ops/interpret.h"
+#include "tensor/convert.h"
+
+/* One allocation: the views, then the outputs, then room for the inputs while the run lasts. */
+struct tufa_result {
+    entry *entry; /* which owns the names */
+    tensor *outputs;
+    tufa_tensor views[];
+};
+
+static tufa_status *refuse_name(import_ports ports, const char *name, const char *problem) {
+    text message = {0};
+    text_printf(&message, "input \"%s\" %s; the inputs are: ", name, problem);
+    select_describe_ports(ports, &message);
+    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+}
+
+/* Callers mostly give inputs in order, so the search starts at the input's own position. */
+static tufa_status *match(import_ports ports, const char *name, size_t position, int *out) {
+    size_t count = (size_t)ports.count;
+    REQUIRE(name || position < count, "more than the %zu inputs were given", count);
+    for (int by_tensor = 0; by_tensor <= 1; by_tensor++)
+        for (size_t i = 0; i < count; i++) {
+            const import_port *port = &ports.items[ *out = (int)((position + i) % count)];
+            if (!name || !strcmp(name, by_tensor ? port->tensor : port->key)) return NULL;
+        }
+    return refuse_name(ports, name, "does not exist");
+}
+
+static tufa_status *accept(const import_port *port, const tufa_tensor *given, mem_budget *budget,
+                           tensor *out) {
+    static const max_align_t nothing;
+    tensor_shape shape;
+    REQUIRE(dtype_in(given->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
+            dtype_name(given->dtype));
+    REQUIRE(given->shape || given->rank <= 0, "its shape is NULL");
+    TRY(shape_from_dims(given->shape, given->rank, &shape));
+    REQUIRE(shape_is_static(&shape), "its shape has a negative dimension");
+    TRY(shape_check(&shape));
+    REQUIRE(shape_compatible(&shape, &port->shape), "it has shape %s, but the model takes %s",
+            SHAPE_TEXT(&shape), SHAPE_TEXT(&port->shape));
+    tensor view = tensor_borrow(given->dtype, shape, given->data ? given->data : &nothing);
+    REQUIRE(given->data || view.count == 0, "its data is NULL");
+    if (view.dtype != port->dtype) return tensor_convert(budget, &view, port->dtype, out);
+    *out = view;
+    return NULL;
+}
+
+static tufa_status *gather(const entry *e, const tufa_tensor *given, size_t count, tensor *in) {
+    const import_port *ports = e->inputs.items;
+    for (size_t i = 0; i < count; i++) {
+        int at = 0;
+        TRY(match(e->inputs, given[i].name, i, &at));
+        REQUIRE(!in[at].dtype, "input \"%s\" is given twice", ports[at].key);
+        TRY(accept(&ports[at], &given[i], e->model->budget, &in[at]), "input \"%s\"",
+            ports[at].key);
+    }
+    for (int i = 0; i < e->inputs.count; i++) {
+        if (in[i].dtype) continue;
+        if (!ports[i].value) return refuse_name(e->inputs, ports[i].key, "is missing");
+        in[i] = tensor_share(ports[i].value);
+    }
+    return NULL;
+}
+
+static tufa_status *run(tufa_result *result, const tufa_tensor *given, size_t count) {
+    entry *e = result->entry;
+    tensor *in = result->outputs + e->outputs.count;
+    tufa_status *error = gather(e, given, count, in);
+    if (error) op_release_all(in, e->inputs.count);
+    TRY(error ? error : entry_run(e, in, result->outputs));
+    for (int i = 0; i < e->outputs.count; i++) {
+        const tensor *t = &result->outputs[i];
+        const char *key = e->outputs.items[i].key;
+        REQUIRE(!dtype_in(t->dtype, DTYPES_OBJECT),
+                "output \"%s\" is a %s, which cannot be fetched", key, dtype_name(t->dtype));
+        result->views[i] = (tufa_tensor){key, t->dtype, t->shape.rank, t->shape.dims, t->data};
+    }
+    return NULL;
+}
+
+tufa_status *tufa_run(tufa_entry *handle, const tufa_tensor *inputs, size_t input_count,
+                      tufa_result **out) {
+    *out = NULL;
+    REQUIRE(handle && (inputs || !input_count), "the entry or the inputs are NULL");
+    entry *e = handle->entry;
+    size_t outputs = (size_t)e->outputs.count, tensors = outputs + (size_t)e->inputs.count;
+    tufa_result *result;
+    TRY_ALLOC(result = mem_zalloc(sizeof *result + outputs * sizeof(tufa_tensor) +
+                                  tensors * sizeof(tensor)));
+    result->entry = object_retain(e);
+    result->outputs = (tensor *)(result->views + outputs);
+    tufa_status *error = run(result, inputs, input_count);
+    if (error) tufa_result_free(result);
+    else *out = result;
+    return error;
+}
+
+const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index) {
+    return result && index < (size_t)result->entry->outputs.count ? &result->views[index] : NULL;
+}
+
+void tufa_result_free(tufa_result *result) {
+    if (!result) return;
+    op_release_all(result->outputs, result->entry->outputs.count);
+    object_release(result->entry);
+    mem_free(result);
+}

@@ -1,0 +1,27 @@
+#include "api/handles.h"
+#include "api/tooling.h"
+#include "ir/print.h"
+
+static tufa_status *after_pass(void *context, const char *pass, const ir_func *func) {
+    const tooling_ir_watcher *watcher = context;
+    if (strcmp(watcher->pass, "all") && strcmp(watcher->pass, pass)) return NULL;
+    text printed = {0};
+    ir_print(func, IR_PRINT_TYPES | IR_PRINT_ORIGINS, &printed);
+    tufa_status *error = text_status(&printed);
+    if (!error) watcher->receive(watcher->context, pass, text_str(&printed));
+    text_free(&printed);
+    return error;
+}
+
+tufa_status *tooling_watch_ir(tufa_options *options, const tooling_ir_watcher *watcher) {
+    text names = {0};
+    text_add(&names, "all import");
+    for (size_t i = 0; pass_at(i); i++) text_printf(&names, " %s", pass_at(i)->name);
+    tufa_status *error = text_status(&names);
+    if (!error && str_find_word(text_cstr(&names), str_of(watcher->pass)) < 0)
+        error = status_invalid("there is no pass \"%s\"; choose one of: %s", watcher->pass,
+                               text_cstr(&names));
+    text_free(&names);
+    if (!error) options->model.observer = (pass_observer){after_pass, (void *)watcher};
+    return error;
+}

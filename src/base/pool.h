@@ -1,0 +1,24 @@
+/* Threads that help one caller at a time with loops of independent tasks.
+ *
+ * The caller works too and never waits for a thread to wake: a late helper just finds less to do.
+ * While the pool is held, helpers spin between loops, so a run pays for one wake-up. */
+#pragma once
+
+#include "base/status.h"
+
+typedef struct thread_pool thread_pool;
+
+/* `threads` counts the caller. The others start at first use, and again after a fork. */
+tufa_status *pool_new(int threads, thread_pool **out);
+void pool_free(thread_pool *pool);
+
+/* False if someone else holds the pool. */
+bool pool_try_acquire(thread_pool *pool);
+void pool_release(thread_pool *pool);
+
+/* `worker` is below the pool's thread count, and no two tasks that run at once share it. */
+typedef void pool_task(const void *context, int64_t task, int worker);
+
+/* Runs tasks 0 to count - 1 on a held pool, or on this thread if `pool` is NULL. Each worker starts
+ * on its own even share, so successive loops keep the same rows on the same core. */
+void pool_for(thread_pool *pool, int64_t count, pool_task *run, const void *context);

@@ -1,0 +1,68 @@
+#include "runtime/entry.h"
+
+#include "ops/interpret.h"
+#include "tensor/weight.h"
+
+static void entry_destroy(object *self) {
+    entry *e = (entry *)self;
+    object_release(e->current);
+    arena_free(&e->arena);
+    object_release(e->model);
+    pthread_mutex_destroy(&e->lock);
+    mem_free(e);
+}
+
+static const object_class entry_class = {"entry", entry_destroy};
+
+static tufa_status *build(entry *e, const selection *wanted) {
+    TRY(select_entry(e->model, wanted, &e->arena, &e->spec));
+    e->inputs = e->spec.ends.inputs;
+    e->inputs.count -= e->spec.fixed_count;
+    e->outputs = e->spec.ends.outputs;
+    return program_compile(e->model, &e->spec, &e->current);
+}
+
+tufa_status *entry_open(model *m, const selection *wanted, entry **out) {
+    entry *e;
+    *out = NULL;
+    TRY_ALLOC(e = mem_zalloc(sizeof *e));
+    object_init(&e->base, &entry_class);
+    pthread_mutex_init(&e->lock, NULL);
+    e->model = object_retain(m);
+    tufa_status *error = build(e, wanted);
+    if (error) object_release(e);
+    else *out = e;
+    return error;
+}
+
+/* Called with the lock held. */
+static tufa_status *refresh(entry *e) {
+    if (program_is_current(e->current)) return NULL;
+    program *fresh;
+    TRY(program_compile(e->model, &e->spec, &fresh));
+    object_release(e->current);
+    e->current = fresh;
+    return NULL;
+}
+
+static tufa_status *make_independent(mem_budget *budget, tensor *t) {
+    if (t->owner) return weight_force(t);
+    tensor borrowed = tensor_move(t);
+    return tensor_copy(budget, &borrowed, t);
+}
+
+tufa_status *entry_run(entry *e, tensor *in, tensor *out) {
+    pthread_mutex_lock(&e->lock);
+    tufa_status *error = refresh(e);
+    program *p = object_retain(e->current);
+    pthread_mutex_unlock(&e->lock);
+
+    if (error) op_release_all(in, e->inputs.count);
+    else error = program_run(p, in, out);
+    object_release(p);
+    TRY(error);
+    for (int i = 0; i < e->outputs.count && !error; i++)
+        error = make_independent(e->model->budget, &out[i]);
+    if (error) op_release_all(out, e->outputs.count);
+    return error;
+}

@@ -1,0 +1,22 @@
+/* A way through a model, kept compiled. A counted object, shared between threads. */
+#pragma once
+
+#include "runtime/select.h"
+
+typedef struct {
+    object base;
+    model *model;
+    mem_arena arena;
+    program_spec spec;
+    import_ports inputs, outputs; /* what a run takes and gives */
+
+    pthread_mutex_t lock;
+    program *current;
+} entry;
+
+/* The entry holds a reference to the model. The caller releases *out. */
+tufa_status *entry_open(model *m, const selection *wanted, entry **out);
+
+/* Consumes `in`, whose dtypes and shapes must suit the inputs. On success the caller owns `out`,
+ * which are plain and do not depend on the inputs. */
+tufa_status *entry_run(entry *e, tensor *in, tensor *out);

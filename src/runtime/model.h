@@ -1,0 +1,33 @@
+/* A loaded model: its source graph, its state and the device it runs on. A counted object, shared
+ * between threads. */
+#pragma once
+
+#include "import/import.h"
+#include "passes/pass.h"
+
+typedef struct {
+    const char *tags, *signature; /* NULL for the defaults */
+    int threads; /* 0 for every usable core */
+    bool reference;
+    size_t max_memory; /* 0 for no cap */
+    int64_t timeout_ns; /* 0 for none */
+    pass_observer observer; /* of entries, not of restore and init */
+} model_options;
+
+typedef struct {
+    object base;
+    model_options options; /* without its strings */
+    import_model *source;
+    resource_table resources;
+    mem_budget *budget;
+    struct device *device;
+} model;
+
+/* Reads the model, and runs its restore and init ops. The caller releases *out. */
+tufa_status *model_load(const char *path, const model_options *options, model **out);
+
+/* By name; NULL means "serving_default" or the only one. The error lists the choices. */
+tufa_status *model_find_signature(const model *m, const char *name, const import_entry **out);
+
+/* When a run or a compilation that starts now must end; 0 for never. */
+int64_t model_deadline(const model *m);

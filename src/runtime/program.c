@@ -1,0 +1,90 @@
+#include "runtime/program.h"
+
+#include "base/cpu.h"
+#include "ir/clone.h"
+#include "ir/infer.h"
+#include "ir/verify.h"
+#include "ops/interpret.h"
+#include "runtime/unsupported.h"
+
+struct program {
+    object base;
+    model *model;
+    unsigned generation;
+    ir_func *func;
+};
+
+static void program_destroy(object *self) {
+    program *p = (program *)self;
+    ir_func_free(p->func);
+    mem_free(p);
+}
+
+static const object_class program_class = {"program", program_destroy};
+
+static tufa_status *fix_inputs(ir_block *body, const program_spec *spec) {
+    ir_builder b = {.block = body, .before = body->first};
+    for (int fixed = 0; fixed < spec->fixed_count; fixed++) {
+        int last = body->param_count - 1;
+        ir_value *value = ir_constant(&b, spec->ends.inputs.items[last].value);
+        if (!value) return ir_finish(&b);
+        ir_replace(body->params[last], value);
+        ir_remove_param(body, last);
+    }
+    return spec->fixed_count ? ir_infer_block(body) : NULL;
+}
+
+static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) {
+    pass_context context = {
+        .func = func, .resources = &m->resources, .deadline = model_deadline(m)};
+    if (!spec->once) context.observer = m->options.observer;
+    bool plain = spec->once || m->options.reference;
+    TRY(fix_inputs(func->body, spec));
+    TRY(pass_run_pipeline(plain ? pass_pipeline_reference : pass_pipeline_entry, &context));
+    TRY(unsupported_refuse(func));
+    return ir_verify(func);
+}
+
+static tufa_status *compile(program *p, const program_spec *spec) {
+    ir_func *draft;
+    TRY(import_to_ir(p->model->source, &spec->ends, &draft));
+    tufa_status *error = optimise(p->model, spec, draft);
+    /* The clone leaves behind what the passes erased, and the constants that it held. */
+    if (!error) error = ir_clone_as_func(draft->body, &p->func);
+    ir_func_free(draft);
+    return error;
+}
+
+tufa_status *program_compile(model *m, const program_spec *spec, program **out) {
+    program *p;
+    *out = NULL;
+    TRY_ALLOC(p = mem_alloc(sizeof *p));
+    *p = (program){.model = m, .generation = atomic_load(&m->resources.generation)};
+    object_init(&p->base, &program_class);
+    uint64_t float_mode = cpu_enter_float_mode();
+    tufa_status *error = compile(p, spec);
+    cpu_restore_float_mode(float_mode);
+    if (error) object_release(p);
+    else *out = p;
+    return error;
+}
+
+bool program_is_current(const program *p) {
+    return p->generation == atomic_load(&p->model->resources.generation);
+}
+
+tufa_status *program_run(program *p, tensor *in, tensor *out) {
+    model *m = p->model;
+    op_env env = {
+        .resources = &m->resources,
+        .step = RESOURCE_TABLE_EMPTY,
+        .budget = m->budget,
+        .folder = m->source->folder,
+        .deadline = model_deadline(m),
+    };
+    uint64_t float_mode = cpu_enter_float_mode();
+    tufa_status *error = op_run_block(&env, p->func->body, in, out);
+    cpu_restore_float_mode(float_mode);
+    resource_table_free(&env.step);
+    return error;
+}

@@ -1,0 +1,22 @@
+/* An entry, compiled against the variables as they were. A counted object, so that a run in flight
+ * keeps its program while the entry moves on to a newer one. */
+#pragma once
+
+#include "runtime/model.h"
+
+typedef struct {
+    import_entry ends;
+    int fixed_count; /* the last inputs are compiled in as their values, and not passed to a run */
+    bool once; /* restore and init: not worth optimising */
+} program_spec;
+
+typedef struct program program;
+
+/* The program borrows the model. */
+tufa_status *program_compile(model *m, const program_spec *spec, program **out);
+
+/* False once a variable that may have been folded into it has been written. */
+bool program_is_current(const program *p);
+
+/* As op_run_block: it consumes `in`. */
+tufa_status *program_run(program *p, tensor *in, tensor *out);

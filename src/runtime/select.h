@@ -1,0 +1,18 @@
+/* From the names that a user gives to the feeds and fetches of an entry. */
+#pragma once
+
+#include "runtime/program.h"
+
+/* Each list ends with NULL, or is NULL. */
+typedef struct {
+    const char *signature;
+    const char *const *feeds, *const *fetches; /* as in tufa_entry_open_tensors */
+    const char *const *constants; /* "NAME=VALUE" */
+} selection;
+
+/* *out lives in the arena and the model. */
+tufa_status *select_entry(const model *m, const selection *wanted, mem_arena *arena,
+                          program_spec *out);
+
+/* Appends "x (float32[?,3]), y (int64[])". */
+void select_describe_ports(import_ports ports, text *out);
