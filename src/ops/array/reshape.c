@@ -1,4 +1,6 @@
 /* Ops that give the same elements another shape. */
+#include "ops/array/attrs.h"
+#include "ops/array/operands.h"
 #include "ops/ops.h"
 
 /* Strikes out a symbol that stands on both sides, as the batch does in [n,4,4] -> [n,-1]. */
@@ -49,4 +51,47 @@ const op_def op_reshape = {
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .traits = OP_VIEW | OP_ANY_RANK,
     .shape = reshape_shape,
+};
+
+static tufa_status *squeeze_shape(const op_types *t) {
+    attr_ints named = ((const squeeze_attrs *)t->attrs)->squeeze_dims;
+    const tensor_shape *input = &t->in[0].shape;
+    if (!named.count && !shape_is_static(input)) return NULL; /* any open dimension may be 1 */
+    bool dropped[LIMIT_RANK] = {0};
+    for (int64_t i = 0; i < named.count; i++) {
+        int axis;
+        TRY(shape_axis(named.items[i], input->rank, &axis), "squeeze_dims");
+        REQUIRE(dim_compatible(input->dims[axis], 1), "cannot squeeze axis %d of shape %s", axis,
+                SHAPE_TEXT(input));
+        dropped[axis] = true;
+    }
+    t->out[0].shape = *input;
+    for (int axis = input->rank - 1; axis >= 0; axis--)
+        if (named.count ? dropped[axis] : input->dims[axis] == 1)
+            shape_remove(&t->out[0].shape, axis);
+    return NULL;
+}
+
+const op_def op_squeeze = {
+    .name = "Squeeze",
+    .inputs = OP_ARGS(ARG("input", 0, ARG_T)),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .attrs = OP_ATTRS(squeeze_attrs, OP_ATTR(squeeze_attrs, squeeze_dims, 0)),
+    .traits = OP_VIEW | OP_SYMBOLIC,
+    .shape = squeeze_shape,
+};
+
+static tufa_status *expand_dims_shape(const op_types *t) {
+    int axis;
+    TRY(operand_axis(t->in[1].value, t->in[0].shape.rank + 1, &axis));
+    t->out[0].shape = t->in[0].shape;
+    return shape_insert(&t->out[0].shape, axis, 1);
+}
+
+const op_def op_expand_dims = {
+    .name = "ExpandDims",
+    .inputs = OP_ARGS(ARG("input", 0, ARG_T), ARG("dim", DTYPES_INDEX, ARG_STATIC)),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .traits = OP_VIEW | OP_SYMBOLIC,
+    .shape = expand_dims_shape,
 };

@@ -1,0 +1,108 @@
+/* Padding with a constant or with a mirror image. */
+#include "ops/array/attrs.h"
+#include "ops/array/box.h"
+#include "ops/array/operands.h"
+#include "ops/ops.h"
+
+static tufa_status *pad_shape(const op_types *t) {
+    tensor_shape *shape = &t->out[0].shape;
+    *shape = t->in[0].shape;
+    TRY(operand_expect("paddings", &t->in[1].shape, SHAPE(shape->rank, 2)));
+    for (int i = 0; i < 2 * shape->rank; i++) {
+        int64_t padding = ir_type_element(&t->in[1], i);
+        REQUIRE(padding >= 0 || !dim_is_known(padding), "a padding of %" PRId64 " is negative",
+                padding);
+        shape->dims[i / 2] = dim_add(shape->dims[i / 2], padding);
+    }
+    return NULL;
+}
+
+/* Fills the first `before` and last `after` positions of an axis, given those between them. */
+typedef void border_filler(const op_call *call, tensor_box box, int axis, int64_t before,
+                           int64_t after);
+
+/* Copies the input into place and then grows it by one axis at a time, the last first. */
+static tufa_status *pad_with(const op_call *call, border_filler *fill) {
+    const tensor *input = &call->in[0], *paddings = &call->in[1];
+    int rank = input->shape.rank;
+    tensor_box grown[LIMIT_RANK + 1] = {box_of(&call->out[0])};
+    for (int axis = 0; axis < rank; axis++)
+        grown[axis + 1] =
+            box_range(grown[axis], axis, tensor_int(paddings, 2 * axis), input->shape.dims[axis]);
+    box_copy(grown[rank], box_of(input));
+    for (int axis = rank - 1; axis >= 0; axis--)
+        fill(call, grown[axis], axis, tensor_int(paddings, 2 * axis),
+             tensor_int(paddings, 2 * axis + 1));
+    return NULL;
+}
+
+static void fill_constant(const op_call *call, tensor_box box, int axis, int64_t before,
+                          int64_t after) {
+    const void *constant = call->in_count > 2 ? call->in[2].data : NULL;
+    box_fill(box_range(box, axis, 0, before), constant);
+    box_fill(box_range(box, axis, box.shape.dims[axis] - after, after), constant);
+}
+
+static tufa_status *pad_eval(op_call *call) { return pad_with(call, fill_constant); }
+
+#define PAD_INPUTS \
+    ARG("input", DTYPES_PLAIN | DTYPE(STRING), ARG_T), ARG("paddings", DTYPES_INDEX, ARG_PARTIAL)
+
+const op_def op_pad = {
+    .name = "Pad",
+    .inputs = OP_ARGS(PAD_INPUTS),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .traits = OP_SYMBOLIC,
+    .shape = pad_shape,
+    .eval = pad_eval,
+};
+
+const op_def op_pad_v2 = {
+    .name = "PadV2",
+    .inputs = OP_ARGS(PAD_INPUTS, ARG("constant_values", 0, ARG_T | ARG_RANK(0))),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .traits = OP_MOVES | OP_SYMBOLIC,
+    .shape = pad_shape,
+    .eval = pad_eval,
+};
+
+/* How many elements at the edge the mirror image leaves out. */
+static int64_t mirror_skip(const mirror_pad_attrs *attrs) { return attrs->mode == MIRROR_REFLECT; }
+
+static tufa_status *check_mirrored(const op_types *t, const tensor_shape *unpadded) {
+    for (int i = 0; i < 2 * unpadded->rank; i++) {
+        int64_t padding = ir_type_element(&t->in[1], i), dim = unpadded->dims[i / 2];
+        REQUIRE(!dim_is_known(dim) || padding <= dim - mirror_skip(t->attrs),
+                "a padding of %" PRId64 " is too wide for axis %d of shape %s", padding, i / 2,
+                SHAPE_TEXT(unpadded));
+    }
+    return NULL;
+}
+
+static tufa_status *mirror_pad_shape(const op_types *t) {
+    TRY(pad_shape(t));
+    return check_mirrored(t, &t->in[0].shape);
+}
+
+static void fill_mirrored(const op_call *call, tensor_box box, int axis, int64_t before,
+                          int64_t after) {
+    int64_t skip = mirror_skip(call->attrs), end = box.shape.dims[axis] - after;
+    box_copy(box_range(box, axis, 0, before),
+             box_stepped(box, axis, 2 * before - 1 + skip, before, -1));
+    box_copy(box_range(box, axis, end, after), box_stepped(box, axis, end - 1 - skip, after, -1));
+}
+
+static tufa_status *mirror_pad_eval(op_call *call) { return pad_with(call, fill_mirrored); }
+
+#define MIRROR_PAD_ATTRS \
+    OP_ATTRS(mirror_pad_attrs, OP_ENUM(mirror_pad_attrs, mode, "REFLECT SYMMETRIC"))
+
+const op_def op_mirror_pad = {
+    .name = "MirrorPad",
+    .inputs = OP_ARGS(PAD_INPUTS),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .attrs = MIRROR_PAD_ATTRS,
+    .traits = OP_MOVES | OP_SYMBOLIC,
+    .shape = mirror_pad_shape,
+    .eval = mirror_pad_eval,
+};
