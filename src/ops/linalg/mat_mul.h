@@ -1,0 +1,22 @@
+/* Matrix products. */
+#pragma once
+
+#include "ops/ops.h"
+
+typedef struct {
+    bool transpose_a, transpose_b;
+} mat_mul_attrs;
+
+/* An adjoint is transposed and, if complex, conjugated. Batch dimensions broadcast. */
+typedef struct {
+    bool adj_x, adj_y;
+} batch_mat_mul_attrs;
+
+/* A batch of matrices in the last two dimensions of a tensor, and how it enters a product. */
+typedef struct {
+    const tensor *t;
+    bool transposed, conjugated;
+} mat_mul_factor;
+
+/* Fills `out`, which has the product's shape. */
+tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, const tensor *out);

@@ -1,0 +1,52 @@
+/* Activation functions, and the ops that TensorFlow's gradients of elementwise ops are made of. */
+#include "ops/math/activation.h"
+
+#include "ops/math/elementwise.h"
+
+#define SELU_SCALE 1.0507009873554804934
+#define SELU_SCALED_ALPHA 1.7580993408473768599
+
+#define LEAKY_ATTRS .attrs = OP_ATTRS(leaky_relu_attrs, OP_ATTR(leaky_relu_attrs, alpha, 0.2f))
+#define ALPHA (((const leaky_relu_attrs *)lanes->attrs)->alpha)
+
+#define ACTIVATION(id, name, dtypes, formulas, ...)                                       \
+    ELEMENTWISE(id, name, 0, formulas, TAKES_1(dtypes, "features"), GIVES("activations"), \
+                __VA_ARGS__)
+
+ACTIVATION(relu, "Relu", DTYPES_REAL, INTS(int_max(x, 0)) UINTS(x) REALS(x < 0 ? 0 : x));
+ACTIVATION(relu6, "Relu6", DTYPES_REAL,
+           INTS(int_clamp(x, 0, 6)) UINTS(x > 6 ? 6 : x) REALS(real_min(real_max(x, 0), 6)));
+ACTIVATION(leaky_relu, "LeakyRelu", DTYPES_FLOAT, REALS(x > 0 ? x : ALPHA * x), LEAKY_ATTRS);
+ACTIVATION(elu, "Elu", DTYPES_FLOAT, REALS(x < 0 ? expm1(x) : x));
+ACTIVATION(selu, "Selu", DTYPES_FLOAT,
+           REALS(x < 0 ? SELU_SCALED_ALPHA * expm1(x) : SELU_SCALE * x));
+ACTIVATION(softplus, "Softplus", DTYPES_FLOAT, REALS(real_max(x, 0) + log1p(exp(-fabs(x)))));
+ACTIVATION(softsign, "Softsign", DTYPES_FLOAT, REALS(x / (1 + fabs(x))));
+
+/* x is the incoming gradient, and y the activation's input or output, as `seen` says. */
+#define BACKPROP(id, name, dtypes, seen, formulas, ...)                                        \
+    ELEMENTWISE(id, name, 0, formulas, TAKES_2(dtypes, "gradients", seen), GIVES("backprops"), \
+                .shape = elementwise_equal_shapes, __VA_ARGS__)
+
+BACKPROP(relu_grad, "ReluGrad", DTYPES_REAL, "features", ORDERED((y > 0) * x));
+BACKPROP(relu6_grad, "Relu6Grad", DTYPES_REAL, "features", ORDERED((y > 0 && y < 6) * x));
+BACKPROP(leaky_relu_grad, "LeakyReluGrad", DTYPES_FLOAT, "features", REALS(y > 0 ? x : ALPHA * x),
+         LEAKY_ATTRS);
+BACKPROP(elu_grad, "EluGrad", DTYPES_FLOAT, "outputs", REALS(y < 0 ? (y + 1) * x : x));
+BACKPROP(selu_grad, "SeluGrad", DTYPES_FLOAT, "outputs",
+         REALS((y < 0 ? y + SELU_SCALED_ALPHA : SELU_SCALE) * x));
+BACKPROP(softplus_grad, "SoftplusGrad", DTYPES_FLOAT, "features", REALS(x / (1 + exp(-y))));
+BACKPROP(softsign_grad, "SoftsignGrad", DTYPES_FLOAT, "features",
+         REALS(x / (1 + fabs(y)) / (1 + fabs(y))));
+
+/* x is the function's output, and y the incoming gradient. The formula is the real one. */
+#define DERIVATIVE(id, name, formula, ...)                                                         \
+    ELEMENTWISE(id, name, 0, REALS(formula) COMPLEXES((x = conj(x), formula)),                     \
+                TAKES_2(DTYPES_INEXACT, "y", "dy"), GIVES("z"), .shape = elementwise_equal_shapes, \
+                __VA_ARGS__)
+
+DERIVATIVE(sigmoid_grad, "SigmoidGrad", (1 - x) * x * y);
+DERIVATIVE(tanh_grad, "TanhGrad", (1 - x * x) * y);
+DERIVATIVE(sqrt_grad, "SqrtGrad", y / (2 * x));
+DERIVATIVE(rsqrt_grad, "RsqrtGrad", -0.5 * y * x * x * x);
+DERIVATIVE(reciprocal_grad, "ReciprocalGrad", -(x *x *y), .aliases = "InvGrad");

@@ -1,0 +1,6 @@
+#pragma once
+
+/* Of LeakyRelu and LeakyReluGrad. */
+typedef struct {
+    float alpha;
+} leaky_relu_attrs;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/ops.h"
+
+typedef struct {
+    tufa_dtype DstT;
+    bool Truncate; /* floats are narrowed toward zero, not to the nearest */
+} cast_attrs;
+
+/* Builds nothing if `x` has that dtype already. */
+ir_value *cast_build(ir_builder *b, ir_value *x, tufa_dtype dtype);

@@ -1,0 +1,11 @@
+/* What Sum, Mean, Max, Min, Prod, All, Any and EuclideanNorm share. */
+#pragma once
+
+#include "ops/ops.h"
+
+typedef struct {
+    bool keep_dims;
+} reduce_attrs;
+
+/* Sets bit i of *mask if `axes` names axis i. Fails on an axis that is out of range or repeated. */
+tufa_status *reduce_axes_mask(const tensor *axes, int rank, unsigned *mask);

@@ -1,0 +1,54 @@
+#include "ops/math/wide.h"
+
+wide_kind wide_kind_of(tufa_dtype dtype) {
+    if (dtype_in(dtype, DTYPES_FLOAT)) return WIDE_REALS;
+    if (dtype_in(dtype, DTYPES_COMPLEX)) return WIDE_COMPLEXES;
+    return dtype_in(dtype, DTYPES_UNSIGNED | DTYPE(BOOL)) ? WIDE_UINTS : WIDE_INTS;
+}
+
+void wide_load(wide_kind kind, const tensor *t, int64_t first, int64_t count, void *out) {
+    if (kind == WIDE_REALS) tensor_load_reals(t, first, count, out);
+    else if (kind != WIDE_COMPLEXES) tensor_load_ints(t, first, count, out);
+    else
+        for (int64_t i = 0; i < count; i++)
+            ((double complex *)out)[i] = tensor_complex(t, first + i);
+}
+
+void wide_store(wide_kind kind, const tensor *t, int64_t first, int64_t count, const void *values) {
+    if (kind == WIDE_REALS) tensor_store_reals(t, first, count, values);
+    else if (kind != WIDE_COMPLEXES) tensor_store_ints(t, first, count, values);
+    else
+        for (int64_t i = 0; i < count; i++)
+            tensor_set_complex(t, first + i, ((const double complex *)values)[i]);
+}
+
+void wide_repeat(wide_kind kind, void *values, int64_t count) {
+    for (int64_t done = 1; done < count; done *= 2)
+        memcpy(wide_at(kind, values, done), values,
+               (size_t)int_min(done, count - done) * wide_size(kind));
+}
+
+double wide_round(tufa_dtype dtype, double value) {
+    if (dtype == TUFA_F32) return (float)value;
+    void *element = &(double complex){0};
+    tensor narrow = {.dtype = dtype, .count = 1, .data = element};
+    tensor_set_real(&narrow, 0, value);
+    return tensor_real(&narrow, 0);
+}
+
+tufa_status *wide_alloc_tensor(op_call *call, tufa_dtype dtype, tensor_shape shape, tensor *out) {
+    tensor owned;
+    TRY(tensor_alloc(call->env->budget, dtype, &shape, &owned));
+    *out = tensor_borrow(dtype, shape, owned.data);
+    tufa_status *error = arena_hold(call->scratch, owned.owner);
+    tensor_release(&owned);
+    return error;
+}
+
+tufa_status *wide_alloc(op_call *call, wide_kind kind, int64_t count, void *out_pointer) {
+    tensor room;
+    TRY(wide_alloc_tensor(call, kind == WIDE_COMPLEXES ? TUFA_C128 : TUFA_F64, SHAPE(count),
+                          &room));
+    memcpy(out_pointer, &room.data, sizeof room.data);
+    return NULL;
+}
