@@ -55,7 +55,7 @@ tufa_status *ir_infer_block(ir_block *block) {
     return NULL;
 }
 
-tufa_status *ir_infer_region_from(ir_block *region, const ir_op *op, int first) {
+tufa_status *ir_bind_params(ir_block *region, const ir_op *op, int first) {
     REQUIRE(region->param_count == op->in_count - first,
             "passes %d arguments to a function that takes %d", op->in_count - first,
             region->param_count);
@@ -65,8 +65,13 @@ tufa_status *ir_infer_region_from(ir_block *region, const ir_op *op, int first) 
         REQUIRE(!param->dtype || !operand->dtype || param->dtype == operand->dtype,
                 "argument %d is %s, but the function takes %s", i, dtype_name(operand->dtype),
                 dtype_name(param->dtype));
-        if (operand->dtype) param->dtype = operand->dtype;
-        param->shape = operand->shape;
+        *param = (ir_type){.dtype = operand->dtype ? operand->dtype : param->dtype,
+                           .shape = operand->shape};
     }
+    return NULL;
+}
+
+tufa_status *ir_infer_region_from(ir_block *region, const ir_op *op, int first) {
+    TRY(ir_bind_params(region, op, first));
     return ir_infer_block(region);
 }

@@ -16,6 +16,9 @@ tufa_status *ir_fault(ir_op *op);
 /* The op as its shape rule sees it, with copies of its types in `scratch`. */
 tufa_status *ir_op_types(const ir_op *op, mem_arena *scratch, op_types *out);
 
-/* For `infer_regions`: checks the region against the operands from `first` on, gives its parameters
- * their shapes, and infers it. */
+/* For `infer_regions`: checks the region against the operands from `first` on, and gives its
+ * parameters their shapes. */
+tufa_status *ir_bind_params(ir_block *region, const ir_op *op, int first);
+
+/* The same, and then infers the region. */
 tufa_status *ir_infer_region_from(ir_block *region, const ir_op *op, int first);
