@@ -9,6 +9,8 @@ enum {
     LIMIT_OPS = 4000000, /* in one entry, with every call expanded */
     LIMIT_OP_RESULTS = 65536, /* of one op */
     LIMIT_THREADS = 256,
+    LIMIT_IMAGE_SAMPLES = 1 << 29, /* of one image file, which may be tiny beside them */
+    LIMIT_JPEG_SCANS = 500, /* each is a pass over the whole image */
 };
 
 /* Of one tensor. It also keeps any sum of a few dimensions far from overflow. */
