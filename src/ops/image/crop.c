@@ -1,0 +1,155 @@
+/* Cutting boxes out of images. */
+#include <math.h>
+
+#include "ops/image/resize.h"
+#include "ops/ops.h"
+#include "tensor/walk.h"
+
+enum { METHOD_BILINEAR, METHOD_NEAREST };
+
+typedef struct {
+    int method;
+    float extrapolation_value;
+} crop_attrs;
+
+static tufa_status *crop_shape(const op_types *t) {
+    const tensor_shape *image = &t->in[0].shape;
+    int64_t boxes = t->in[1].shape.dims[0];
+    REQUIRE(shape_product(image, IMAGE_HEIGHT, IMAGE_CHANNELS) != 0,
+            "an image of shape %s is empty", SHAPE_TEXT(image));
+    TRY(op_expect_shape(t, 1, &SHAPE(boxes, 4)));
+    TRY(op_expect_shape(t, 2, &SHAPE(boxes)));
+    TRY(pixels_resized_shape(t, 3));
+    t->out[0].shape.dims[IMAGE_BATCH] = boxes;
+    return NULL;
+}
+
+/* Places `count` samples from `low` to `high`, which are fractions of `size`. Those outside the
+ * image get a negative `lower`. */
+static void place_samples(int method, float low, float high, int64_t size, int64_t count,
+                          resize_pair *out) {
+    float last = (float)(size - 1), step = count > 1 ? (high - low) * last / (float)(count - 1) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        float source =
+            count > 1 ? low * last + (float)i * step : (float)(0.5 * (low + high) * last);
+        if (source >= 0 && source <= last)
+            out[i] = resize_neighbours(method == METHOD_NEAREST ? roundf(source) : source, size);
+        else out[i] = (resize_pair){.lower = -1};
+    }
+}
+
+static void crop_row(const crop_attrs *attrs, const float *image, const int64_t *dims,
+                     resize_pair y, const resize_pair *xs, int64_t width, float *out) {
+    int64_t channels = dims[IMAGE_CHANNELS], row_size = dims[IMAGE_WIDTH] * channels;
+    for (const resize_pair *x = xs; x < xs + width; x++, out += channels) {
+        if (y.lower < 0 || x->lower < 0)
+            for (int64_t c = 0; c < channels; c++) out[c] = attrs->extrapolation_value;
+        else if (attrs->method == METHOD_NEAREST)
+            memcpy(out, image + y.lower * row_size + x->lower * channels, channels * sizeof *out);
+        else
+            resize_blend(image + y.lower * row_size, image + y.upper * row_size, y.share, *x,
+                         channels, out);
+    }
+}
+
+static tufa_status *crop_eval(op_call *call) {
+    const crop_attrs *attrs = call->attrs;
+    const int64_t *dims = call->in[0].shape.dims, *crops = call->out[0].shape.dims;
+    int64_t height = crops[IMAGE_HEIGHT], width = crops[IMAGE_WIDTH];
+    const float *images, *box = call->in[1].data;
+    resize_pair *ys, *xs;
+    TRY(pixels_load(call, 0, &images));
+    TRY_NEW(ys, call->scratch, height);
+    TRY_NEW(xs, call->scratch, width);
+    float *out = call->out[0].data;
+    for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++, box += 4) {
+        int64_t index = tensor_int(&call->in[2], b);
+        REQUIRE(index >= 0 && index < dims[IMAGE_BATCH],
+                "box_ind holds %" PRId64 ", which is not in [0, %" PRId64 ")", index,
+                dims[IMAGE_BATCH]);
+        for (int i = 0; i < 4; i++) REQUIRE(isfinite(box[i]), "box %" PRId64 " is not finite", b);
+        place_samples(attrs->method, box[0], box[2], dims[IMAGE_HEIGHT], height, ys);
+        place_samples(attrs->method, box[1], box[3], dims[IMAGE_WIDTH], width, xs);
+        const float *image = images + index * shape_product(&call->in[0].shape, IMAGE_HEIGHT, 4);
+        for (int64_t y = 0; y < height; y++, out += width * dims[IMAGE_CHANNELS])
+            crop_row(attrs, image, dims, ys[y], xs, width, out);
+    }
+    return NULL;
+}
+
+const op_def op_crop_and_resize = {
+    .name = "CropAndResize",
+    .inputs = OP_ARGS(PIXELS_IMAGES("image"), ARG("boxes", DTYPE(F32), ARG_RANK(2)),
+                      ARG("box_ind", DTYPE(I32), ARG_RANK(1)), PIXELS_SIZE("crop_size")),
+    .outputs = OP_ARGS(ARG("crops", DTYPE(F32), ARG_RANK(4))),
+    .attrs = OP_ATTRS(crop_attrs, OP_ENUM(crop_attrs, method, "bilinear nearest", METHOD_BILINEAR),
+                      OP_ATTR(crop_attrs, extrapolation_value, 0)),
+    .traits = OP_SYMBOLIC,
+    .shape = crop_shape,
+    .eval = crop_eval,
+};
+
+typedef struct {
+    bool centered, normalized, uniform_noise;
+    str noise;
+} glimpse_attrs;
+
+static tufa_status *glimpse_shape(const op_types *t) {
+    const glimpse_attrs *attrs = t->attrs;
+    REQUIRE(!attrs->uniform_noise || !attrs->noise.size || str_is(attrs->noise, "uniform"),
+            "uniform_noise is set, but noise is \"%.*s\"", STR_ARGS(attrs->noise));
+    TRY(op_expect_shape(t, 2, &SHAPE(t->in[0].shape.dims[IMAGE_BATCH], 2)));
+    return pixels_resized_shape(t, 1);
+}
+
+/* Where a glimpse begins. V2 takes the offset as its corner, unless both flags are set. */
+static int64_t glimpse_start(const op_call *call, int64_t image, int axis) {
+    const glimpse_attrs *attrs = call->attrs;
+    float size = (float)call->in[0].shape.dims[axis], extent = (float)call->out[0].shape.dims[axis];
+    float x = (float)tensor_real(&call->in[2], 2 * image + axis - IMAGE_HEIGHT);
+    bool is_center = call->op->def == &op_extract_glimpse || (attrs->normalized && attrs->centered);
+    if (attrs->normalized) x *= size;
+    if (attrs->centered) x = (is_center ? x / 2 : x) + size / 2;
+    return (int64_t)fminf(fmaxf(is_center ? x - extent / 2 : x, -extent), size);
+}
+
+static tufa_status *glimpse_eval(op_call *call) {
+    const tensor *x = &call->in[0], *y = &call->out[0];
+    int64_t x_strides[4], y_strides[4];
+    shape_strides(&x->shape, x_strides);
+    shape_strides(&y->shape, y_strides);
+    tensor_zero(y);
+    for (int64_t b = 0; b < x->shape.dims[IMAGE_BATCH]; b++) {
+        tensor_shape box = y->shape;
+        int64_t from = b * x_strides[0], to = b * y_strides[0];
+        for (int axis = IMAGE_HEIGHT; axis <= IMAGE_WIDTH; axis++) {
+            int64_t start = glimpse_start(call, b, axis), first = int_max(start, 0);
+            box.dims[axis] =
+                int_max(0, int_min(start + box.dims[axis], x->shape.dims[axis]) - first);
+            from += first * x_strides[axis];
+            to += (first - start) * y_strides[axis];
+        }
+        if (!shape_same(&box, &y->shape) &&
+            !str_is(((const glimpse_attrs *)call->attrs)->noise, "zero"))
+            return status_unimplemented(
+                "glimpse %" PRId64 " leaves the image, and only noise=\"zero\" can fill it", b);
+        box.dims[IMAGE_BATCH] = 1;
+        if (shape_count(&box))
+            walk_copy(&box, sizeof(float), tensor_at(y, to), y_strides, tensor_at(x, from),
+                      x_strides);
+    }
+    return NULL;
+}
+
+#define GLIMPSE                                                                   \
+    .inputs = OP_ARGS(ARG("input", DTYPE(F32), ARG_RANK(4)), PIXELS_SIZE("size"), \
+                      ARG("offsets", DTYPE(F32), ARG_RANK(2))),                   \
+    .outputs = OP_ARGS(ARG("glimpse", DTYPE(F32), ARG_RANK(4))),                  \
+    .attrs = OP_ATTRS(glimpse_attrs, OP_ATTR(glimpse_attrs, centered, true),      \
+                      OP_ATTR(glimpse_attrs, normalized, true),                   \
+                      OP_ATTR(glimpse_attrs, uniform_noise, true),                \
+                      OP_ATTR(glimpse_attrs, noise, OP_STRING("uniform"))),       \
+    .traits = OP_SYMBOLIC, .shape = glimpse_shape, .eval = glimpse_eval
+
+const op_def op_extract_glimpse = {.name = "ExtractGlimpse", GLIMPSE};
+const op_def op_extract_glimpse_v2 = {.name = "ExtractGlimpseV2", GLIMPSE};
