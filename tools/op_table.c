@@ -21,6 +21,23 @@ static const char *const kind_names[] = {
     [ATTR_ENUM] = "string",
 };
 
+/* An op's family is the folder of the ops.def that lists it. */
+static const struct {
+    const op_def *def;
+    const char *listed_in;
+} rows[] = {
+    {&op_const, "array/ops.def"},
+#define OP(name) {&op_##name, __FILE__},
+#include "ops/ops.def"
+#undef OP
+};
+
+static str folder_of(const char *path) {
+    const char *end = strrchr(path, '/'), *start = end;
+    while (start > path && start[-1] != '/') start--;
+    return (str){start, (size_t)(end - start)};
+}
+
 static void print_words(text *out, const char *key, const char *words) {
     text_printf(out, ", \"%s\": [", key);
     str rest = str_of(words ? words : ""), word;
@@ -75,8 +92,8 @@ static void print_attr(text *out, const attr_def *row) {
     text_add(out, "}");
 }
 
-static void print_op(text *out, const op_def *def) {
-    text_printf(out, "{\"name\": \"%s\"", def->name);
+static void print_op(text *out, const op_def *def, str family) {
+    text_printf(out, "{\"name\": \"%s\", \"family\": \"%.*s\"", def->name, STR_ARGS(family));
     print_words(out, "aliases", def->aliases);
     print_words(out, "regions", def->regions);
     print_args(out, "inputs", &def->inputs);
@@ -91,9 +108,9 @@ static void print_op(text *out, const op_def *def) {
 
 int main(void) {
     text out = {0};
-    for (size_t i = 0; op_at(i); i++) {
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
         text_add(&out, i ? ",\n" : "[\n");
-        print_op(&out, op_at(i));
+        print_op(&out, rows[i].def, folder_of(rows[i].listed_in));
     }
     bool failed = out.failed || printf("%s\n]\n", text_cstr(&out)) < 0;
     text_free(&out);

@@ -1,5 +1,6 @@
 """Runs libtufa.so in a worker process, so that a crash fails one test and no other."""
 
+import contextlib
 import os
 import pickle
 import re
@@ -9,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .build import LIBRARY
+from .build import BUILD, ROOT, SHADOW
 
 PATIENCE = 300  # seconds, after which a request counts as hung
 
@@ -22,9 +23,9 @@ class TufaError(Exception):
         self.code = code
 
 
-def _environment():
+def _environment(library):
     """A sanitizer's runtime must be the first library in a process."""
-    linked = subprocess.check_output(["ldd", LIBRARY], text=True)
+    linked = subprocess.check_output(["ldd", library], text=True)
     runtime = re.search(r"lib[at]san\S* => (\S+)", linked)
     if not runtime:
         return os.environ
@@ -38,17 +39,18 @@ def _environment():
 
 
 class Worker:
-    def __init__(self):
+    def __init__(self, build):
+        self.library = build / "lib/libtufa.so"
         self.process = self.log = None
 
     def _start(self):
         self.log = tempfile.TemporaryFile()
         self.process = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("worker.py"), LIBRARY],
+            [sys.executable, "-I", "-S", Path(__file__).with_name("worker.py"), self.library],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
-            env=_environment(),
+            env=_environment(self.library),
         )
 
     def _finish(self):
@@ -59,20 +61,22 @@ class Worker:
             self.log.seek(0)
             return f"status {process.returncode}\n\n{self.log.read().decode(errors='replace')}"
 
-    def request(self, *request):
+    def send(self, request):
         if not self.process:
             self._start()
-        try:
+        with contextlib.suppress(BrokenPipeError):
             pickle.dump(request, self.process.stdin)
             self.process.stdin.flush()
-            if not select.select([self.process.stdout], [], [], PATIENCE)[0]:
-                self.process.kill()
+
+    def receive(self):
+        """The results, or else an exception for the caller to raise."""
+        if not select.select([self.process.stdout], [], [], PATIENCE)[0]:
+            self.process.kill()
+        try:
             refusal, results = pickle.load(self.process.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            raise AssertionError(f"tufa crashed or hung: {self._finish()}") from None
-        if refusal:
-            raise TufaError(*refusal)
-        return results
+        except (EOFError, pickle.UnpicklingError):
+            return AssertionError(f"{self.library} crashed or hung: {self._finish()}")
+        return TufaError(*refusal) if refusal else results
 
     def stop(self):
         """Returns LeakSanitizer's reports on tufa's memory; Python's own leaks are left out."""
@@ -80,4 +84,21 @@ class Worker:
         return [r for r in reports if "leak of" in r and re.search("libtufa|src/base/", r)]
 
 
-worker = Worker()
+_workers = [Worker(ROOT / build) for build in (BUILD, SHADOW) if build]
+
+
+def request(*arguments):
+    """Calls run_model in worker.py. Of the shadow's answer, only a crash counts."""
+    for worker in _workers:
+        worker.send(arguments)
+    answer, *others = [worker.receive() for worker in _workers]
+    for crash in others:
+        if isinstance(crash, AssertionError):
+            raise crash
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def stop_and_find_leaks():
+    return [leak for worker in _workers for leak in worker.stop()]

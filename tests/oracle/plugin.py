@@ -3,7 +3,7 @@
 import pytest
 
 from .coverage import untested_ops
-from .library import worker
+from .library import stop_and_find_leaks
 
 
 def pytest_addoption(parser):
@@ -15,7 +15,7 @@ def pytest_runtestloop(session):
     try:
         result = yield
     finally:
-        faults = worker.stop()
+        faults = stop_and_find_leaks()
     if session.config.getoption("every_op") and (untested := untested_ops()):
         faults.append(f"No test compares these ops with an oracle: {', '.join(untested)}")
     if faults:

@@ -4,7 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from .arrays import as_array, dtype_of
-from .library import worker
+from .library import request
 
 PATHS = {"the reference path": {"reference": "true"}, "the tuned path": {}}
 
@@ -38,7 +38,7 @@ def run_steps(path, steps, fetches=None, **options):
         (signature, tuple(inputs), fetches and tuple(fetches), [_pack(*i) for i in inputs.items()])
         for signature, inputs in steps
     ]
-    results = worker.request(str(path), settings, requests)
+    results = request(str(path), settings, requests)
     return [{name: _unpack(*rest) for name, *rest in outputs} for outputs in results]
 
 

@@ -1,0 +1,36 @@
+"""Runs the `tufa` program. It needs no TensorFlow."""
+
+import os
+import subprocess
+
+from .build import ROOT, TUFA
+from .library import PATIENCE
+
+DIGITS = ROOT / "examples/digits"
+
+# A sanitizer's own exit status is 1, which would pass for a refusal.
+_SANITIZERS = {
+    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+}
+
+
+def tufa(*args, status=0, **keywords):
+    """The finished process, which must have ended with `status`, or one of several."""
+    done = subprocess.run(
+        [TUFA, *map(str, args)],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        env=os.environ | _SANITIZERS,
+        **keywords,
+    )
+    assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
+    assert not done.returncode or (done.stderr and not done.stdout)
+    return done
+
+
+def assert_fails(*args, saying, status=1, **keywords):
+    message = tufa(*args, status=status, **keywords).stderr
+    for part in saying:
+        assert str(part) in message
