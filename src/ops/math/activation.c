@@ -49,4 +49,4 @@ DERIVATIVE(sigmoid_grad, "SigmoidGrad", (1 - x) * x * y);
 DERIVATIVE(tanh_grad, "TanhGrad", (1 - x * x) * y);
 DERIVATIVE(sqrt_grad, "SqrtGrad", y / (2 * x));
 DERIVATIVE(rsqrt_grad, "RsqrtGrad", -0.5 * y * x * x * x);
-DERIVATIVE(reciprocal_grad, "ReciprocalGrad", -(x *x *y), .aliases = "InvGrad");
+DERIVATIVE(reciprocal_grad, "ReciprocalGrad", -1 * y * x * x, .aliases = "InvGrad");

@@ -3,26 +3,28 @@
 #include "ops/math/elementwise.h"
 
 /* The lowest or highest value of the dtype. */
-static void set_extreme(const totals *t, bool highest) {
+static void fill_with_extreme(const totals *t, bool highest) {
     int unused_bits = 64 - 8 * (int)dtype_size(t->dtype);
     if (t->kind == WIDE_REALS) *(double *)t->values = highest ? INFINITY : -INFINITY;
     else if (t->kind == WIDE_INTS)
         *(int64_t *)t->values = (highest ? INT64_MAX : INT64_MIN) >> unused_bits;
     else *(uint64_t *)t->values = highest ? UINT64_MAX >> unused_bits : 0;
+    wide_repeat(t->kind, t->values, t->count);
 }
 
-static void set_number(const totals *t, int number) {
+void totals_fill(const totals *t, double number) {
+    if (t->count == 0) return;
     if (t->kind == WIDE_REALS) *(double *)t->values = number;
     else if (t->kind == WIDE_COMPLEXES) *(double complex *)t->values = number;
-    else *(int64_t *)t->values = number;
+    else *(int64_t *)t->values = (int64_t)number;
+    wide_repeat(t->kind, t->values, t->count);
 }
 
 void totals_reset(const totals *t) {
     if (t->count == 0) return;
-    if (t->rule == TOTAL_SUM || t->rule == TOTAL_SQUARES) set_number(t, 0);
-    else if (t->rule == TOTAL_PRODUCT) set_number(t, 1);
-    else set_extreme(t, t->rule == TOTAL_MIN);
-    wide_repeat(t->kind, t->values, t->count);
+    if (t->rule == TOTAL_SUM || t->rule == TOTAL_SQUARES) totals_fill(t, 0);
+    else if (t->rule == TOTAL_PRODUCT) totals_fill(t, 1);
+    else fill_with_extreme(t, t->rule == TOTAL_MIN);
 }
 
 tufa_status *totals_new(op_call *call, total_rule rule, tufa_dtype dtype, int64_t count,

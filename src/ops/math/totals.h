@@ -24,6 +24,12 @@ typedef struct {
 tufa_status *totals_new(op_call *call, total_rule rule, tufa_dtype dtype, int64_t count,
                         totals *out);
 void totals_reset(const totals *t);
+void totals_fill(const totals *t, double number);
+
+/* A view of some of them. */
+static inline totals totals_part(const totals *t, int64_t at, int64_t count) {
+    return (totals){t->rule, t->dtype, t->kind, count, wide_at(t->kind, t->values, at)};
+}
 
 /* Takes in `count` elements of x from `first` on: into as many totals from `at` on, or all into
  * the one at `at`. */

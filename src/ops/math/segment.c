@@ -1,0 +1,232 @@
+/* Totals of the rows that share a segment id. */
+#include <float.h>
+#include <math.h>
+
+#include "ops/math/totals.h"
+#include "ops/ops.h"
+
+typedef enum { SCALE_NONE, SCALE_MEAN, SCALE_SQRT_N } segment_scale;
+
+typedef struct {
+    total_rule rule;
+    segment_scale scale;
+} segment_row;
+
+/* Row from[i] of the data goes to row to[i] of the result, or nowhere if that is negative. */
+typedef struct {
+    int64_t count;
+    int64_t *from, *to; /* `from` is NULL for every row in turn */
+} routes;
+
+static tufa_status *read_indices(op_call *call, const tensor *t, int64_t **out) {
+    TRY(wide_alloc(call, WIDE_INTS, t->count, out));
+    tensor_load_ints(t, 0, t->count, *out);
+    return NULL;
+}
+
+static tufa_status *check_range(const char *name, const int64_t *indices, int64_t count,
+                                int64_t lowest, int64_t limit) {
+    for (int64_t i = 0; i < count; i++)
+        REQUIRE(indices[i] >= lowest && indices[i] < limit,
+                "%s[%" PRId64 "] is %" PRId64 ", out of range [0, %" PRId64 ")", name, i,
+                indices[i], limit);
+    return NULL;
+}
+
+static tufa_status *add_rows(op_call *call, const totals *results, const tensor *data, routes r,
+                             int64_t width) {
+    for (int64_t i = 0; i < r.count; i++) {
+        if (r.to[i] < 0) continue;
+        totals_add_each(results, r.to[i] * width, data, (r.from ? r.from[i] : i) * width, width);
+        /* Rows may be named many times, so the work is not bounded by the data. */
+        if (i % 4096 == 4095) TRY(op_check_deadline(call->env));
+    }
+    return NULL;
+}
+
+static tufa_status *count_members(op_call *call, const int64_t *ids, int64_t count,
+                                  int64_t segments, int64_t **out) {
+    TRY(wide_alloc(call, WIDE_INTS, segments, out));
+    memset(*out, 0, (size_t)segments * sizeof **out);
+    for (int64_t i = 0; i < count; i++) ++(*out)[ids[i]];
+    return NULL;
+}
+
+static void scale_segment(const totals *segment, segment_scale scale, int64_t members) {
+    if (members > 1 && scale != SCALE_NONE)
+        totals_divide(segment, scale == SCALE_MEAN ? (double)members : sqrt((double)members));
+}
+
+/* `leading` dimensions of the data give way to one of this length. */
+static tufa_status *segmented_shape(const tensor_shape *data, int leading, int64_t length,
+                                    tensor_shape *out) {
+    REQUIRE(length >= 0 || !dim_is_known(length), "the number of segments is %" PRId64, length);
+    *out = SHAPE(length);
+    return shape_append_range(out, data, leading, data->rank);
+}
+
+static tufa_status *stated_length(const op_types *t, int operand, int64_t *out) {
+    *out = DIM_UNKNOWN;
+    if (operand >= t->in_count) return NULL;
+    REQUIRE(dim_compatible(shape_count(&t->in[operand].shape), 1),
+            "%s has shape %s, but must be a scalar", t->def->inputs.args[operand].name,
+            SHAPE_TEXT(&t->in[operand].shape));
+    *out = ir_type_element(&t->in[operand], 0);
+    return NULL;
+}
+
+/* Segment* and UnsortedSegment*, which have an id for each row. */
+static tufa_status *dense_shape(const op_types *t) {
+    const tensor_shape *ids = &t->in[1].shape;
+    tensor_shape leading = t->in[0].shape;
+    leading.rank = (int)int_min(leading.rank, ids->rank);
+    REQUIRE(shape_compatible(&leading, ids),
+            "data has shape %s, which must start with that of segment_ids, %s",
+            SHAPE_TEXT(&t->in[0].shape), SHAPE_TEXT(ids));
+    int64_t length;
+    TRY(stated_length(t, 2, &length));
+    return segmented_shape(&t->in[0].shape, ids->rank, length, &t->out[0].shape);
+}
+
+/* SparseSegment* and their gradients, which have an id for each index. */
+static tufa_status *sparse_shape(const op_types *t) {
+    int64_t length;
+    TRY(op_expect_shape(t, 2, &t->in[1].shape));
+    TRY(stated_length(t, 3, &length));
+    return segmented_shape(&t->in[0].shape, 1, length, &t->out[0].shape);
+}
+
+static int64_t row_width(const tensor *t) { return shape_product(&t->shape, 1, t->shape.rank); }
+
+static tufa_status *total_sorted(op_call *call, routes r) {
+    const segment_row *row = call->op->def->row;
+    const tensor *data = &call->in[0], *out = &call->out[0];
+    for (int64_t i = 1; i < r.count; i++)
+        REQUIRE(r.to[i - 1] <= r.to[i], "segment_ids is not sorted: %" PRId64 " follows %" PRId64,
+                r.to[i], r.to[i - 1]);
+    if (call->op->def->traits & OP_DYNAMIC) {
+        tensor_shape shape = data->shape;
+        shape.dims[0] = r.count ? int_clamp(r.to[r.count - 1], -1, LIMIT_ELEMENTS) + 1 : 0;
+        TRY(op_allocate(call, 0, &shape));
+    }
+    int64_t segments = out->shape.dims[0], width = row_width(out), *members;
+    totals results;
+    TRY(check_range("segment_ids", r.to, r.count, 0, segments));
+    if (out->count == 0) return NULL;
+    TRY(totals_new(call, row->rule, data->dtype, out->count, &results));
+    TRY(add_rows(call, &results, data, r, width));
+    TRY(count_members(call, r.to, r.count, segments, &members));
+    for (int64_t i = 0; i < segments; i++) {
+        totals segment = totals_part(&results, i * width, width);
+        if (members[i] == 0) totals_fill(&segment, row->rule == TOTAL_PRODUCT);
+        scale_segment(&segment, row->scale, members[i]);
+    }
+    totals_store(&results, out, 0);
+    return NULL;
+}
+
+static tufa_status *sorted_eval(op_call *call) {
+    routes r = {.count = call->in[1].count};
+    TRY(read_indices(call, &call->in[1], &r.to));
+    return total_sorted(call, r);
+}
+
+static tufa_status *sparse_eval(op_call *call) {
+    routes r = {.count = call->in[1].count};
+    TRY(read_indices(call, &call->in[1], &r.from));
+    TRY(read_indices(call, &call->in[2], &r.to));
+    TRY(check_range("indices", r.from, r.count, 0, call->in[0].shape.dims[0]));
+    return total_sorted(call, r);
+}
+
+static double largest_finite(tufa_dtype dtype) {
+    if (dtype == TUFA_F16) return 65504;
+    if (dtype == TUFA_BF16) return 0x1.fep127;
+    return dtype == TUFA_F32 ? FLT_MAX : DBL_MAX;
+}
+
+static tufa_status *unsorted_eval(op_call *call) {
+    total_rule rule = ((const segment_row *)call->op->def->row)->rule;
+    const tensor *out = &call->out[0];
+    routes r = {.count = call->in[1].count};
+    totals results;
+    TRY(read_indices(call, &call->in[1], &r.to));
+    TRY(check_range("segment_ids", r.to, r.count, INT64_MIN, out->shape.dims[0]));
+    TRY(totals_new(call, rule, out->dtype, out->count, &results));
+    if (results.kind == WIDE_REALS && (rule == TOTAL_MAX || rule == TOTAL_MIN))
+        totals_fill(&results, (rule == TOTAL_MAX ? -1 : 1) * largest_finite(out->dtype));
+    TRY(add_rows(call, &results, &call->in[0], r, row_width(out)));
+    totals_store(&results, out, 0);
+    return NULL;
+}
+
+/* The routes of the forward op run backward, over a gradient that is scaled first. */
+static tufa_status *sparse_grad_eval(op_call *call) {
+    const tensor *grad = &call->in[0], *out = &call->out[0];
+    int64_t segments = grad->shape.dims[0], width = row_width(out), *members;
+    routes r = {.count = call->in[1].count};
+    TRY(read_indices(call, &call->in[1], &r.to));
+    TRY(read_indices(call, &call->in[2], &r.from));
+    TRY(check_range("indices", r.to, r.count, 0, out->shape.dims[0]));
+    TRY(check_range("segment_ids", r.from, r.count, 0, segments));
+    TRY(count_members(call, r.from, r.count, segments, &members));
+
+    totals scaled, results;
+    TRY(totals_new(call, TOTAL_SUM, grad->dtype, grad->count, &scaled));
+    TRY(totals_new(call, TOTAL_SUM, out->dtype, out->count, &results));
+    totals_add_each(&scaled, 0, grad, 0, grad->count);
+    for (int64_t i = 0; i < segments; i++) {
+        totals segment = totals_part(&scaled, i * width, width);
+        scale_segment(&segment, ((const segment_row *)call->op->def->row)->scale, members[i]);
+    }
+    tensor rows = tensor_borrow(TUFA_F64, grad->shape, scaled.values);
+    TRY(add_rows(call, &results, &rows, r, width));
+    totals_store(&results, out, 0);
+    return NULL;
+}
+
+#define SEGMENT(op_name, rule, scale, more_traits, shape_rule, kernel, ...)                 \
+    {                                                                                       \
+        .name = op_name, .inputs = OP_ARGS(__VA_ARGS__),                                    \
+        .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .traits = OP_SYMBOLIC | (more_traits), \
+        .row = &(const segment_row){rule, scale}, .shape = shape_rule, .eval = kernel,      \
+    }
+#define ROWS(name, dtypes) ARG(name, dtypes, ARG_T | ARG_MIN_RANK(1))
+#define INDICES(name) ARG(name, DTYPES_INDEX, ARG_RANK(1))
+#define LENGTH(name) ARG(name, DTYPES_INDEX, ARG_PARTIAL)
+
+#define SORTED(name, dtypes, rule, scale)                                                  \
+    SEGMENT(name, rule, scale, OP_DYNAMIC, dense_shape, sorted_eval, ROWS("data", dtypes), \
+            INDICES("segment_ids"))
+
+const op_def op_segment_sum = SORTED("SegmentSum", DTYPES_NUMBER, TOTAL_SUM, SCALE_NONE);
+const op_def op_segment_mean = SORTED("SegmentMean", DTYPES_NUMBER, TOTAL_SUM, SCALE_MEAN);
+const op_def op_segment_prod = SORTED("SegmentProd", DTYPES_NUMBER, TOTAL_PRODUCT, SCALE_NONE);
+const op_def op_segment_max = SORTED("SegmentMax", DTYPES_REAL, TOTAL_MAX, SCALE_NONE);
+const op_def op_segment_min = SORTED("SegmentMin", DTYPES_REAL, TOTAL_MIN, SCALE_NONE);
+
+#define UNSORTED(name, dtypes, rule)                                                           \
+    SEGMENT(name, rule, SCALE_NONE, 0, dense_shape, unsorted_eval, ARG("data", dtypes, ARG_T), \
+            ARG("segment_ids", DTYPES_INDEX | DTYPE(I16)), LENGTH("num_segments"))
+
+const op_def op_unsorted_segment_sum = UNSORTED("UnsortedSegmentSum", DTYPES_NUMBER, TOTAL_SUM);
+const op_def op_unsorted_segment_prod =
+    UNSORTED("UnsortedSegmentProd", DTYPES_NUMBER, TOTAL_PRODUCT);
+const op_def op_unsorted_segment_max = UNSORTED("UnsortedSegmentMax", DTYPES_REAL, TOTAL_MAX);
+const op_def op_unsorted_segment_min = UNSORTED("UnsortedSegmentMin", DTYPES_REAL, TOTAL_MIN);
+
+/* Each comes in three forms. */
+#define SPARSE_ARGS(data, dtypes) ROWS(data, dtypes), INDICES("indices"), INDICES("segment_ids")
+#define SPARSE(id, name, dtypes, scale)                                                           \
+    const op_def op_##id = SEGMENT(name, TOTAL_SUM, scale, OP_DYNAMIC, sparse_shape, sparse_eval, \
+                                   SPARSE_ARGS("data", dtypes));                                  \
+    const op_def op_##id##_with_num_segments =                                                    \
+        SEGMENT(name "WithNumSegments", TOTAL_SUM, scale, 0, sparse_shape, sparse_eval,           \
+                SPARSE_ARGS("data", dtypes), LENGTH("num_segments"));                             \
+    const op_def op_##id##_grad =                                                                 \
+        SEGMENT(name "Grad", TOTAL_SUM, scale, 0, sparse_shape, sparse_grad_eval,                 \
+                SPARSE_ARGS("grad", DTYPES_FLOAT), LENGTH("output_dim0"))
+
+SPARSE(sparse_segment_sum, "SparseSegmentSum", DTYPES_REAL, SCALE_NONE);
+SPARSE(sparse_segment_mean, "SparseSegmentMean", DTYPES_FLOAT, SCALE_MEAN);
+SPARSE(sparse_segment_sqrt_n, "SparseSegmentSqrtN", DTYPES_FLOAT, SCALE_SQRT_N);
