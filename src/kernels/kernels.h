@@ -1,0 +1,93 @@
+/* Tuned loops over plain pointers. Each is written once, in vector/, and built for every
+ * instruction set. None allocates, fails or touches memory outside its operands, and an element's
+ * value never depends on how the work was divided into calls. */
+#pragma once
+
+#include "base/status.h"
+
+/* What a producer does to each result before it leaves the registers:
+ * clamp(x * scale + shift + residual, low, high). NaN passes through. */
+typedef struct {
+    const float *scale, *shift; /* one for each column, or NULL */
+    const float *residual; /* laid out as the output, or NULL */
+    float low, high;
+} kernel_finish;
+
+/* A block of a matrix product. Row i of the left matrix is `tap_count` runs of `depth` floats, at
+ * a[i] + taps[t], which makes a convolution a product with no im2col. */
+typedef struct {
+    int64_t rows, columns;
+    const float *const *a;
+    const int64_t *taps;
+    int64_t tap_count, depth;
+    const float *w; /* panels, from gemm_pack */
+    float *c;
+    int64_t c_step;
+    kernel_finish finish;
+} gemm_block;
+
+typedef struct {
+    int64_t input, output, window, stride, dilation, pad_before;
+} kernel_axis;
+
+/* Some output rows of a window sliding over one channels-last image. */
+typedef struct {
+    kernel_axis y, x;
+    int64_t channels, first_row, end_row;
+    const float *image;
+    const float *filter; /* [y.window, x.window, channels]; pools have none */
+    float *out; /* row 0, like finish.residual */
+    kernel_finish finish;
+} window_rows;
+
+typedef struct {
+    const float *data;
+    int64_t step; /* between rows */
+    bool splat; /* one value for the whole row */
+} map_operand;
+
+/* An elementwise function over a block. `out` may be an operand. A unary function reads only `a`,
+ * which it does not splat. */
+typedef struct {
+    int64_t rows, columns;
+    map_operand a, b;
+    float *out;
+    int64_t out_step;
+} map_block;
+
+typedef enum {
+#define MAP(id, arity, formula) MAP_##id,
+#include "kernels/maps.def"
+#undef MAP
+    MAP_COUNT
+} map_function;
+
+typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } reduce_function;
+
+/* out[j] is the reduction of in[i * step + j] over i below `length`, which is not 0, divided by
+ * `divisor`. */
+typedef struct {
+    reduce_function function;
+    int64_t length, step, columns;
+    const float *in;
+    float *out;
+    float divisor;
+} reduce_block;
+
+typedef struct {
+    const char *name;
+    int panel_width; /* columns */
+    void (*gemm)(const gemm_block *block);
+    void (*depthwise)(const window_rows *rows);
+    void (*max_pool)(const window_rows *rows);
+    void (*average_pool)(const window_rows *rows);
+    void (*map)(map_function function, const map_block *block);
+    void (*softmax)(const float *in, float *out, int64_t length, bool logarithm);
+    void (*reduce)(const reduce_block *block);
+} kernel_set;
+
+/* The sets that this processor can run, best first; NULL past the last. */
+const kernel_set *kernels_at(size_t index);
+
+/* One of those by name, or the best if `name` is NULL. */
+tufa_status *kernels_select(const char *name, const kernel_set **out);

@@ -1,0 +1,113 @@
+/* Depthwise convolution. A tile is a few neighbouring pixels by one vector of channels. For the
+ * usual windows a row of the filter sits in registers and slides, so each input is loaded once. */
+#include "kernels/vector/entries.h"
+#include "kernels/vector/finish.h"
+#include "kernels/vector/taps.h"
+
+enum { TILE = 7, WIDEST_SLIDING = 7 }; /* 7 divides the maps of most image classifiers */
+
+typedef struct {
+    int64_t row, pixel; /* the first of the output */
+    tap_range rows; /* of the window */
+} tile_place;
+
+/* `origin` is where in the image's row the tile's first window starts, perhaps in the padding. */
+ALWAYS_INLINE void slide(const window_rows *d, vec_f32 *sums, const float *line,
+                         const float *filter, int64_t origin, int window, int stride, bool inside) {
+    const int64_t channels = d->channels;
+    vec_f32 weights[WIDEST_SLIDING];
+    VEC_FOR(k, window) weights[k] = vec_load(filter + k * channels);
+    VEC_FOR(i, (TILE - 1) * stride + window) {
+        if (!inside && (uint64_t)(origin + i) >= (uint64_t)d->x.input) continue;
+        vec_f32 x = vec_load(line + (origin + i) * channels);
+        VEC_FOR(k, window) {
+            if (i >= k && (i - k) % stride == 0 && (i - k) / stride < TILE)
+                sums[(i - k) / stride] = vec_fma(x, weights[k], sums[(i - k) / stride]);
+        }
+    }
+}
+
+ALWAYS_INLINE void gather(const window_rows *d, vec_f32 *sums, const float *line,
+                          const float *filter, int64_t origin, int lanes) {
+    for (int64_t k = 0; k < d->x.window; k++) {
+        vec_f32 weight = vec_load_some(filter + k * d->channels, lanes);
+        VEC_FOR(i, TILE) {
+            int64_t at = origin + i * d->x.stride + k * d->x.dilation;
+            if ((uint64_t)at < (uint64_t)d->x.input)
+                sums[i] = vec_fma(vec_load_some(line + at * d->channels, lanes), weight, sums[i]);
+        }
+    }
+}
+
+/* Every channel of a tile. A window of 0 takes any geometry; the others need a whole vector. */
+ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int window, int stride,
+                         bool inside) {
+    const window_rows copy = *shared, *d = &copy; /* which the stores cannot alias */
+    const int64_t channels = d->channels, origin = at->pixel * d->x.stride - d->x.pad_before;
+    const int64_t pixels = d->x.output - at->pixel;
+    const int lanes = window ? VEC_LANES : vec_lanes_for(channels);
+    for (int64_t next = 0; next < channels; next += VEC_LANES) {
+        int64_t c = int_min(next, channels - lanes); /* the last vector overlaps the one before */
+        vec_f32 sums[TILE];
+        VEC_FOR(i, TILE) sums[i] = vec_splat(0);
+        for (int64_t k = at->rows.first; k < at->rows.end; k++) {
+            const float *line =
+                d->image + (at->rows.origin + k * d->y.dilation) * d->x.input * channels + c;
+            const float *filter = d->filter + k * d->x.window * channels + c;
+            if (window) slide(d, sums, line, filter, origin, window, stride, inside);
+            else gather(d, sums, line, filter, origin, lanes);
+        }
+        int64_t offset = (at->row * d->x.output + at->pixel) * channels + c;
+        if (inside || pixels >= TILE) {
+            finish_column(&d->finish, sums, TILE, c, lanes, d->out, offset, channels);
+            continue;
+        }
+        VEC_FOR(i, TILE - 1) {
+            if (i < pixels)
+                finish_column(&d->finish, &sums[i], 1, c, lanes, d->out, offset + i * channels, 0);
+        }
+    }
+}
+
+typedef void tiles_function(const window_rows *d, const tile_place *at);
+
+#define SLIDING(window, stride)                                                          \
+    static void inside_##window##_##stride(const window_rows *d, const tile_place *at) { \
+        tiles(d, at, window, stride, true);                                              \
+    }                                                                                    \
+    static void edge_##window##_##stride(const window_rows *d, const tile_place *at) {   \
+        tiles(d, at, window, stride, false);                                             \
+    }
+#define ROW(window, stride) \
+    { window, stride, inside_##window##_##stride, edge_##window##_##stride }
+
+/* clang-format off */
+SLIDING(3, 1) SLIDING(3, 2) SLIDING(5, 1) SLIDING(5, 2) SLIDING(7, 1)
+
+static void any_window(const window_rows *d, const tile_place *at) { tiles(d, at, 0, 0, false); }
+/* clang-format on */
+
+typedef struct {
+    int window, stride;
+    tiles_function *inside, *edge;
+} variant;
+
+static variant choose(const window_rows *d) {
+    static const variant sliding[] = {ROW(3, 1), ROW(3, 2), ROW(5, 1), ROW(5, 2), ROW(7, 1)};
+    for (size_t i = 0; i < COUNT_OF(sliding) && d->x.dilation == 1 && d->channels >= VEC_LANES; i++)
+        if (sliding[i].window == d->x.window && sliding[i].stride == d->x.stride) return sliding[i];
+    return (variant){0, 0, any_window, any_window};
+}
+
+void VEC_NAME(kernel_depthwise)(const window_rows *d) {
+    variant chosen = choose(d);
+    for (tile_place at = {.row = d->first_row}; at.row < d->end_row; at.row++) {
+        at.rows = taps_inside(&d->y, at.row);
+        for (at.pixel = 0; at.pixel < d->x.output; at.pixel += TILE) {
+            int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
+            bool inside = origin >= 0 && at.pixel + TILE <= d->x.output &&
+                          origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
+            (inside ? chosen.inside : chosen.edge)(d, &at);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+#include "kernels/vector/entries.h"
+
+const kernel_set VEC_NAME(kernels) = {
+    .name = VEC_TARGET,
+    .panel_width = GEMM_VECTORS * VEC_LANES,
+    .gemm = VEC_NAME(kernel_gemm),
+    .depthwise = VEC_NAME(kernel_depthwise),
+    .max_pool = VEC_NAME(kernel_max_pool),
+    .average_pool = VEC_NAME(kernel_average_pool),
+    .map = VEC_NAME(kernel_map),
+    .softmax = VEC_NAME(kernel_softmax),
+    .reduce = VEC_NAME(kernel_reduce),
+};

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernels/kernels.h"
+
+/* The places k of a window that fall inside the input, at origin + k * dilation. */
+typedef struct {
+    int64_t origin, first, end;
+} tap_range;
+
+static inline tap_range taps_inside(const kernel_axis *axis, int64_t output) {
+    int64_t origin = output * axis->stride - axis->pad_before;
+    int64_t first = int_max(-origin, 0), end = int_max(axis->input - origin, 0);
+    if (axis->dilation > 1) {
+        first = int_ceil_div(first, axis->dilation);
+        end = int_ceil_div(end, axis->dilation);
+    }
+    return (tap_range){origin, first, int_min(end, axis->window)};
+}

@@ -1,0 +1,100 @@
+/* Elementary functions, each within a few units in the last place, with NaN and infinities passed
+ * on. The polynomials are minimax fits of relative error over the ranges given. */
+#pragma once
+
+#include "kernels/vector/vec.h"
+
+/* Horner's rule, from the highest power down. */
+ALWAYS_INLINE vec_f32 vec_polynomial(vec_f32 x, const float *terms, int count) {
+    vec_f32 sum = vec_splat(terms[0]);
+    VEC_FOR(i, count - 1) sum = vec_fma(sum, x, vec_splat(terms[i + 1]));
+    return sum;
+}
+#define VEC_POLYNOMIAL(x, ...) \
+    vec_polynomial(x, (const float[]){__VA_ARGS__}, COUNT_OF(((const float[]){__VA_ARGS__})))
+
+/* ln 2 in two parts, the first so short that its product with an exponent is exact. */
+#define LN2_HIGH 0x1.62e4p-1F
+#define LN2_LOW 0x1.7f7d1cp-20F
+
+/* e^(x + tail) = 2 * half_power * (1 + excess). Half of the power, because 2^128 is no float. */
+typedef struct {
+    vec_f32 half_power, excess;
+} vec_exp_parts;
+
+/* For x + tail in [-87.5, 89]. Below -87 the power is zero. */
+ALWAYS_INLINE vec_exp_parts vec_split_exp(vec_f32 x, vec_f32 tail, bool has_tail) {
+    /* Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits. */
+    const float rounder = 0x1.8p23F + 126;
+    vec_f32 rounded = vec_fma(has_tail ? x + tail : x, vec_splat(1.44269504F), vec_splat(rounder));
+    vec_f32 n = rounded - rounder;
+    vec_f32 r = vec_fma(n, vec_splat(-LN2_LOW), vec_fma(n, vec_splat(-LN2_HIGH), x));
+    if (has_tail) r += tail;
+    /* (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2 */
+    vec_f32 curve =
+        VEC_POLYNOMIAL(r, 0.00139012937F, 0.00836316214F, 0.0416668536F, 0.166665772F, 0.5F);
+    return (vec_exp_parts){(vec_f32)((vec_u32)rounded << 23), vec_fma(r * r, curve, r)};
+}
+
+ALWAYS_INLINE vec_f32 vec_join_exp(vec_exp_parts e) {
+    return vec_fma(e.excess, vec_splat(2), vec_splat(2)) * e.half_power;
+}
+
+ALWAYS_INLINE vec_f32 vec_exp(vec_f32 x) {
+    return vec_join_exp(vec_split_exp(vec_clamp(x, -87.5F, 89), x, false));
+}
+
+/* For x up to 80. */
+ALWAYS_INLINE vec_f32 vec_expm1(vec_f32 x) {
+    vec_exp_parts e = vec_split_exp(vec_clamp(x, -80, 80), x, false);
+    vec_f32 power = e.half_power + e.half_power;
+    return vec_fma(power, e.excess, power - 1);
+}
+
+ALWAYS_INLINE vec_f32 vec_sigmoid(vec_f32 x) { return 1 / (1 + vec_exp(-x)); }
+
+ALWAYS_INLINE vec_f32 vec_tanh(vec_f32 x) {
+    vec_f32 grown = vec_expm1(vec_abs(x + x));
+    return vec_with_sign_of(grown / (grown + 2), x);
+}
+
+/* x = 2^n * m with m in [sqrt(1/2), sqrt(2)), and ln m = 2 atanh((m - 1) / (m + 1)). */
+ALWAYS_INLINE vec_f32 vec_log(vec_f32 x) {
+    const uint32_t root_half = 0x3f3504f3;
+    vec_u32 offset = (vec_u32)x - root_half;
+    vec_f32 n = __builtin_convertvector((vec_i32)offset >> 23, vec_f32);
+    vec_f32 m = (vec_f32)((offset & 0x7fffff) + root_half);
+    vec_f32 s = (m - 1) / (m + 1), square = s * s;
+    vec_f32 series = VEC_POLYNOMIAL(square, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2);
+    vec_f32 log = vec_fma(n, vec_splat(LN2_HIGH), vec_fma(s, series, n * LN2_LOW));
+    vec_f32 special =
+        vec_select(x == 0, vec_splat(-INFINITY), vec_select(x < 0, vec_splat(NAN), x));
+    return vec_select((x > 0) & (x < INFINITY), log, special);
+}
+
+/* erfc(x) for x >= 0. */
+ALWAYS_INLINE vec_f32 vec_erfc_of_size(vec_f32 x) {
+    x = vec_min(vec_splat(9.35F), x);
+    vec_f32 t = 2 / (2 + x);
+    /* erfc(x) e^(x^2) / t for x in [0, 10] */
+    vec_f32 curve =
+        VEC_POLYNOMIAL(t, -0.0590976738F, 0.284715412F, -0.487491524F, 0.278401819F, -0.0268569916F,
+                       0.202785115F, 0.243078829F, 0.282378752F, 0.282086221F);
+    /* The exponential would magnify any rounding of x^2, so the top bits are squared exactly. */
+    vec_f32 top = (vec_f32)((vec_i32)x & ~0xfff);
+    return t * curve * vec_join_exp(vec_split_exp(-top * top, (top - x) * (top + x), true));
+}
+
+ALWAYS_INLINE vec_f32 vec_erfc(vec_f32 x) {
+    vec_f32 tail = vec_erfc_of_size(vec_abs(x));
+    return vec_select(x < 0, 2 - tail, tail);
+}
+
+ALWAYS_INLINE vec_f32 vec_erf(vec_f32 x) {
+    /* erf(x) / x in x^2, for |x| <= 1 */
+    vec_f32 near_zero =
+        x * VEC_POLYNOMIAL(x * x, 7.853861e-05F, -0.000801019352F, 0.00518832767F, -0.0268538119F,
+                           0.112835851F, -0.376126258F, 1.12837917F);
+    vec_f32 size = vec_abs(x);
+    return vec_select(size < 1, near_zero, vec_with_sign_of(1 - vec_erfc_of_size(size), x));
+}
