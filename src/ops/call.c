@@ -11,6 +11,34 @@ tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape) {
     return tensor_alloc(call->env->budget, call->out[index].dtype, shape, &call->out[index]);
 }
 
+tufa_status *op_check_room(const op_call *call, size_t size) {
+    size += call->scratch->total;
+    TRY(mem_budget_take(call->env->budget, size));
+    mem_budget_give(call->env->budget, size);
+    return NULL;
+}
+
+tufa_status *op_scratch(const op_call *call, int64_t count, size_t item_size, void *out) {
+    if (count > LIMIT_ELEMENTS) return status_no_memory();
+    TRY(op_check_room(call, (size_t)count * item_size));
+    void *room;
+    TRY_ALLOC(room = arena_alloc(call->scratch, (size_t)count, item_size));
+    memcpy(out, &room, sizeof room);
+    return NULL;
+}
+
+tufa_status *op_own_resource(const op_call *call, const object_class *kind, resource_maker *make,
+                             const void *context, void **out) {
+    const ir_op *op = call->op;
+    /* No container's name has a space in it. */
+    const char *container = arena_printf(call->scratch, "%s %s %" PRIx64, op->def->name,
+                                         op->origin.function ? op->origin.function : "",
+                                         attr_hash(&op->def->attrs, op->attrs));
+    TRY_ALLOC(container);
+    return resource_find(call->env->resources, kind, str_of(container),
+                         str_of(op->origin.node ? op->origin.node : ""), make, context, out);
+}
+
 tufa_status *op_same_shape(const op_types *t) {
     for (int i = 0; i < t->out_count; i++) t->out[i].shape = t->in[0].shape;
     return NULL;

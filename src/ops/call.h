@@ -37,6 +37,17 @@ struct op_call {
 /* For OP_DYNAMIC kernels. */
 tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape);
 
+/* Fails unless the budget could bear the call's scratch and `size` bytes more. */
+tufa_status *op_check_room(const op_call *call, size_t size);
+
+/* Zeroed scratch for an amount that the inputs' size does not bound: it must fit the budget.
+ * `out` is the address of a pointer of any type. */
+tufa_status *op_scratch(const op_call *call, int64_t count, size_t item_size, void *out);
+
+/* As resource_find, for state that belongs to this node of the model alone. */
+tufa_status *op_own_resource(const op_call *call, const object_class *kind, resource_maker *make,
+                             const void *context, void **out);
+
 /* The shape rule of an op whose results all have the shape of operand 0. */
 tufa_status *op_same_shape(const op_types *types);
 
