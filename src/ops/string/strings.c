@@ -1,0 +1,77 @@
+#include "ops/string/strings.h"
+
+str string_skip_spaces(str s) {
+    size_t begin = 0;
+    while (begin < s.size && string_is_space(s.data[begin])) begin++;
+    return str_slice(s, begin, s.size);
+}
+
+str string_strip(str s) {
+    while (s.size && string_is_space(s.data[s.size - 1])) s.size--;
+    return string_skip_spaces(s);
+}
+
+tufa_status *string_fail(str subject, const char *complaint, ...) {
+    enum { SHOWN = 80 };
+    text message = {0};
+    text_quote(&message, subject.size > SHOWN ? str_slice(subject, 0, SHOWN) : subject);
+    text_add(&message, subject.size > SHOWN ? "... " : " ");
+    va_list args;
+    va_start(args, complaint);
+    text_vprintf(&message, complaint, args);
+    va_end(args);
+    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+}
+
+tufa_status *string_keep(const op_call *call, text *built, str *out) {
+    TRY(text_status(built));
+    char *copy;
+    TRY(op_scratch(call, (int64_t)built->size, 1, &copy));
+    mem_copy(copy, built->data, built->size);
+    *out = (str){copy, built->size};
+    built->size = 0;
+    return NULL;
+}
+
+tufa_status *string_join(const op_call *call, const str *parts, int64_t count, str separator,
+                         str *out) {
+    if (count <= 1) {
+        *out = count ? parts[0] : (str){0};
+        return NULL;
+    }
+    int64_t size = dim_mul(count - 1, (int64_t)separator.size);
+    for (int64_t i = 0; i < count && size <= LIMIT_ELEMENTS; i++) size += (int64_t)parts[i].size;
+    char *at;
+    TRY(op_scratch(call, size, 1, &at));
+    *out = (str){at, (size_t)size};
+    for (int64_t i = 0; i < count; at += parts[i++].size) {
+        if (i) {
+            mem_copy(at, separator.data, separator.size);
+            at += separator.size;
+        }
+        mem_copy(at, parts[i].data, parts[i].size);
+    }
+    return NULL;
+}
+
+tufa_status *string_fill(const op_call *call, string_writer *write, const void *context) {
+    text built = {0};
+    tufa_status *error = NULL;
+    for (int64_t i = 0; i < call->out[0].count && !error; i++) {
+        error = write(call, context, i, &built);
+        if (!error) error = string_keep(call, &built, &strings_of(&call->out[0])[i]);
+    }
+    text_free(&built);
+    return error;
+}
+
+tufa_status *string_row_splits(const op_call *call, const tensor *splits, int64_t count,
+                               int64_t **out) {
+    TRY(tensor_ints(splits, call->scratch, out));
+    const int64_t *at = *out;
+    REQUIRE(splits->count && at[0] == 0 && at[splits->count - 1] == count,
+            "row splits must start at 0 and end at %" PRId64 ", the number of values", count);
+    for (int64_t i = 1; i < splits->count; i++)
+        REQUIRE(at[i - 1] <= at[i], "row splits go down at position %" PRId64, i);
+    return NULL;
+}
