@@ -50,3 +50,13 @@ tufa_status *op_expect_shape(const op_types *t, int index, const tensor_shape *s
             SHAPE_TEXT(&t->in[index].shape), SHAPE_TEXT(shape));
     return NULL;
 }
+
+tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
+                               tensor *out) {
+    tensor owned = {0};
+    TRY(tensor_alloc(call->env->budget, dtype, shape, &owned));
+    tufa_status *error = arena_hold(call->scratch, owned.owner);
+    *out = tensor_borrow(dtype, *shape, owned.data);
+    tensor_release(&owned);
+    return error;
+}

@@ -53,3 +53,7 @@ tufa_status *op_same_shape(const op_types *types);
 
 /* For shape rules: fails unless operand `index` may have this shape. */
 tufa_status *op_expect_shape(const op_types *types, int index, const tensor_shape *shape);
+
+/* Working room that counts against the budget and is freed after the call; *out is borrowed. */
+tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
+                               tensor *out);
