@@ -3,7 +3,7 @@
 
 #include "ir/attr.h"
 
-/* Of Shape and Size. */
+/* Of Shape, Size and other ops whose only choice is the dtype of their integers. */
 typedef struct {
     tufa_dtype out_type;
 } shape_attrs;

@@ -1,14 +1,13 @@
 /* SpaceToBatch and BatchToSpace: each position within a block of space is a batch of its own. The
  * margins are paddings on the way to the batch, and crops on the way back. */
 #include "ops/array/box.h"
-#include "ops/array/operands.h"
 #include "ops/ops.h"
 
 static tufa_status *check_blocks(const op_types *t) {
     const tensor *blocks = t->in[1].value;
     REQUIRE(blocks->count < t->in[0].shape.rank, "block_shape has too many axes for shape %s",
             SHAPE_TEXT(&t->in[0].shape));
-    TRY(operand_expect(t->def->inputs.args[2].name, &t->in[2].shape, SHAPE(blocks->count, 2)));
+    TRY(op_expect_shape(t, 2, &SHAPE(blocks->count, 2)));
     for (int64_t i = 0; i < 2 * blocks->count; i++) {
         int64_t margin = ir_type_element(&t->in[2], i);
         REQUIRE(tensor_int(blocks, i / 2) > 0, "block_shape must be positive");

@@ -87,7 +87,8 @@ static tufa_status *concat_shape(const op_types *t) {
     int64_t length = 0;
     for (int i = 0; i < count; i++) {
         tensor_shape part = t->in[i].shape;
-        TRY(operand_expect("it", &part, *joined), "value %d", i);
+        REQUIRE(shape_compatible(&part, joined), "value %d has shape %s, which does not match %s",
+                i, SHAPE_TEXT(&part), SHAPE_TEXT(joined));
         length = dim_add(length, part.rank == rank ? part.dims[axis] : DIM_UNKNOWN);
         part.dims[axis] = DIM_UNKNOWN;
         TRY(shape_merge(joined, &part, joined));
@@ -160,7 +161,7 @@ static tufa_status *split_v_shape(const op_types *t) {
     const tensor_shape *value = &t->in[0].shape;
     int axis, open = -1;
     TRY(operand_axis(t->in[2].value, value->rank, &axis));
-    TRY(operand_expect("size_splits", &t->in[1].shape, SHAPE(t->out_count)));
+    TRY(op_expect_shape(t, 1, &SHAPE(t->out_count)));
     int64_t total = 0, length = value->dims[axis];
     for (int i = 0; i < t->out_count; i++) {
         int64_t size = ir_type_element(&t->in[1], i);
@@ -191,4 +192,19 @@ const op_def op_split_v = {
     .shape = split_v_shape,
     .eval = split_v_eval,
     SPLITS,
+};
+
+static void parallel_concat_expand(ir_builder *b, const ir_op *op, ir_value **results) {
+    ir_value **operands = ir_alloc(b, op->in_count + 1, sizeof *operands);
+    if (!operands) return;
+    mem_copy(operands, op->in, (size_t)op->in_count * sizeof *operands);
+    operands[op->in_count] = ir_scalar(b, TUFA_I32, 0);
+    results[0] = ir_result(ir_build(b, &op_concat, NULL, operands, op->in_count + 1), 0);
+}
+
+const op_def op_parallel_concat = {
+    .name = "ParallelConcat",
+    .inputs = OP_ARGS(ARG("values", 0, ARG_T | ARG_LIST)),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .expand = parallel_concat_expand,
 };

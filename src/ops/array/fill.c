@@ -97,7 +97,7 @@ const op_def op_broadcast_to = {
 static tufa_status *tile_shape(const op_types *t) {
     tensor_shape *shape = &t->out[0].shape;
     *shape = t->in[0].shape;
-    TRY(operand_expect("multiples", &t->in[1].shape, SHAPE(shape->rank)));
+    TRY(op_expect_shape(t, 1, &SHAPE(shape->rank)));
     for (int axis = 0; axis < shape->rank; axis++) {
         int64_t multiple = ir_type_element(&t->in[1], axis);
         REQUIRE(multiple >= 0 || !dim_is_known(multiple), "multiples[%d] is negative", axis);

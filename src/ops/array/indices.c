@@ -2,8 +2,9 @@
 
 tufa_status *rows_by_index(const tensor *indices, const tensor_shape *shape, int axis,
                            mem_arena *arena, row_list *out) {
-    *out = (row_list){indices->count, shape_product(shape, axis + 1, shape->rank), NULL};
-    TRY(tensor_ints(indices, arena, &out->rows));
+    int64_t *rows;
+    TRY(tensor_ints(indices, arena, &rows));
+    *out = (row_list){indices->count, shape_product(shape, axis + 1, shape->rank), rows};
     for (int64_t i = 0; i < out->count; i++)
         REQUIRE(out->rows[i] >= 0 && out->rows[i] < shape->dims[axis],
                 "indices[%" PRId64 "] = %" PRId64 " is not in [0, %" PRId64 ")", i, out->rows[i],
@@ -32,15 +33,15 @@ tufa_status *rows_by_tuple(const tensor *indices, const tensor_shape *shape,
                            const index_policy_attrs *policy, mem_arena *arena, row_list *out) {
     int depth = (int)shape_last(&indices->shape);
     bool ignore;
-    int64_t *tuples;
+    int64_t *tuples, *rows;
     TRY(ignores_bad_indices(policy, &ignore));
     TRY(tensor_ints(indices, arena, &tuples));
-    *out = (row_list){shape_product(&indices->shape, 0, indices->shape.rank - 1),
-                      shape_product(shape, depth, shape->rank), NULL};
-    TRY_NEW(out->rows, arena, out->count);
-    for (int64_t i = 0; i < out->count; i++) {
-        out->rows[i] = row_of_tuple(tuples + i * depth, depth, shape);
-        if (out->rows[i] != ROW_IGNORED || ignore) continue;
+    int64_t count = shape_product(&indices->shape, 0, indices->shape.rank - 1);
+    TRY_NEW(rows, arena, count);
+    *out = (row_list){count, shape_product(shape, depth, shape->rank), rows};
+    for (int64_t i = 0; i < count; i++) {
+        rows[i] = row_of_tuple(tuples + i * depth, depth, shape);
+        if (rows[i] != ROW_IGNORED || ignore) continue;
         tensor_shape tuple;
         TRY(shape_from_dims(tuples + i * depth, depth, &tuple));
         return status_invalid("indices[%" PRId64 "] = %s is outside shape %s", i,
@@ -72,4 +73,9 @@ void rows_gather(const row_list *list, size_t element_size, void *to, const void
     if (size == 4) copy_listed(list, 4, to, from);
     else if (size == 8) copy_listed(list, 8, to, from);
     else copy_listed(list, size, to, from);
+}
+
+void rows_pick(const tensor *to, const tensor *from, const int64_t *rows, int64_t count) {
+    row_list list = {count, shape_product(&from->shape, 1, from->shape.rank), rows};
+    rows_gather(&list, dtype_size(from->dtype), to->data, from->data);
 }

@@ -9,7 +9,7 @@ enum { ROW_IGNORED = -1 };
 
 typedef struct {
     int64_t count, row_length;
-    int64_t *rows; /* in the arena */
+    const int64_t *rows;
 } row_list;
 
 /* The rows that each element of `indices` selects along an axis of `shape`. */
@@ -27,6 +27,9 @@ tufa_status *rows_shape(const tensor_shape *indices, const tensor_shape *shape, 
 
 /* Copies the listed rows of `from` to consecutive rows of `to`. Ignored ones become zeros. */
 void rows_gather(const row_list *list, size_t element_size, void *to, const void *from);
+
+/* The same between tensors, for `count` whole rows along the first axis. */
+void rows_pick(const tensor *to, const tensor *from, const int64_t *rows, int64_t count);
 
 #define INDEX_POLICY_ATTRS \
     OP_ATTRS(index_policy_attrs, OP_ATTR(index_policy_attrs, bad_indices_policy, OP_STRING("")))

@@ -6,12 +6,6 @@ tufa_status *operand_axis(const tensor *operand, int rank, int *out) {
     return shape_axis(tensor_int(operand, 0), rank, out);
 }
 
-tufa_status *operand_expect(const char *name, const tensor_shape *shape, tensor_shape expected) {
-    REQUIRE(shape_compatible(shape, &expected), "%s has shape %s, but must have shape %s", name,
-            SHAPE_TEXT(shape), SHAPE_TEXT(&expected));
-    return NULL;
-}
-
 tufa_status *operand_gives_shape(const op_types *t) {
     return ir_type_as_shape(&t->in[0], &t->out[0].shape);
 }

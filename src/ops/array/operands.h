@@ -6,8 +6,5 @@
 /* An axis of a tensor of this rank, from an operand of one element, counted from the front. */
 tufa_status *operand_axis(const tensor *operand, int rank, int *out);
 
-/* Fails unless the operand called `name` can have this shape. */
-tufa_status *operand_expect(const char *name, const tensor_shape *shape, tensor_shape expected);
-
 /* The shape rule of an op whose operand 0 spells out the shape of its result. */
 tufa_status *operand_gives_shape(const op_types *types);

@@ -1,13 +1,13 @@
 /* Padding with a constant or with a mirror image. */
 #include "ops/array/attrs.h"
 #include "ops/array/box.h"
-#include "ops/array/operands.h"
+#include "ops/array/combine.h"
 #include "ops/ops.h"
 
 static tufa_status *pad_shape(const op_types *t) {
     tensor_shape *shape = &t->out[0].shape;
     *shape = t->in[0].shape;
-    TRY(operand_expect("paddings", &t->in[1].shape, SHAPE(shape->rank, 2)));
+    TRY(op_expect_shape(t, 1, &SHAPE(shape->rank, 2)));
     for (int i = 0; i < 2 * shape->rank; i++) {
         int64_t padding = ir_type_element(&t->in[1], i);
         REQUIRE(padding >= 0 || !dim_is_known(padding), "a padding of %" PRId64 " is negative",
@@ -105,4 +105,39 @@ const op_def op_mirror_pad = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = mirror_pad_shape,
     .eval = mirror_pad_eval,
+};
+
+static tufa_status *mirror_pad_grad_shape(const op_types *t) {
+    TRY(pad_shape(t));
+    tensor_shape *shape = &t->out[0].shape;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t added =
+            dim_add(ir_type_element(&t->in[1], 2 * axis), ir_type_element(&t->in[1], 2 * axis + 1));
+        shape->dims[axis] = dim_add(t->in[0].shape.dims[axis], dim_mul(added, -1));
+    }
+    TRY(shape_check(shape));
+    return check_mirrored(t, shape);
+}
+
+/* Padding the positions of the result tells where each element of the gradient belongs. */
+static tufa_status *mirror_pad_grad_eval(op_call *call) {
+    const tensor *gradient = &call->in[0], *out = &call->out[0];
+    tensor operands[2] = {[1] = call->in[1]}, origins;
+    TRY(op_scratch_tensor(call, TUFA_I64, &out->shape, &operands[0]));
+    TRY(op_scratch_tensor(call, TUFA_I64, &gradient->shape, &origins));
+    for (int64_t i = 0; i < out->count; i++) ((int64_t *)operands[0].data)[i] = i;
+    TRY(mirror_pad_eval(&(op_call){.attrs = call->attrs, .in = operands, .out = &origins}));
+    tensor_zero(out);
+    return combine_rows(COMBINE_ADD, out, &(row_list){origins.count, 1, origins.data}, gradient);
+}
+
+const op_def op_mirror_pad_grad = {
+    .name = "MirrorPadGrad",
+    .inputs =
+        OP_ARGS(ARG("input", DTYPES_NUMBER, ARG_T), ARG("paddings", DTYPES_INDEX, ARG_PARTIAL)),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .attrs = MIRROR_PAD_ATTRS,
+    .traits = OP_SYMBOLIC,
+    .shape = mirror_pad_grad_shape,
+    .eval = mirror_pad_grad_eval,
 };

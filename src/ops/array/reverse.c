@@ -1,6 +1,5 @@
 /* Ops that reorder elements within their axes: reversing and rolling. */
 #include "ops/array/box.h"
-#include "ops/array/operands.h"
 #include "ops/ops.h"
 
 static tensor_box reversed(tensor_box box, int axis) {
@@ -33,7 +32,7 @@ const op_def op_reverse = {
 };
 
 static tufa_status *reverse_v1_shape(const op_types *t) {
-    TRY(operand_expect("dims", &t->in[1].shape, SHAPE(t->in[0].shape.rank)));
+    TRY(op_expect_shape(t, 1, &SHAPE(t->in[0].shape.rank)));
     return op_same_shape(t);
 }
 
@@ -63,7 +62,7 @@ static tufa_status *reverse_sequence_shape(const op_types *t) {
     REQUIRE(attrs->seq_dim != attrs->batch_dim && int_min(attrs->seq_dim, attrs->batch_dim) >= 0 &&
                 int_max(attrs->seq_dim, attrs->batch_dim) < input->rank,
             "seq_dim and batch_dim must be two axes of shape %s", SHAPE_TEXT(input));
-    TRY(operand_expect("seq_lengths", &t->in[1].shape, SHAPE(input->dims[attrs->batch_dim])));
+    TRY(op_expect_shape(t, 1, &SHAPE(input->dims[attrs->batch_dim])));
     return op_same_shape(t);
 }
 
@@ -97,7 +96,7 @@ const op_def op_reverse_sequence = {
 
 static tufa_status *roll_shape(const op_types *t) {
     REQUIRE(t->in[1].shape.rank <= 1, "shift must be a scalar or a vector");
-    TRY(operand_expect("axis", &t->in[2].shape, t->in[1].shape));
+    TRY(op_expect_shape(t, 2, &t->in[1].shape));
     return op_same_shape(t);
 }
 

@@ -23,8 +23,6 @@ static tensor_box selected_box(const tensor *t, const slice_spec *spec) {
 
 static tufa_status *slice_resolve(const tensor_shape *input, const ir_type *begins,
                                   const ir_type *sizes, slice_spec *spec) {
-    TRY(operand_expect("begin", &begins->shape, SHAPE(input->rank)));
-    TRY(operand_expect("size", &sizes->shape, SHAPE(input->rank)));
     for (int axis = 0; axis < input->rank; axis++) {
         int64_t dim = input->dims[axis];
         int64_t begin = ir_type_element(begins, axis), size = ir_type_element(sizes, axis);
@@ -40,6 +38,7 @@ static tufa_status *slice_resolve(const tensor_shape *input, const ir_type *begi
 
 static tufa_status *slice_shape(const op_types *t) {
     slice_spec spec;
+    for (int i = 1; i <= 2; i++) TRY(op_expect_shape(t, i, &SHAPE(t->in[0].shape.rank)));
     TRY(slice_resolve(&t->in[0].shape, &t->in[1], &t->in[2], &spec));
     t->out[0].shape = spec.result;
     return NULL;
@@ -215,7 +214,8 @@ const op_def op_tensor_strided_slice_update = {
 static tufa_status *slice_grad_eval(op_call *call) {
     tensor_box to;
     TRY(strided_slice_box(call->attrs, &call->out[0], &call->in[1], &to));
-    TRY(operand_expect("dy", &call->in[4].shape, to.shape));
+    REQUIRE(shape_same(&call->in[4].shape, &to.shape), "dy has shape %s, but the slice has %s",
+            SHAPE_TEXT(&call->in[4].shape), SHAPE_TEXT(&to.shape));
     tensor_zero(&call->out[0]);
     box_copy(to, box_of(&call->in[4]));
     return NULL;

@@ -29,11 +29,22 @@ static tufa_status *transpose_eval(op_call *call) {
     return NULL;
 }
 
+static tufa_status *conjugate_transpose_eval(op_call *call) {
+    const tensor *y = &call->out[0];
+    TRY(transpose_eval(call));
+    for (int64_t i = 0; dtype_in(y->dtype, DTYPES_COMPLEX) && i < y->count; i++)
+        tensor_set_complex(y, i, conj(tensor_complex(y, i)));
+    return NULL;
+}
+
+#define TRANSPOSES                                                                              \
+    .inputs = OP_ARGS(ARG("x", 0, ARG_T), ARG("perm", DTYPES_INDEX, ARG_STATIC | ARG_RANK(1))), \
+    .outputs = OP_ARGS(ARG("y", 0, ARG_T)), .shape = transpose_shape
+
 const op_def op_transpose = {
-    .name = "Transpose",
-    .inputs = OP_ARGS(ARG("x", 0, ARG_T), ARG("perm", DTYPES_INDEX, ARG_STATIC | ARG_RANK(1))),
-    .outputs = OP_ARGS(ARG("y", 0, ARG_T)),
-    .traits = OP_MOVES | OP_SYMBOLIC,
-    .shape = transpose_shape,
-    .eval = transpose_eval,
-};
+    .name = "Transpose", .traits = OP_MOVES | OP_SYMBOLIC, .eval = transpose_eval, TRANSPOSES};
+
+const op_def op_conjugate_transpose = {.name = "ConjugateTranspose",
+                                       .traits = OP_SYMBOLIC,
+                                       .eval = conjugate_transpose_eval,
+                                       TRANSPOSES};
