@@ -135,3 +135,12 @@ tufa_status *variable_update(variable *v, mem_budget *budget, variable_change *c
     pthread_mutex_unlock(&v->lock);
     return error;
 }
+
+bool variable_clear(variable *v) {
+    pthread_mutex_lock(&v->lock);
+    bool initialized = v->value.dtype;
+    note_write(v);
+    tensor_release(&v->value);
+    pthread_mutex_unlock(&v->lock);
+    return initialized;
+}

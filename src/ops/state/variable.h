@@ -37,3 +37,6 @@ tufa_status *variable_update(variable *v, mem_budget *budget, variable_change *c
                              void *context);
 
 bool variable_is_initialized(variable *v);
+
+/* Drops the value. False if there was none. */
+bool variable_clear(variable *v);
