@@ -16,8 +16,8 @@ void pool_free(thread_pool *pool);
 bool pool_try_acquire(thread_pool *pool);
 void pool_release(thread_pool *pool);
 
-/* `worker` is below the pool's thread count, and no two tasks that run at once share it. */
-typedef void pool_task(const void *context, int64_t task, int worker);
+
+typedef void pool_task(const void *context, int64_t task);
 
 /* Runs tasks 0 to count - 1 on a held pool, or on this thread if `pool` is NULL. Each worker starts
  * on its own even share, so successive loops keep the same rows on the same core. */

@@ -25,6 +25,7 @@ enum {
      * `value` (ARG_STATIC), or also copes with partly known elements (ARG_PARTIAL). */
     ARG_STATIC = 1 << 4,
     ARG_PARTIAL = 1 << 5,
+    ARG_DECIDES_SHAPE = ARG_STATIC | ARG_PARTIAL,
 };
 #define ARG_RANK(rank) (((rank) + 1) << 8)
 #define ARG_MIN_RANK(rank) ((rank) << 16)

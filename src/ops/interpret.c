@@ -10,7 +10,7 @@ static tufa_status *read_operands(const ir_op *op, tensor *in) {
     bool passes_on = op->def->traits & (OP_TAKES_DEFERRED | OP_VIEW | OP_SHAPE_ONLY);
     for (int i = 0; i < op->in_count; i++)
         if (tensor_is_deferred(&in[i]) &&
-            (!passes_on || ir_operand_arg(op, i)->flags & (ARG_STATIC | ARG_PARTIAL)))
+            (!passes_on || ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE))
             TRY(weight_force(&in[i]));
     return NULL;
 }

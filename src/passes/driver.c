@@ -68,7 +68,6 @@ static tufa_status *observe(const pass_context *context, const char *pass) {
 
 tufa_status *pass_run_pipeline(const pass_def *const *pipeline, pass_context *context) {
     ir_number(context->func->body);
-    TRY(observe(context, "import"));
     for (; *pipeline; pipeline++) {
         const pass_def *pass = *pipeline;
         TRY(pass->run ? pass->run(context) : pass_sweep(pass, context));

@@ -3,7 +3,7 @@
 
 #include "ops/call.h"
 
-/* Sees the function after each pass, and before the first under the name "import". */
+/* Sees the function after each pass. */
 typedef struct {
     tufa_status *(*after)(void *context, const char *pass, const ir_func *func);
     void *context;

@@ -9,11 +9,13 @@ const pass_def *const pass_pipeline_reference[] = {
 const pass_def *const pass_pipeline_entry[] = {
     &pass_inline,
     &pass_decompose,
+    &pass_cluster,
     NULL,
 };
 
 const pass_def *const pass_pipeline_specialise[] = {
     &pass_decompose,
+    &pass_fuse,
     NULL,
 };
 /* clang-format on */

@@ -1,14 +1,17 @@
 #include "runtime/device.h"
 
+#include <stdlib.h>
+
 #include "base/cpu.h"
 
 tufa_status *device_new(int threads, mem_budget *budget, device **out) {
     device *d;
     TRY_ALLOC(*out = d = mem_zalloc(sizeof *d));
-    d->threads = threads ? threads : cpu_usable_cores();
+    d->target.threads = threads ? threads : cpu_usable_cores();
     d->budget = budget;
     pthread_mutex_init(&d->lock, NULL);
-    tufa_status *error = pool_new(d->threads, &d->pool);
+    tufa_status *error = kernels_select(getenv("TUFA_KERNELS"), &d->target.kernels);
+    if (!error) error = pool_new(d->target.threads, &d->pool);
     if (error) {
         device_free(d);
         *out = NULL;

@@ -3,13 +3,12 @@
 
 #include <pthread.h>
 
-#include "base/pool.h"
-#include "tensor/tensor.h"
+#include "plan/plan.h"
 
 enum { DEVICE_SPARE_ARENAS = 16 };
 
 typedef struct device {
-    int threads;
+    plan_target target;
     thread_pool *pool;
     mem_budget *budget; /* borrowed */
 
@@ -18,7 +17,7 @@ typedef struct device {
     int spare_count;
 } device;
 
-/* 0 threads means every usable core. */
+/* 0 threads means every usable core. TUFA_KERNELS in the environment may name the kernels. */
 tufa_status *device_new(int threads, mem_budget *budget, device **out);
 void device_free(device *d);
 

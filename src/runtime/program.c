@@ -1,22 +1,21 @@
 #include "runtime/program.h"
 
 #include "base/cpu.h"
-#include "ir/clone.h"
 #include "ir/infer.h"
 #include "ir/verify.h"
-#include "ops/interpret.h"
+#include "runtime/executor.h"
 #include "runtime/unsupported.h"
 
 struct program {
     object base;
     model *model;
     unsigned generation;
-    ir_func *func;
+    executor *executor;
 };
 
 static void program_destroy(object *self) {
     program *p = (program *)self;
-    ir_func_free(p->func);
+    executor_free(p->executor);
     mem_free(p);
 }
 
@@ -40,6 +39,10 @@ static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) 
     if (!spec->once) context.observer = m->options.observer;
     bool plain = spec->once || m->options.reference;
     TRY(fix_inputs(func->body, spec));
+    if (context.observer.after) {
+        ir_number(func->body);
+        TRY(context.observer.after(context.observer.context, "import", func));
+    }
     TRY(pass_run_pipeline(plain ? pass_pipeline_reference : pass_pipeline_entry, &context));
     TRY(unsupported_refuse(func));
     return ir_verify(func);
@@ -49,8 +52,9 @@ static tufa_status *compile(program *p, const program_spec *spec) {
     ir_func *draft;
     TRY(import_to_ir(p->model->source, &spec->ends, &draft));
     tufa_status *error = optimise(p->model, spec, draft);
-    /* The clone leaves behind what the passes erased, and the constants that it held. */
-    if (!error) error = ir_clone_as_func(draft->body, &p->func);
+    if (!error)
+        error =
+            executor_new(draft->body, p->model->device, p->model->options.observer, &p->executor);
     ir_func_free(draft);
     return error;
 }
@@ -83,7 +87,7 @@ tufa_status *program_run(program *p, tensor *in, tensor *out) {
         .deadline = model_deadline(m),
     };
     uint64_t float_mode = cpu_enter_float_mode();
-    tufa_status *error = op_run_block(&env, p->func->body, in, out);
+    tufa_status *error = executor_run(p->executor, &env, in, out);
     cpu_restore_float_mode(float_mode);
     resource_table_free(&env.step);
     return error;

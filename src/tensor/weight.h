@@ -40,7 +40,7 @@ typedef struct weight_layout {
     /* The exact inverse, which lets the plain elements go; NULL if there is none. */
     void (*unpack)(const struct weight_layout *self, const void *packed, void *plain);
     int64_t size; /* packed, in bytes */
-    int64_t params[6];
+    int64_t params[8];
 } weight_layout;
 
 /* The packed bytes of any constant, as a tensor that the caller releases. */

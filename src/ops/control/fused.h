@@ -1,0 +1,18 @@
+/* What a _Fused region holds, as the fuse pass and the planner agree.
+ *
+ * Its first op may be a producer: a matrix product, a convolution or a pool. The others are
+ * elementwise float32 ops with as many elements, and views. Only the last result leaves it. */
+#pragma once
+
+#include "ops/call.h"
+
+/* The operands counted are those that the elementwise ops take from outside, scalars apart. */
+enum { FUSED_MAX_OPS = 16, FUSED_MAX_OPERANDS = 7 };
+
+bool fused_is_producer(const ir_op *op);
+bool fused_is_elementwise(const ir_op *op);
+
+/* A producer works on rows of `columns`. An operand that broadcasts to `result` is read with `step`
+ * between rows, and as one value for each row if `splat`. False if no step describes it. */
+bool fused_operand_layout(const tensor_shape *result, const tensor_shape *operand, int64_t columns,
+                          int64_t *step, bool *splat);

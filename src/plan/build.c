@@ -1,0 +1,146 @@
+/* Walks a function and gives each op to the lowering that takes it. */
+#include "ops/ops.h"
+#include "plan/lower.h"
+
+typedef struct {
+    const op_def *def;
+    bool (*takes)(const ir_op *op); /* NULL for always */
+    tufa_status *(*lower)(planner *p, const ir_op *op, plan_chain chain);
+} lowering;
+
+/* For float32 ops with no empty operand. The first row that takes an op has it. */
+static const lowering lowerings[] = {
+    {&op_mat_mul, NULL, lower_mat_mul},
+    {&op_batch_mat_mul, NULL, lower_mat_mul},
+    {&op_conv2d, takes_conv, lower_conv},
+    {&op_conv3d, takes_conv, lower_conv},
+    {&op_depthwise_conv2d, takes_window, lower_window},
+    {&op_depthwise_conv2d, takes_conv, lower_conv},
+    {&op_max_pool, takes_window, lower_window},
+    {&op_avg_pool, takes_window, lower_window},
+    {&op_softmax, NULL, lower_softmax},
+    {&op_log_softmax, NULL, lower_softmax},
+    {&op_sum, takes_reduce, lower_reduce},
+    {&op_mean, takes_reduce, lower_reduce},
+    {&op_max, takes_reduce, lower_reduce},
+    {&op_min, takes_reduce, lower_reduce},
+};
+
+static bool is_empty(const ir_value *value) { return shape_count(&value->type.shape) == 0; }
+
+static const lowering *find_lowering(const ir_op *op) {
+    if (op->out_count != 1 || op->out->type.dtype != TUFA_F32 || is_empty(op->out)) return NULL;
+    for (int i = 0; i < op->in_count; i++)
+        if (is_empty(op->in[i]) || (i == 0 && op->in[i]->type.dtype != TUFA_F32)) return NULL;
+    for (const lowering *row = lowerings; row < lowerings + COUNT_OF(lowerings); row++)
+        if (row->def == op->def && (!row->takes || row->takes(op))) return row;
+    return NULL;
+}
+
+static tufa_status *lower_op(planner *p, const ir_op *op);
+
+/* As one step if every op has a tuned kernel, and otherwise one op at a time. */
+static tufa_status *lower_fused(planner *p, const ir_op *op) {
+    const ir_block *region = op->regions[0];
+    const ir_op *ops[FUSED_MAX_OPS];
+    plan_chain chain = {ops, 0};
+    for (int i = 0; i < op->in_count; i++) p->refs[region->params[i]->id] = p->refs[op->in[i]->id];
+    for (const ir_op *inner = region->first; inner != region->last; inner = inner->next) {
+        if (inner->def == &op_const) TRY(lower_op(p, inner));
+        else if (chain.count < FUSED_MAX_OPS) ops[chain.count++] = inner;
+    }
+    if (!chain.count) return status_internal("a fused region is empty");
+
+    const lowering *producer = fused_is_producer(ops[0]) ? find_lowering(ops[0]) : NULL;
+    plan_chain rest = {ops + 1, chain.count - 1};
+    if (producer && map_takes(p, rest)) TRY(producer->lower(p, ops[0], rest));
+    else if (map_takes(p, chain)) TRY(lower_map(p, chain));
+    else
+        for (int i = 0; i < chain.count; i++) TRY(lower_op(p, ops[i]));
+    p->refs[op->out->id] = p->refs[region->last->in[0]->id];
+    return NULL;
+}
+
+static tufa_status *lower_op(planner *p, const ir_op *op) {
+    p->clock++;
+    if (op->def == &op_const) return plan_hold(p, ir_constant_of(op->out), &p->refs[op->out->id]);
+    if (op->def == &op_fused) return lower_fused(p, op);
+    if (op->def->traits & OP_VIEW) {
+        p->refs[op->out->id] = p->refs[op->in[0]->id];
+        return NULL;
+    }
+    const lowering *row = find_lowering(op);
+    if (row) return row->lower(p, op, (plan_chain){0});
+    plan_chain alone = {&op, 1};
+    return map_takes(p, alone) ? lower_map(p, alone) : lower_reference(p, op);
+}
+
+/* Gives values ids that are unique through the regions. False if one has no static shape. */
+static bool number_values(ir_block *block, int *count) {
+    for (int i = 0; i < block->param_count; i++) block->params[i]->id = (*count)++;
+    IR_EACH_OP(op, block) {
+        if (op->faulty) return false;
+        for (int r = 0; r < op->region_count; r++)
+            if (!number_values(op->regions[r], count)) return false;
+        for (int i = 0; i < op->out_count; i++) {
+            if (!shape_is_static(&op->out[i].type.shape)) return false;
+            op->out[i].id = (*count)++;
+        }
+    }
+    return true;
+}
+
+/* A result is written straight into its output tensor. */
+static tufa_status *place_results(planner *p, const ir_op *returned) {
+    TRY_NEW(p->plan->results, p->arena, returned->in_count);
+    for (int i = 0; i < returned->in_count; i++) {
+        p->plan->results[i] = p->refs[returned->in[i]->id];
+        plan_buffer *buffer = &p->plan->buffers.items[p->plan->results[i]];
+        if (buffer->kind == BUFFER_ARENA) *buffer = (plan_buffer){BUFFER_OUTPUT, .index = i};
+    }
+    return NULL;
+}
+
+static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
+    const ir_block *body = made->func->body;
+    planner p = {.plan = made, .arena = &made->arena};
+    TRY_NEW(p.refs, scratch, value_count);
+    TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){0}));
+    for (int i = 0; i < body->param_count; i++) {
+        p.refs[body->params[i]->id] = (plan_ref)made->buffers.count;
+        TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){BUFFER_INPUT, .index = i}));
+    }
+    for (const ir_op *op = body->first; op != body->last; op = op->next)
+        TRY(ir_blame(op, lower_op(&p, op)));
+    TRY(place_results(&p, body->last));
+    return plan_lay_out(made, scratch);
+}
+
+static void plan_destroy(object *self) {
+    plan *p = (plan *)self;
+    arena_free(&p->arena);
+    ir_func_free(p->func);
+    mem_free(p);
+}
+
+static const object_class plan_class = {"plan", plan_destroy};
+
+tufa_status *plan_build(ir_func *func, const plan_target *target, plan **out) {
+    int value_count = 0;
+    bool is_static = number_values(func->body, &value_count);
+    plan *made = *out = is_static ? mem_alloc(sizeof *made) : NULL;
+    if (!made) {
+        ir_func_free(func);
+        return is_static ? status_no_memory() : NULL;
+    }
+    *made = (plan){.func = func, .target = *target};
+    object_init(&made->base, &plan_class);
+    mem_arena scratch = {0};
+    tufa_status *error = build(made, value_count, &scratch);
+    arena_free(&scratch);
+    if (error) {
+        object_release(made);
+        *out = NULL;
+    }
+    return error;
+}

@@ -1,0 +1,28 @@
+/* The step under matrix products and dense convolutions: a batch of products, cut into blocks. */
+#pragma once
+
+#include "kernels/pack.h"
+#include "plan/epilogue.h"
+
+enum { GEMM_ROW_AXES = 4 }; /* a 3-D convolution's batch, depth, height and width */
+
+/* Where one product of a batch reads and writes. */
+typedef struct {
+    int64_t a, matrix; /* an offset in the left operand; which packed matrix */
+    int64_t row, column; /* in the output */
+} gemm_product;
+
+typedef struct {
+    plan_ref a;
+    /* The rows of a product are the points of a box, with a stride in `a` for each axis. */
+    int64_t row_counts[GEMM_ROW_AXES], row_strides[GEMM_ROW_AXES];
+    const int64_t *taps; /* as in gemm_block; NULL for one run */
+    int64_t tap_count;
+    const ir_value *weights;
+    gemm_packing packing; /* `width` is filled in */
+    const gemm_product *products;
+    int64_t product_count;
+} gemm_spec;
+
+/* Constant weights are packed now, and others by a step before the product. */
+tufa_status *gemm_plan(planner *p, const ir_op *op, plan_chain chain, const gemm_spec *spec);

@@ -1,0 +1,22 @@
+/* Each way of turning ops into steps. A `takes_` function says whether its `lower_` applies. */
+#pragma once
+
+#include "plan/epilogue.h"
+
+/* Producers. The chain is the elementwise ops that follow, and may be empty. */
+tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain);
+bool takes_conv(const ir_op *op);
+tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain);
+bool takes_window(const ir_op *op);
+tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain);
+
+/* Elementwise ops with no producer. */
+tufa_status *lower_map(planner *p, plan_chain chain);
+
+/* These take no chain. */
+tufa_status *lower_softmax(planner *p, const ir_op *op, plan_chain chain);
+bool takes_reduce(const ir_op *op);
+tufa_status *lower_reduce(planner *p, const ir_op *op, plan_chain chain);
+
+/* Any op, on its reference kernel. */
+tufa_status *lower_reference(planner *p, const ir_op *op);

@@ -1,0 +1,50 @@
+/* A chain of elementwise ops as a short program, run over pieces small enough to stay in L1. */
+#pragma once
+
+#include "ops/control/fused.h"
+#include "plan/planner.h"
+
+/* Elementwise ops and views, in order. The last one's result is the chain's. */
+typedef struct {
+    const ir_op *const *ops;
+    int count;
+} plan_chain;
+
+typedef struct {
+    plan_ref ref; /* 0 for `scalar` */
+    float scalar;
+    int64_t step;
+    bool splat;
+    /* While planning: the operand, and the result that it broadcasts to. */
+    const ir_value *value, *result;
+} map_input;
+
+/* An operand is an input, or from MAP_MAX_INPUTS on the result of an instruction. */
+typedef struct {
+    map_function function;
+    int a, b;
+} map_instruction;
+
+enum { MAP_MAX_INPUTS = 2 * FUSED_MAX_OPS + 1 };
+
+typedef struct {
+    map_input *inputs;
+    map_instruction *instructions;
+    int input_count, count;
+    double cycles; /* for each element */
+} map_program;
+
+/* True if every op of the chain has a vector kernel. */
+bool map_takes(const planner *p, plan_chain chain);
+
+/* Leaves the inputs' steps to the caller. If `produced` is not NULL it is input 0, and stands for
+ * what the output already holds. */
+tufa_status *map_compile(planner *p, plan_chain chain, const ir_value *produced, map_program *out);
+
+typedef struct {
+    int64_t row, rows, column, columns;
+} map_area;
+
+/* `offsets` moves each input, and may be NULL. `out` is row 0, column 0. */
+void map_run(const map_program *program, const plan_frame *frame, map_area area,
+             const int64_t *offsets, float *out, int64_t out_step);

@@ -1,0 +1,90 @@
+/* MatMul and BatchMatMul. */
+#include "ops/linalg/mat_mul.h"
+
+#include "plan/gemm.h"
+#include "plan/lower.h"
+#include "tensor/walk.h"
+
+typedef struct {
+    plan_ref from, to;
+    int64_t rows, depth;
+} transpose_step;
+
+static void transpose_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const transpose_step *s = args;
+    int64_t size = s->rows * s->depth;
+    walk_copy(&SHAPE(end - first, s->rows, s->depth), sizeof(float),
+              (float *)frame->memory[s->to] + first * size, NULL,
+              (const float *)frame->memory[s->from] + first * size, (int64_t[]){size, 1, s->rows});
+}
+
+/* The kernel reads each row of the left operand as a run. */
+static tufa_status *transpose_left(planner *p, const ir_op *op, int64_t rows, int64_t depth,
+                                   plan_ref *a) {
+    int64_t count = shape_count(&op->in[0]->type.shape);
+    transpose_step *s;
+    TRY_NEW(s, p->arena, 1);
+    *s = (transpose_step){.from = *a, .rows = rows, .depth = depth};
+    TRY(plan_temporary(p, count * (int64_t)sizeof(float), &s->to));
+    *a = s->to;
+    return plan_add_step(p, op, transpose_work, s, count / (rows * depth), 2 * (double)count);
+}
+
+static tensor_shape batch_of(const ir_value *matrices) {
+    tensor_shape batch = matrices->type.shape;
+    batch.rank -= 2;
+    return batch;
+}
+
+static tufa_status *list_products(planner *p, const ir_op *op, int64_t rows, gemm_spec *spec) {
+    tensor_shape left = batch_of(op->in[0]), right = batch_of(op->in[1]), batch = batch_of(op->out);
+    gemm_product *products;
+    spec->product_count = shape_count(&batch);
+    /* One right-hand matrix for the whole batch makes it one tall product. */
+    if (spec->packing.matrices == 1) {
+        spec->row_counts[GEMM_ROW_AXES - 1] *= spec->product_count;
+        spec->product_count = 1;
+    }
+    TRY_NEW(products, p->arena, spec->product_count);
+    spec->products = products;
+    if (spec->packing.matrices == 1) return NULL;
+
+    tensor_walk w = walk_over(&batch);
+    walk_add_broadcast(&w, &left);
+    walk_add_broadcast(&w, &right);
+    WALK_EACH(&w)
+        for (int64_t i = 0; i < w.length; i++)
+            products[w.first + i] = (gemm_product){
+                .a = (w.at[0] + i * w.step[0]) * rows * spec->packing.depth,
+                .matrix = w.at[1] + i * w.step[1],
+                .row = (w.first + i) * rows,
+            };
+    return NULL;
+}
+
+tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain) {
+    const mat_mul_attrs *plain = op->attrs;
+    const batch_mat_mul_attrs *batched = op->attrs;
+    bool left_transposed = op->def == &op_mat_mul ? plain->transpose_a : batched->adj_x;
+    bool right_transposed = op->def == &op_mat_mul ? plain->transpose_b : batched->adj_y;
+    const tensor_shape *left = &op->in[0]->type.shape, *out = &op->out->type.shape;
+    int64_t rows = out->dims[out->rank - 2], columns = shape_last(out);
+    int64_t depth = left->dims[left->rank - 1 - left_transposed];
+
+    gemm_spec spec = {
+        .row_counts = {1, 1, 1, rows},
+        .row_strides = {0, 0, 0, depth},
+        .tap_count = 1,
+        .weights = op->in[1],
+        .packing = {.matrices = shape_count(&op->in[1]->type.shape) / (depth * columns),
+                    .depth = depth,
+                    .columns = columns,
+                    .matrix_step = depth * columns,
+                    .depth_step = right_transposed ? 1 : columns,
+                    .column_step = right_transposed ? depth : 1},
+    };
+    TRY(plan_read(p, op->in[0], &spec.a));
+    if (left_transposed) TRY(transpose_left(p, op, rows, depth, &spec.a));
+    TRY(list_products(p, op, rows, &spec));
+    return gemm_plan(p, op, chain, &spec);
+}

@@ -1,0 +1,81 @@
+/* Lays out the arena by replaying the buffers' lives against a best-fit list of gaps. The arena
+ * starts with the run's table of addresses. */
+#include <stdlib.h>
+
+#include "plan/step.h"
+
+typedef struct {
+    int64_t offset, size;
+} gap;
+
+typedef struct {
+    gap *gaps; /* in order of offset, none touching the next */
+    size_t count;
+    int64_t top;
+} layout;
+
+static void remove_gap(layout *l, gap *g) {
+    memmove(g, g + 1, (size_t)(l->gaps + --l->count - g) * sizeof *g);
+}
+
+static int64_t take(layout *l, int64_t size) {
+    gap *best = NULL;
+    for (gap *g = l->gaps; g < l->gaps + l->count && !(best && best->size == size); g++)
+        if (g->size >= size && (!best || g->size < best->size)) best = g;
+    if (!best) {
+        gap *last = l->count ? &l->gaps[l->count - 1] : NULL;
+        if (last && last->offset + last->size == l->top) l->top = l->gaps[--l->count].offset;
+        int64_t offset = l->top;
+        l->top = dim_add(l->top, size);
+        return offset;
+    }
+    int64_t offset = best->offset;
+    *best = (gap){offset + size, best->size - size};
+    if (!best->size) remove_gap(l, best);
+    return offset;
+}
+
+static void give(layout *l, gap freed) {
+    gap *at = l->gaps + l->count;
+    while (at > l->gaps && at[-1].offset > freed.offset) at--;
+    memmove(at + 1, at, (size_t)(l->gaps + l->count++ - at) * sizeof *at);
+    *at = freed;
+    if (at + 1 < l->gaps + l->count && at->offset + at->size == at[1].offset) {
+        at->size += at[1].size;
+        remove_gap(l, at + 1);
+    }
+    if (at > l->gaps && at[-1].offset + at[-1].size == at->offset) {
+        at[-1].size += at->size;
+        remove_gap(l, at);
+    }
+}
+
+static int by_last_use(const void *left, const void *right) {
+    const plan_buffer *a = *(const plan_buffer *const *)left;
+    const plan_buffer *b = *(const plan_buffer *const *)right;
+    return a->last_use != b->last_use ? a->last_use - b->last_use : (a > b) - (a < b);
+}
+
+static int64_t rounded(int64_t size) { return int_round_up(int_max(size, 1), MEM_ALIGNMENT); }
+
+tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
+    plan_buffer **dying;
+    size_t count = 0, dead = 0;
+    layout l = {.top = rounded((int64_t)(p->buffers.count * sizeof(void *)))};
+    TRY_NEW(dying, scratch, p->buffers.count);
+    TRY_NEW(l.gaps, scratch, p->buffers.count);
+    LIST_EACH(buffer, &p->buffers)
+        if (buffer->kind == BUFFER_ARENA) dying[count++] = buffer;
+    qsort(dying, count, sizeof *dying, by_last_use);
+
+    /* Buffers were made in order of first use. */
+    LIST_EACH(buffer, &p->buffers) {
+        if (buffer->kind != BUFFER_ARENA) continue;
+        for (; dead < count && dying[dead]->last_use < buffer->first_use; dead++)
+            give(&l, (gap){dying[dead]->offset, rounded(dying[dead]->size)});
+        buffer->offset = take(&l, rounded(buffer->size));
+        if (l.top > LIMIT_ELEMENTS) return status_no_memory();
+    }
+    p->arena_size = l.top;
+    return NULL;
+}

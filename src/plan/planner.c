@@ -1,0 +1,79 @@
+#include "plan/planner.h"
+
+enum {
+    LEAST_SHARED_CYCLES = 24000, /* below this, moving the data between cores costs more */
+    LEAST_TASK_CYCLES = 6000,
+    TASKS_PER_THREAD = 12, /* enough for a quick core to make up for a slow one */
+};
+
+static tufa_status *add_buffer(planner *p, plan_buffer buffer, plan_ref *out) {
+    *out = (plan_ref)p->plan->buffers.count;
+    return LIST_PUSH(p->arena, &p->plan->buffers, buffer);
+}
+
+tufa_status *plan_temporary(planner *p, int64_t size, plan_ref *out) {
+    return add_buffer(
+        p, (plan_buffer){BUFFER_ARENA, .size = size, .first_use = p->clock, .last_use = p->clock},
+        out);
+}
+
+tufa_status *plan_write(planner *p, const ir_value *value, plan_ref *out) {
+    const ir_type *type = &value->type;
+    TRY(plan_temporary(p, shape_count(&type->shape) * (int64_t)dtype_size(type->dtype), out));
+    p->refs[value->id] = *out;
+    return NULL;
+}
+
+tufa_status *plan_hold(planner *p, const tensor *constant, plan_ref *out) {
+    TRY(arena_hold(p->arena, constant->owner));
+    return add_buffer(p, (plan_buffer){BUFFER_CONSTANT, .constant = *constant}, out);
+}
+
+static tufa_status *hold_and_release(planner *p, tensor *constant, plan_ref *out) {
+    tufa_status *error = plan_hold(p, constant, out);
+    tensor_release(constant);
+    return error;
+}
+
+tufa_status *plan_read(planner *p, const ir_value *value, plan_ref *out) {
+    plan_buffer *buffer = &p->plan->buffers.items[ *out = p->refs[value->id]];
+    buffer->last_use = p->clock;
+    if (!tensor_is_deferred(&buffer->constant)) return NULL;
+    tensor plain = {0};
+    TRY(weight_read(&buffer->constant, &plain));
+    return hold_and_release(p, &plain, out);
+}
+
+tufa_status *plan_pack(planner *p, const tensor *constant, const weight_layout *layout,
+                       plan_ref *out) {
+    tensor packed = {0};
+    TRY(weight_pack(p->plan->func->budget, constant, layout, &packed));
+    return hold_and_release(p, &packed, out);
+}
+
+const tensor *plan_constant_of(const planner *p, const ir_value *value) {
+    const plan_buffer *buffer = &p->plan->buffers.items[p->refs[value->id]];
+    return buffer->constant.dtype ? &buffer->constant : NULL;
+}
+
+bool plan_scalar_of(const planner *p, const ir_value *value, float *out) {
+    const tensor *constant = plan_constant_of(p, value);
+    if (!constant || constant->count != 1 || constant->dtype != TUFA_F32) return false;
+    *out = *(const float *)constant->data;
+    return true;
+}
+
+int64_t plan_task_count(const planner *p, double cycles) {
+    int64_t threads = p->plan->target.threads, most = threads * TASKS_PER_THREAD;
+    if (threads == 1 || cycles < LEAST_SHARED_CYCLES) return 1;
+    double worthwhile = cycles / LEAST_TASK_CYCLES;
+    return worthwhile < (double)most ? (int64_t)worthwhile : most;
+}
+
+tufa_status *plan_add_step(planner *p, const ir_op *op, step_work *work, const void *args,
+                           int64_t units, double cycles) {
+    int64_t tasks = int_min(units, plan_task_count(p, cycles));
+    p->plan->cycles += cycles;
+    if (tasks > 1) p->plan->shared_cycles += cycles;
+    return LIST_PUSH(p->arena, &p->plan->steps, (plan_step){op, args, work, units, tasks, NULL});
+}

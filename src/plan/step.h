@@ -1,0 +1,49 @@
+/* What a plan is made of. */
+#pragma once
+
+#include "base/list.h"
+#include "plan/plan.h"
+
+/* A buffer's place in the plan's list. 0 is no buffer, and its address is NULL. */
+typedef int plan_ref;
+
+typedef struct {
+    enum { BUFFER_CONSTANT, BUFFER_ARENA, BUFFER_INPUT, BUFFER_OUTPUT } kind;
+    int index; /* of the input or output */
+    tensor constant; /* borrowed from the plan's arena; deferred until a step reads it */
+    int64_t size, offset; /* in the arena */
+    int first_use, last_use; /* counted in lowered ops */
+} plan_buffer;
+
+/* One run. */
+typedef struct {
+    const kernel_set *kernels;
+    void *const *memory; /* by plan_ref */
+    op_env *env;
+} plan_frame;
+
+/* Does units `first` to `end` of a step's work. Different units may run at once. */
+typedef void step_work(const void *args, const plan_frame *frame, int64_t first, int64_t end);
+
+typedef struct {
+    const ir_op *op; /* for messages */
+    const void *args;
+    step_work *work;
+    int64_t units, tasks;
+    tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */
+} plan_step;
+
+struct plan {
+    object base;
+    mem_arena arena;
+    ir_func *func;
+    plan_target target;
+    LIST(plan_buffer) buffers;
+    LIST(plan_step) steps;
+    plan_ref *results;
+    int64_t arena_size;
+    double cycles, shared_cycles; /* estimates: of all steps, and of those with several tasks */
+};
+
+/* Gives each arena buffer an offset, reusing the room of those no longer needed. */
+tufa_status *plan_lay_out(plan *p, mem_arena *scratch);

@@ -1,0 +1,123 @@
+#include "runtime/executor.h"
+
+#include "ir/clone.h"
+#include "ops/control/call.h"
+#include "ops/interpret.h"
+#include "passes/passes.h"
+#include "runtime/plan_cache.h"
+#include "tensor/weight.h"
+
+enum { FEWEST_ELEMENTS_WORTH_A_PLAN = 2048 }; /* for one op, on shapes unlikely to come again */
+
+typedef struct {
+    plan_cache cache;
+    _Atomic(executor *) singly; /* takes over, for good, if the cache thrashes */
+} cluster;
+
+struct executor {
+    ir_func *func;
+    device *device;
+    pass_observer observer;
+    bool is_singly;
+    cluster *clusters;
+    int64_t cluster_count;
+};
+
+/* Without `clusters`, only counts them. */
+static tufa_status *find_clusters(executor *e, const ir_block *block) {
+    IR_EACH_OP(op, block) {
+        if (op->def != &op_cluster) {
+            for (int r = 0; r < op->region_count; r++) TRY(find_clusters(e, op->regions[r]));
+            continue;
+        }
+        int64_t index = ((const cluster_attrs *)op->attrs)->index;
+        if (!e->clusters) e->cluster_count = int_max(e->cluster_count, index + 1);
+        else TRY(plan_cache_init(&e->clusters[index].cache, op->regions[0], &e->func->arena));
+    }
+    return NULL;
+}
+
+static tufa_status *build(executor *e, const ir_block *block) {
+    static const pass_def *const split[] = {&pass_cluster_singly, NULL};
+    TRY(ir_clone_as_func(block, &e->func));
+    if (e->is_singly) TRY(pass_run_pipeline(split, &(pass_context){.func = e->func}));
+    TRY(find_clusters(e, e->func->body));
+    TRY_NEW(e->clusters, &e->func->arena, e->cluster_count);
+    return find_clusters(e, e->func->body);
+}
+
+static tufa_status *make(const executor *settings, const ir_block *block, executor **out) {
+    TRY_ALLOC(*out = mem_alloc(sizeof **out));
+    **out = *settings;
+    tufa_status *error = build(*out, block);
+    if (error) {
+        executor_free(*out);
+        *out = NULL;
+    }
+    return error;
+}
+
+tufa_status *executor_new(const ir_block *block, device *d, pass_observer observer,
+                          executor **out) {
+    return make(&(executor){.device = d, .observer = observer}, block, out);
+}
+
+void executor_free(executor *e) {
+    if (!e) return;
+    for (int64_t i = 0; e->clusters && i < e->cluster_count; i++) {
+        plan_cache_free(&e->clusters[i].cache);
+        executor_free(e->clusters[i].singly);
+    }
+    ir_func_free(e->func);
+    mem_free(e);
+}
+
+static tufa_status *run_singly(const executor *e, cluster *c, op_call *call) {
+    executor *made = NULL, *none = NULL;
+    if (!c->singly)
+        TRY(make(&(executor){.device = e->device, .is_singly = true}, c->cache.region, &made));
+    if (made && !atomic_compare_exchange_strong(&c->singly, &none, made)) executor_free(made);
+    return executor_run(c->singly, call->env, call->in, call->out);
+}
+
+static tufa_status *run_plan(device *d, const plan *p, op_call *call) {
+    tensor arena;
+    TRY(device_take_arena(d, plan_arena_size(p), &arena));
+    thread_pool *pool = plan_wants_threads(p) && pool_try_acquire(d->pool) ? d->pool : NULL;
+    tufa_status *error = plan_run(p, call, pool, arena.data);
+    if (pool) pool_release(pool);
+    device_return_arena(d, &arena);
+    return error;
+}
+
+static bool is_small(const op_call *call) {
+    int64_t elements = 0;
+    for (int i = 0; i < call->in_count; i++) elements += call->in[i].count;
+    IR_EACH_OP(op, call->op->regions[0])
+        if (op->def == &op_const) elements += ir_constant_of(op->out)->count;
+    return elements < FEWEST_ELEMENTS_WORTH_A_PLAN;
+}
+
+static tufa_status *run_cluster(op_call *call) {
+    const executor *e = call->env->executor;
+    cluster *c = &e->clusters[((const cluster_attrs *)call->attrs)->index];
+    if (!e->is_singly && (c->singly || plan_cache_is_thrashing(&c->cache)))
+        return run_singly(e, c, call);
+    plan *p = NULL;
+    for (int i = 0; i < call->in_count; i++) TRY(weight_force(&call->in[i]));
+    if (!e->is_singly || !is_small(call))
+        TRY(plan_cache_get(&c->cache, call, &e->device->target, e->observer, &p));
+    if (!p) return op_run_block(call->env, c->cache.region, call->in, call->out);
+    tufa_status *error = run_plan(e->device, p, call);
+    object_release(p);
+    return error;
+}
+
+tufa_status *executor_run(executor *e, op_env *env, tensor *args, tensor *results) {
+    void *outer = env->executor;
+    env->executor = e;
+    env->run_cluster = run_cluster;
+    tufa_status *error = op_run_block(env, e->func->body, args, results);
+    env->executor = outer;
+    return error;
+}

@@ -1,0 +1,33 @@
+/* The plans of one cluster, by the operands' shapes and any values that decide a shape. It keeps
+ * those used most recently. Safe between threads. */
+#pragma once
+
+#include "passes/pass.h"
+#include "plan/plan.h"
+
+enum { PLAN_CACHE_SIZE = 32 };
+
+typedef struct {
+    char *key;
+    size_t key_size;
+    plan *plan; /* NULL for shapes that cannot be planned */
+} cached_plan;
+
+typedef struct {
+    const ir_block *region;
+    bool *by_value; /* for each parameter */
+    pthread_mutex_t lock;
+    cached_plan plans[PLAN_CACHE_SIZE]; /* the latest first */
+    int count;
+    atomic_int recent_misses; /* a miss that did not pay adds to it; a hit takes a little off */
+} plan_cache;
+
+tufa_status *plan_cache_init(plan_cache *cache, const ir_block *region, mem_arena *arena);
+void plan_cache_free(plan_cache *cache);
+
+/* A reference to the plan for the call's operands, made if need be; NULL if there can be none. */
+tufa_status *plan_cache_get(plan_cache *cache, const op_call *call, const plan_target *target,
+                            pass_observer observer, plan **out);
+
+/* True once plans are made more often than they are worth. */
+bool plan_cache_is_thrashing(const plan_cache *cache);
