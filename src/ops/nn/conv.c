@@ -164,3 +164,33 @@ TO_INPUT(conv3d_backprop_input, "Conv3DBackpropInput", 5, false, DATA("input", 5
 TO_INPUT(conv3d_backprop_input_v2, "Conv3DBackpropInputV2", 5, false, SIZES("input_sizes"));
 TO_FILTER(conv3d_backprop_filter, "Conv3DBackpropFilter", 5, false, DATA("filter", 5));
 TO_FILTER(conv3d_backprop_filter_v2, "Conv3DBackpropFilterV2", 5, false, SIZES("filter_sizes"));
+
+typedef struct {
+    window_attrs window;
+    int64_t batch_dims;
+} any_rank_attrs;
+
+static tufa_status *any_rank_shape(const op_types *t) {
+    const any_rank_attrs *attrs = t->attrs;
+    const tensor_shape *input = &t->in[CONV_INPUT].shape, *filter = &t->in[CONV_FILTER].shape;
+    if (attrs->batch_dims != 1) return status_unimplemented("batch_dims must be 1");
+    REQUIRE(input->rank == filter->rank,
+            "an input of shape %s and a filter of shape %s differ in rank", SHAPE_TEXT(input),
+            SHAPE_TEXT(filter));
+    return conv_shape(t);
+}
+
+const op_def op_conv = {
+    .name = "Conv",
+    .inputs = OP_ARGS(ARG("input", DTYPES_FLOAT | DTYPE(I32), ARG_T | ARG_MIN_RANK(3)),
+                      ARG("filter", 0, ARG_T)),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .attrs =
+        OP_ATTRS(any_rank_attrs, WINDOW_EXPLICIT, OP_ATTR(window_attrs, dilations, 0),
+                 OP_ENUM(window_attrs, data_format, "CHANNELS_LAST CHANNELS_FIRST", FORMAT_NHWC),
+                 OP_ATTR(any_rank_attrs, batch_dims, 1)),
+    .traits = OP_SYMBOLIC,
+    .row = &(const conv_row){.result = CONV_OUTPUT},
+    .shape = any_rank_shape,
+    .eval = conv_eval,
+};

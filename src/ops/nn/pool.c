@@ -1,5 +1,4 @@
 /* Max and average pools, and their gradients. Padding takes no part in either. */
-#include <float.h>
 #include <math.h>
 
 #include "ops/nn/window.h"
@@ -119,21 +118,9 @@ static tufa_status *pool_start(op_call *call, const tensor *input, pool_state *p
     return window_walk_start(&p->geometry, call->scratch, &p->walk);
 }
 
-/* Where TensorFlow starts its search, and so the maximum of minus infinities. */
-static double lowest_value(tufa_dtype dtype) {
-    switch (dtype) {
-    case TUFA_F16: return -0x1.ffcp15;
-    case TUFA_BF16: return -0x1.fep127;
-    case TUFA_F32: return -FLT_MAX;
-    case TUFA_F64: return -DBL_MAX;
-    default:
-        return dtype_in(dtype, DTYPES_UNSIGNED) ? 0 : -ldexp(1, (int)dtype_size(dtype) * 8 - 1);
-    }
-}
-
 static tufa_status *max_eval(op_call *call) {
     pool_state p;
-    double *x, *y, lowest = lowest_value(call->in[0].dtype);
+    double *x, *y, lowest = window_lowest(call->in[0].dtype);
     TRY(pool_start(call, &call->in[0], &p));
     TRY(load(call, 0, &x));
     TRY_NEW(y, call->scratch, call->out[0].count);

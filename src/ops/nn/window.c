@@ -1,5 +1,8 @@
 #include "ops/nn/window.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Takes the spatial items of a list that has a positive one for each axis of the input. */
 static tufa_status *spatial_items(const window_geometry *g, const char *name, attr_ints list,
                                   int64_t *out) {
@@ -131,4 +134,15 @@ bool window_next(window_walk *w) {
     w->tap_count = 1;
     for (int i = 0; i < g->rank; i++) spread_taps(w, &g->axes[i], position[i]);
     return true;
+}
+
+double window_lowest(tufa_dtype dtype) {
+    switch (dtype) {
+    case TUFA_F16: return -0x1.ffcp15;
+    case TUFA_BF16: return -0x1.fep127;
+    case TUFA_F32: return -FLT_MAX;
+    case TUFA_F64: return -DBL_MAX;
+    default:
+        return dtype_in(dtype, DTYPES_UNSIGNED) ? 0 : -ldexp(1, (int)dtype_size(dtype) * 8 - 1);
+    }
 }

@@ -23,6 +23,10 @@ typedef struct {
 #define WINDOW_FORMAT_2D OP_ENUM(window_attrs, data_format, "NHWC NCHW", FORMAT_NHWC)
 #define WINDOW_FORMAT_3D OP_ENUM(window_attrs, data_format, "NDHWC NCDHW", FORMAT_NHWC)
 
+/* For a list that an op knows by another name. */
+#define WINDOW_LIST(tf_name, field) \
+    { .name = tf_name, .kind = ATTR_INTS, .offset = offsetof(window_attrs, field) }
+
 /* Output position o reads input positions o * stride - pad_before + k * dilation, for k below
  * `window`. Sizes are coded as dimensions; pad_before means nothing unless they are known. */
 typedef struct {
@@ -64,3 +68,6 @@ bool window_next(window_walk *w);
 
 #define WINDOW_EACH_TAP(tap, w) \
     for (const window_tap *tap = (w)->taps; tap < (w)->taps + (w)->tap_count; tap++)
+
+/* Where TensorFlow starts its search for a maximum, and so the maximum of minus infinities. */
+double window_lowest(tufa_dtype dtype);
