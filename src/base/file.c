@@ -65,11 +65,15 @@ tufa_status *file_open_within(const char *folder, const char *path, file **out) 
                       path);
 }
 
+tufa_status *file_check_range(const file *f, uint64_t offset, uint64_t size) {
+    if (offset <= f->size && size <= f->size - offset) return NULL;
+    return status_corrupt("%s is cut short: it has %" PRIu64 " bytes, but %" PRIu64
+                          " are needed at offset %" PRIu64,
+                          f->path, f->size, size, offset);
+}
+
 tufa_status *file_read_at(const file *f, uint64_t offset, void *into, size_t size) {
-    if (offset > f->size || size > f->size - offset)
-        return status_corrupt("%s is cut short: it has %" PRIu64 " bytes, but %zu are needed at "
-                              "offset %" PRIu64,
-                              f->path, f->size, size, offset);
+    TRY(file_check_range(f, offset, size));
     for (size_t done = 0; done < size;) {
         ssize_t got =
             pread(f->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
@@ -93,4 +97,15 @@ tufa_status *file_read_path(const char *path, mem_arena *arena, str *out) {
     tufa_status *error = file_read_all(f, arena, out);
     object_release(f);
     return error;
+}
+
+tufa_status *file_refuse_lfs_pointer(const file *f) {
+    static const char start[] = "version https://git-lfs.github.com/";
+    char head[sizeof start - 1];
+    if (f->size < sizeof head) return NULL;
+    TRY(file_read_at(f, 0, head, sizeof head));
+    REQUIRE(memcmp(head, start, sizeof head),
+            "%s is a Git LFS pointer, not the file itself: fetch that with `git lfs pull`",
+            f->path);
+    return NULL;
 }

@@ -24,9 +24,15 @@ tufa_status *file_open(const char *path, file **out);
  * `folder`. A NULL folder grants nothing. */
 tufa_status *file_open_within(const char *folder, const char *path, file **out);
 
+/* Fails unless the file has this range. */
+tufa_status *file_check_range(const file *f, uint64_t offset, uint64_t size);
+
 /* Reads exactly this range. Safe from several threads. */
 tufa_status *file_read_at(const file *f, uint64_t offset, void *into, size_t size);
 
 /* The whole file, with a NUL byte after it. */
 tufa_status *file_read_all(const file *f, mem_arena *arena, str *out);
 tufa_status *file_read_path(const char *path, mem_arena *arena, str *out);
+
+/* Fails for the stub that a clone without Git LFS leaves in place of a large file. */
+tufa_status *file_refuse_lfs_pointer(const file *f);

@@ -53,6 +53,13 @@ static tufa_dtype stated_dtype(const arg_cursor *c) {
     return ((const attr_dtypes *)attr_at(c->attrs, c->arg->dtypes_at))->items[c->position];
 }
 
+tufa_dtype op_stated_dtype(const op_args *args, const void *attrs, int total, int index) {
+    arg_cursor c = cursor_over(args, attrs, total);
+    for (int i = 0; i <= index; i++) cursor_next(&c);
+    return __builtin_popcount(c.arg->dtypes) == 1 ? (tufa_dtype)__builtin_ctz(c.arg->dtypes)
+                                                  : stated_dtype(&c);
+}
+
 static tufa_status *check_dtype(const op_arg *arg, tufa_dtype dtype) {
     dtype_set allowed = arg->flags & ARG_REF ? DTYPE(RESOURCE) : arg->dtypes;
     if (dtype_in(dtype, allowed ? allowed : DTYPES_ANY)) return NULL;

@@ -116,6 +116,9 @@ int64_t op_arg_length(const op_arg *arg, const void *attrs, int64_t rest);
 /* The argument that tensor `index` of `total` belongs to, or NULL if there is none. */
 const op_arg *op_arg_at(const op_args *args, const void *attrs, int total, int index);
 
+/* The dtype of that tensor if its argument allows only one, or an attribute gives it; else none. */
+tufa_dtype op_stated_dtype(const op_args *args, const void *attrs, int total, int index);
+
 /* Checks the number and dtypes of operands and results, and gives the results their dtypes. */
 tufa_status *op_infer_dtypes(const op_types *types);
 
