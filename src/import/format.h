@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "import/import.h"
 
+enum { IMPORT_HEAD_SIZE = 16 << 10 };
+
 typedef struct {
     file *file; /* borrowed */
     const char *tags; /* NULL for the default */
@@ -12,7 +14,7 @@ typedef struct {
 
 typedef struct import_format {
     const char *name;
-    /* Sees the first few thousand bytes of a file. */
+    /* Sees up to IMPORT_HEAD_SIZE bytes from the start of a file, and at least one. */
     bool (*recognise)(str head);
     /* Fills in the model, whose arena must own or hold whatever `graph` needs. */
     tufa_status *(*open)(const import_request *request, import_model *model);

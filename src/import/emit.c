@@ -1,0 +1,241 @@
+#include "import/emit.h"
+
+#include "import/dataflow.h"
+#include "ops/control/unsupported.h"
+#include "ops/ops.h"
+#include "ops/state/variable.h"
+
+typedef struct emitted {
+    ir_value *value;
+    tufa_dtype referent; /* of a TF1 reference, whose value is the variable's handle; else none */
+} emitted;
+
+typedef struct {
+    emitted *items;
+    int count;
+} operands;
+
+/* One block being filled. */
+typedef struct scope {
+    const struct scope *outer;
+    int depth;
+    source_graph *source;
+    const source_function *function; /* NULL in the top graph */
+    int64_t *nodes_left; /* calls can multiply the work without making a single op */
+    df_graph *graph;
+    ir_builder builder;
+} scope;
+
+static tufa_status *emit_body(scope *s, const df_body *body);
+
+/* ---- Operands ---- */
+
+static bool takes_reference(const df_node *node, int count, int index) {
+    if (node->keeps_references || !node->def) return node->keeps_references;
+    const op_arg *arg = op_arg_at(&node->def->inputs, node->attrs, count, index);
+    return arg && arg->flags & ARG_REF;
+}
+
+static tufa_status *gather_operands(scope *s, const df_node *node, operands *out) {
+    out->count = df_data_count(node);
+    TRY_NEW(out->items, s->graph->arena, out->count);
+    for (int i = 0; i < out->count; i++) {
+        df_edge from = node->in.items[i];
+        REQUIRE(from.index < from.node->output_count, "there is no tensor \"%s:%" PRId64 "\"",
+                from.node->name, from.index);
+        emitted operand = from.node->outputs[from.index];
+        if (operand.referent && !takes_reference(node, out->count, i)) {
+            variable_read_attrs attrs = {operand.referent};
+            operand = (emitted){IR_BUILD(&s->builder, &op_read_variable, &attrs, operand.value), 0};
+        }
+        out->items[i] = operand;
+    }
+    return NULL;
+}
+
+static tufa_status *new_outputs(scope *s, df_node *node, int count) {
+    TRY_NEW(node->outputs, s->graph->arena, count);
+    node->output_count = count;
+    return NULL;
+}
+
+/* ---- Regions ---- */
+
+typedef LIST(ir_block *) block_list;
+
+static tufa_status *enter(const scope *outer, block_list *regions, scope *inner) {
+    if (outer->depth == LIMIT_NESTING)
+        return status_unimplemented("functions are nested deeper than %d", LIMIT_NESTING);
+    ir_block *block;
+    TRY(ir_block_new(outer->builder.block->func, &block));
+    *inner = *outer;
+    inner->outer = outer;
+    inner->depth++;
+    inner->builder = ir_builder_at_end(block);
+    inner->builder.origin = outer->builder.origin;
+    return LIST_PUSH(outer->graph->arena, regions, block);
+}
+
+/* A region's parameters stand for the last operands of its op. */
+static tufa_status *add_params(scope *s, const df_body *body, operands in) {
+    int first = in.count - (int)body->params.count;
+    REQUIRE(first >= 0, "takes %zu arguments, but is given %d", body->params.count, in.count);
+    LIST_EACH(param, &body->params) {
+        const emitted *operand = &in.items[first++];
+        tufa_dtype dtype = (*param)->dtype ? (*param)->dtype : operand->value->type.dtype;
+        TRY(new_outputs(s, *param, 1));
+        (*param)->outputs->referent = operand->referent;
+        TRY(ir_add_param(s->builder.block, (ir_type){.dtype = dtype, .shape = SHAPE_UNKNOWN},
+                         &(*param)->outputs->value));
+    }
+    return NULL;
+}
+
+static tufa_status *emit_function(scope *s, const source_call *call, operands in,
+                                  mem_arena *scratch) {
+    TRY(source_find_function(s->source, call->name, &s->function));
+    for (const scope *caller = s->outer; caller; caller = caller->outer)
+        if (caller->function == s->function)
+            return status_unimplemented("it calls itself, and recursion is not supported");
+    if ((*s->nodes_left -= (int64_t)s->function->body.nodes.count) < 0)
+        return status_new(TUFA_RESOURCE_EXHAUSTED, "calls expand to over %d nodes", LIMIT_OPS);
+    mem_arena *lasting = &s->builder.block->func->arena;
+    TRY_ALLOC(s->builder.origin.function = arena_strdup(lasting, s->function->name));
+    TRY_NEW(s->graph, scratch, 1);
+    TRY(df_resolve_function(s->source, s->function, call->attrs, scratch, s->graph));
+    TRY(add_params(s, &s->graph->body, in));
+    return emit_body(s, &s->graph->body);
+}
+
+static tufa_status *emit_calls(scope *s, source_calls calls, operands in, block_list *regions) {
+    for (int64_t i = 0; i < calls.count; i++) {
+        scope inner;
+        TRY(enter(s, regions, &inner));
+        mem_arena scratch = {0};
+        tufa_status *error = emit_function(&inner, &calls.items[i], in, &scratch);
+        arena_free(&scratch);
+        TRY(error, "function \"%s\"", calls.items[i].name);
+    }
+    return NULL;
+}
+
+static tufa_status *emit_regions(scope *s, const df_node *node, operands in, block_list *regions) {
+    LIST_EACH(body, &node->bodies) {
+        scope inner;
+        TRY(enter(s, regions, &inner));
+        TRY(add_params(&inner, body, in));
+        TRY(emit_body(&inner, body));
+    }
+    if (!node->source || !node->def->regions) return NULL;
+    if (node->source->op->function) {
+        source_call call = {node->source->op->name, node->source_attrs};
+        return emit_calls(s, (source_calls){1, &call}, in, regions);
+    }
+    for (str names = str_of(node->def->regions), name; str_next(&names, ' ', &name);) {
+        const source_attr *attr = source_attr_find(node->source_attrs, name);
+        if (!attr || attr->form != SOURCE_CALLS)
+            return df_blame(node,
+                            status_invalid("attribute %.*s names no function", STR_ARGS(name)));
+        TRY(emit_calls(s, attr->calls, in, regions));
+    }
+    return NULL;
+}
+
+/* ---- Nodes ---- */
+
+static tufa_dtype referent_of(const df_node *node, const ir_op *op, operands in, int index) {
+    if (node->bodies.count) {
+        const df_node *end = node->bodies.items[node->bodies.count - 1].end;
+        df_edge result = end->in.items[index];
+        return result.node->outputs[result.index].referent;
+    }
+    if (!(op_arg_at(&op->def->outputs, op->attrs, op->out_count, index)->flags & ARG_REF))
+        return TUFA_NO_DTYPE;
+    /* A reference to a table has no dtype, and is never read. */
+    return in.count ? in.items[0].referent : source_attr_dtype(node->source_attrs, "dtype");
+}
+
+static tufa_status *emit_op(scope *s, df_node *node, const op_def *def, const void *attrs,
+                            operands in, block_list regions) {
+    ir_value **values;
+    TRY_NEW(values, s->graph->arena, in.count);
+    for (int i = 0; i < in.count; i++) values[i] = in.items[i].value;
+    ir_op *op = ir_build_with_regions(&s->builder, def, attrs, values, in.count, regions.items,
+                                      (int)regions.count);
+    if (!op) return ir_finish(&s->builder);
+    TRY(new_outputs(s, node, op->out_count));
+    for (int i = 0; i < op->out_count; i++)
+        node->outputs[i] = (emitted){&op->out[i], referent_of(node, op, in, i)};
+    return NULL;
+}
+
+static tufa_status *emit_known(scope *s, df_node *node, operands in) {
+    if (node->def == &op_const) {
+        TRY(new_outputs(s, node, 1));
+        const ir_const_attrs *attrs = node->attrs;
+        node->outputs->value = ir_constant(&s->builder, &attrs->value);
+        return df_blame(node, ir_finish(&s->builder));
+    }
+    block_list regions = {0};
+    TRY(emit_regions(s, node, in, &regions));
+    return emit_op(s, node, node->def, node->attrs, in, regions);
+}
+
+static tufa_status *emit_unknown(scope *s, df_node *node, operands in) {
+    unsupported_attrs attrs = {str_of(node->source->op->name), node->used_outputs};
+    const op_def *def = node->is_awaited ? &op_unsupported_effect : &op_unsupported;
+    return emit_op(s, node, def, &attrs, in, (block_list){0});
+}
+
+static tufa_status *emit_forward(scope *s, df_node *node, operands in) {
+    TRY(new_outputs(s, node, in.count ? node->used_outputs : 0));
+    for (int i = 0; i < node->output_count; i++)
+        node->outputs[i] = in.items[int_min(i, in.count - 1)];
+    return NULL;
+}
+
+static tufa_status *emit_node(scope *s, df_node *node) {
+    if (node->role == ROLE_PARAM || node->role == ROLE_NOTHING) return NULL;
+    REQUIRE(node->role != ROLE_PLACEHOLDER, "placeholder \"%s\" needs a value", node->name);
+    mem_arena *lasting = &s->builder.block->func->arena;
+    s->builder.origin.node = NULL;
+    if (node->name) TRY_ALLOC(s->builder.origin.node = arena_strdup(lasting, node->name));
+    operands in;
+    tufa_status *error = gather_operands(s, node, &in);
+    ir_check(&s->builder, error);
+    TRY(df_blame(node, ir_finish(&s->builder)));
+    if (node->role == ROLE_OP) return emit_known(s, node, in);
+    return node->role == ROLE_UNKNOWN ? emit_unknown(s, node, in) : emit_forward(s, node, in);
+}
+
+/* The order of the block is all that is left of control edges. */
+static tufa_status *emit_body(scope *s, const df_body *body) {
+    df_walk walk = {.graph = s->graph};
+    TRY(df_walk_from(&walk, body->end));
+    LIST_EACH(node, &walk.order) TRY(emit_node(s, *node));
+    return NULL;
+}
+
+static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir_block *block,
+                             mem_arena *scratch) {
+    df_graph graph;
+    int64_t nodes_left = LIMIT_OPS;
+    scope s = {.source = source,
+               .nodes_left = &nodes_left,
+               .graph = &graph,
+               .builder = ir_builder_at_end(block)};
+    TRY(df_resolve_entry(source, entry, scratch, &graph));
+    for (int i = 0; i < block->param_count; i++) {
+        df_node *param = graph.body.params.items[i];
+        TRY(new_outputs(&s, param, 1));
+        param->outputs->value = block->params[i];
+    }
+    return emit_body(&s, &graph.body);
+}
+
+tufa_status *emit_entry(const import_model *model, const import_entry *entry, ir_func *func) {
+    mem_arena scratch = {0};
+    tufa_status *error = emit_top(model->graph, entry, func->body, &scratch);
+    arena_free(&scratch);
+    return error;
+}

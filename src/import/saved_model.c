@@ -1,0 +1,88 @@
+/* A SavedModel's saved_model.pb or saved_model.pbtxt, and the choice among its metagraphs. */
+#include "import/saved_model.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "import/emit.h"
+#include "import/proto_file.h"
+#include "wire/text_format.h"
+
+static bool recognise(str head) {
+    if (wire_is_text(head)) return wire_field(&tf__saved_model__descriptor, wire_first_name(head));
+    return str_starts_with(head, str_of("\x08\x01")); /* the schema's version, which is 1 */
+}
+
+/* The tags of a metagraph, with commas between. */
+static tufa_status *read_tags(wire_message meta, mem_arena *arena, const char **out) {
+    wire_messages tags = {0};
+    TRY(wire_children(meta, "meta_info_def.tags", arena, &tags));
+    text joined = {0};
+    LIST_EACH(tag, &tags)
+        text_printf(&joined, "%s%.*s", joined.size ? "," : "", STR_ARGS(bytes_rest(&tag->bytes)));
+    *out = joined.failed ? NULL : arena_strdup(arena, text_cstr(&joined));
+    text_free(&joined);
+    TRY_ALLOC(*out);
+    return NULL;
+}
+
+static bool has_all(const char *tags, const char *wanted) {
+    for (str left = str_of(wanted), tag; str_next(&left, ',', &tag);) {
+        bool found = false;
+        for (str rest = str_of(tags), other; !found && str_next(&rest, ',', &other);)
+            found = str_equal(tag, other);
+        if (!found) return false;
+    }
+    return true;
+}
+
+static tufa_status *choose(wire_messages metas, const char *wanted, meta_graph *out) {
+    const char **tags;
+    TRY_NEW(tags, out->scratch, metas.count);
+    for (size_t i = 0; i < metas.count; i++) TRY(read_tags(metas.items[i], out->scratch, &tags[i]));
+    if (!wanted) wanted = metas.count == 1 ? tags[0] : "serve";
+    for (size_t i = 0; i < metas.count; i++) {
+        if (wanted != tags[i] && !(has_all(tags[i], wanted) && has_all(wanted, tags[i]))) continue;
+        out->message = metas.items[i];
+        TRY_ALLOC(out->model->tags = arena_strdup(&out->model->arena, tags[i]));
+        return NULL;
+    }
+    text message = {0};
+    text_printf(&message, "no metagraph has the tags \"%s\"; choose one of:", wanted);
+    for (size_t i = 0; i < metas.count; i++) text_printf(&message, " \"%s\"", tags[i]);
+    return text_to_error(&message, TUFA_NOT_FOUND);
+}
+
+/* An absolute path, so that the process may change its working folder. */
+static tufa_status *find_folder(const char *path, import_model *model, mem_arena *scratch) {
+    const char *slash = strrchr(path, '/'), *parent = ".";
+    if (slash) TRY_ALLOC(parent = arena_copy(scratch, path, (size_t)(slash - path) + 1));
+    char resolved[PATH_MAX];
+    if (!realpath(parent, resolved)) return status_from_errno(errno);
+    TRY_ALLOC(model->folder = arena_strdup(&model->arena, resolved));
+    return NULL;
+}
+
+static tufa_status *read_model(const import_request *request, wire_message message,
+                               mem_arena *scratch, import_model *model) {
+    meta_graph meta = {.model = model, .scratch = scratch};
+    wire_messages metas = {0};
+    wire_message graph;
+    TRY(wire_children(message, "meta_graphs", scratch, &metas));
+    if (!metas.count) return status_corrupt("the file is cut short: it holds no metagraph");
+    TRY(choose(metas, request->tags, &meta));
+    TRY(find_folder(request->file->path, model, scratch));
+    TRY(wire_child(meta.message, "graph_def", &graph));
+    TRY(source_graph_read(graph, request->budget, &model->arena, &meta.graph));
+    model->graph = meta.graph;
+    TRY(saved_model_read_signatures(&meta));
+    return saved_model_read_setup(&meta);
+}
+
+static tufa_status *open_model(const import_request *request, import_model *model) {
+    return proto_file_read(request, &tf__saved_model__descriptor, read_model, model);
+}
+
+const import_format import_saved_model = {"SavedModel",      recognise,   open_model,
+                                          ports_find_tensor, ports_unfed, emit_entry};

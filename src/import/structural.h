@@ -1,0 +1,34 @@
+/* Ops that say how a graph is put together, or where it runs, rather than what it computes. Import
+ * resolves them, and the IR has none. */
+#pragma once
+
+#include "ir/op_def.h"
+
+typedef enum {
+    ROLE_OP, /* becomes an op of the IR */
+    ROLE_UNKNOWN,
+    ROLE_PLACEHOLDER,
+    ROLE_PARAM, /* of the block */
+    ROLE_NOTHING, /* only gathers control edges */
+    ROLE_FORWARD, /* each output is the input at its position, or else the last input */
+
+    /* TF1's control flow: see frames.h. */
+    ROLE_SWITCH,
+    ROLE_MERGE,
+    ROLE_ENTER,
+    ROLE_EXIT,
+    ROLE_NEXT_ITERATION,
+    ROLE_LOOP_COND,
+} op_role;
+
+typedef struct {
+    const char *names; /* separated by spaces */
+    op_role role;
+    const char *outputs; /* their names, if there are several */
+    bool keeps_references; /* passes a TF1 variable on, and not its value */
+    const op_def *def; /* for ROLE_OP */
+    enum { ALL_INPUTS, NOT_THE_FIRST, NOT_THE_LAST } inputs; /* the other one chooses a device */
+} structural_op;
+
+/* NULL for any other op. */
+const structural_op *structural_find(str name);
