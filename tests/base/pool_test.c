@@ -1,0 +1,75 @@
+#include "base/pool.h"
+
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+enum { MOST_TASKS = 100 };
+
+static void count_visit(const void *context, int64_t task) { ((int *)context)[task]++; }
+
+/* The counts are plain ints, so TSan also checks that a loop's end orders its tasks' writes. */
+static bool runs_each_task_once(thread_pool *pool) {
+    bool once = pool_try_acquire(pool);
+    for (int loop = 0; loop < 2000; loop++) {
+        int visits[MOST_TASKS] = {0}, count = loop % MOST_TASKS;
+        pool_for(pool, count, count_visit, visits);
+        for (int task = 0; task < MOST_TASKS; task++) once &= visits[task] == (task < count);
+    }
+    pool_release(pool);
+    return once;
+}
+
+TEST(every_task_runs_once) {
+    for (int threads = 1; threads <= 5; threads += 2) {
+        thread_pool *pool;
+        assert_ok(pool_new(threads, &pool));
+        assert_true(runs_each_task_once(pool));
+        usleep(5000); /* the helpers go to sleep */
+        assert_true(runs_each_task_once(pool));
+        pool_free(pool);
+    }
+}
+
+TEST(only_one_caller_holds_it) {
+    thread_pool *pool;
+    assert_ok(pool_new(2, &pool));
+    assert_true(pool_try_acquire(pool));
+    assert_false(pool_try_acquire(pool));
+    pool_release(pool);
+    assert_true(pool_try_acquire(pool));
+    pool_free(pool);
+}
+
+static void wait_for_both(const void *context, int64_t task) {
+    (void)task;
+    atomic_int *arrived = (atomic_int *)context;
+    for (++*arrived; *arrived < 2;) usleep(100);
+}
+
+TEST(helpers_start_again_after_a_fork) {
+#ifdef __SANITIZE_THREAD__
+    skip(); /* TSan cannot start threads in the child of a threaded process */
+#endif
+    thread_pool *pool;
+    assert_ok(pool_new(2, &pool));
+    assert_true(runs_each_task_once(pool));
+    pid_t child = fork();
+    if (child == 0) {
+        atomic_int arrived = 0;
+        alarm(60);
+        bool held = pool_try_acquire(pool);
+        pool_for(pool, 2, wait_for_both, &arrived);
+        pool_free(pool);
+        _exit(!held);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    pool_free(pool);
+}
+
+RUN_TESTS(cmocka_unit_test(every_task_runs_once), cmocka_unit_test(only_one_caller_holds_it),
+          cmocka_unit_test(helpers_start_again_after_a_fork))
