@@ -17,6 +17,7 @@ tufa_status *ir_op_types(const ir_op *op, mem_arena *scratch, op_types *out) {
 static tufa_status *infer_with(ir_op *op, ir_type *room, tufa_status **fault) {
     op_types types = view_of(op, room);
     TRY(op_infer_dtypes(&types));
+    TRY(op_assume_ranks(op->def, op->attrs, room, op->in_count));
     *fault = op_infer_shapes(&types);
     op->faulty = *fault != NULL;
     for (int i = 0; i < op->out_count; i++) {

@@ -107,6 +107,15 @@ tufa_status *op_infer_dtypes(const op_types *t) {
     return NULL;
 }
 
+tufa_status *op_assume_ranks(const op_def *def, const void *attrs, ir_type *in, int in_count) {
+    arg_cursor c = cursor_over(&def->inputs, attrs, in_count);
+    for (int i = 0; i < in_count; i++) {
+        int rank = stated_rank(cursor_next(&c));
+        if (rank >= 0 && in[i].shape.rank == RANK_UNKNOWN) TRY(shape_of_rank(rank, &in[i].shape));
+    }
+    return NULL;
+}
+
 static tufa_status *check_rank(const op_arg *arg, const tensor_shape *shape) {
     int rank = stated_rank(arg), least = (int)(arg->flags >> 16);
     if (shape->rank == RANK_UNKNOWN) return NULL;

@@ -122,5 +122,9 @@ tufa_dtype op_stated_dtype(const op_args *args, const void *attrs, int total, in
 /* Checks the number and dtypes of operands and results, and gives the results their dtypes. */
 tufa_status *op_infer_dtypes(const op_types *types);
 
+/* Then gives each operand of unknown rank the rank that its argument states. The op fails on any
+ * other, so its results may be typed on that assumption. */
+tufa_status *op_assume_ranks(const op_def *def, const void *attrs, ir_type *in, int in_count);
+
 /* Then checks shapes, and gives the results theirs as far as they can be known. */
 tufa_status *op_infer_shapes(const op_types *types);
