@@ -14,8 +14,9 @@ typedef struct {
 } sweep;
 
 static bool apply_rules(const pass_def *pass, ir_builder *b, ir_op *op) {
-    for (size_t i = 0; i < pass->rule_count; i++) {
-        if (pass->rules[i].root != op->def) continue;
+    bool ordinary = op->out_count == 1 && !op->region_count && !(op->def->traits & OP_EFFECTS);
+    for (size_t i = 0; i < pass->rule_count && !b->error; i++) {
+        if (pass->rules[i].root ? pass->rules[i].root != op->def : !ordinary) continue;
         ir_value *replacement = pass->rules[i].rewrite(b, op);
         if (!replacement) continue;
         ir_replace(op->out, replacement);
@@ -56,7 +57,8 @@ static tufa_status *sweep_block(sweep *s, ir_block *block) {
     return NULL;
 }
 
-tufa_status *pass_sweep(const pass_def *pass, pass_context *context) {
+tufa_status *pass_sweep(const pass_def *pass, pass_context *context, void *state) {
+    context->state = state;
     sweep s = {pass, context, .rewrite_limit = REWRITES_PER_OP * context->func->ops_built};
     return sweep_block(&s, context->func->body);
 }
@@ -70,7 +72,7 @@ tufa_status *pass_run_pipeline(const pass_def *const *pipeline, pass_context *co
     ir_number(context->func->body);
     for (; *pipeline; pipeline++) {
         const pass_def *pass = *pipeline;
-        TRY(pass->run ? pass->run(context) : pass_sweep(pass, context));
+        TRY(pass->run ? pass->run(context) : pass_sweep(pass, context, NULL));
         pass_erase_dead_ops(context->func->body);
         ir_number(context->func->body);
         TRY(observe(context, pass->name));

@@ -14,10 +14,11 @@ typedef struct {
     resource_table *resources; /* the model's variables; NULL leaves them alone */
     int64_t deadline;
     pass_observer observer;
-    void *state; /* the running pass's own */
+    void *state; /* what the running pass gave to pass_sweep */
 } pass_context;
 
-/* Gives the replacement for the op's one result, or NULL having built nothing. */
+/* Gives the replacement for the op's one result, or NULL having built nothing. A rule without a
+ * root is tried on every op that has one result and no effects. */
 typedef struct {
     const op_def *root;
     ir_value *(*rewrite)(ir_builder *b, const ir_op *op);
@@ -28,8 +29,8 @@ typedef struct {
  * op's own block. Errors go to the builder. */
 typedef bool pass_visitor(pass_context *context, ir_builder *b, ir_op *op);
 
-/* A table of rules, a visitor or both, for one sweep; or else a function. Dead code goes after
- * every pass. */
+/* A table of rules, a visitor or both, for one sweep. A pass that needs more than that has a
+ * `run`. Dead code goes after every pass. */
 typedef struct {
     const char *name;
     const pass_rule *rules;
@@ -43,7 +44,7 @@ typedef struct {
 
 /* For a pass's `run`: offers every op to the rules and visitor, in order and regions included.
  * Ops that these build are offered in their turn, and ops that they leave unused are erased. */
-tufa_status *pass_sweep(const pass_def *pass, pass_context *context);
+tufa_status *pass_sweep(const pass_def *pass, pass_context *context, void *state);
 
 /* Pipelines end with NULL. */
 extern const pass_def *const pass_pipeline_reference[]; /* only what the interpreter needs */

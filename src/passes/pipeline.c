@@ -7,14 +7,44 @@ const pass_def *const pass_pipeline_reference[] = {
 };
 
 const pass_def *const pass_pipeline_entry[] = {
+    /* Drop the branches that never run, so that a write in one keeps no variable from freezing. */
     &pass_inline,
     &pass_decompose,
+    &pass_simplify,
+    &pass_fold_constants,
+    &pass_prune_regions,
+
+    /* Make the weights constants. A product takes over a weight's transpose before that folds. */
+    &pass_sink_constants,
+    &pass_prune_regions,
+    &pass_freeze_variables,
+    &pass_simplify_moves,
+    &pass_fold_constants,
+    &pass_hoist_invariants,
+    &pass_sink_constants,
+    &pass_prune_regions,
+    &pass_simplify,
+    &pass_fold_constants,
+
+    /* Bring convolutions, and what surrounds them, into the forms that the planner knows. */
+    &pass_fold_dilation,
+    &pass_fold_batch_norm,
+    &pass_channels_last,
+    &pass_simplify_moves,
+    &pass_fold_constants,
+    &pass_simplify,
+    &pass_fold_padding,
+    &pass_common_subexpressions,
     &pass_cluster,
     NULL,
 };
 
 const pass_def *const pass_pipeline_specialise[] = {
-    &pass_decompose,
+    &pass_fold_small_constants,
+    &pass_fold_dilation,
+    &pass_simplify_moves,
+    &pass_simplify,
+    &pass_fold_padding,
     &pass_fuse,
     NULL,
 };
