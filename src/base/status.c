@@ -72,3 +72,10 @@ void tufa_status_free(tufa_status *status) {
     mem_free(status->message);
     mem_free(status);
 }
+
+tufa_status *status_of_input(tufa_status *status) {
+    if (!status || tufa_status_code(status) != TUFA_DATA_LOSS) return status;
+    tufa_status *invalid = status_invalid("%s", tufa_status_message(status));
+    tufa_status_free(status);
+    return invalid;
+}

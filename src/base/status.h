@@ -23,6 +23,9 @@ STATUS_MAKER tufa_status *status_from_errno(int number);
 /* For optional work: drops an error, unless memory or time ran out or a file is damaged. */
 tufa_status *status_unless_harmless(tufa_status *status);
 
+/* For a reader that was given a model's input rather than a file: damage is an invalid argument. */
+tufa_status *status_of_input(tufa_status *status);
+
 #define status_invalid(...) status_new(TUFA_INVALID_ARGUMENT, __VA_ARGS__)
 #define status_unimplemented(...) status_new(TUFA_UNIMPLEMENTED, __VA_ARGS__)
 #define status_corrupt(...) status_new(TUFA_DATA_LOSS, __VA_ARGS__)
