@@ -1,6 +1,6 @@
 #include "ops/string/encoding.h"
 
-#include <utf8proc.h>
+#include "data/utf8.h"
 
 tufa_status *encoding_named(str name, char_encoding *out) {
     static const struct {
@@ -87,16 +87,16 @@ int32_t encoding_read(char_encoding encoding, str *rest) {
 }
 
 void encoding_write(int unit, int32_t character, text *out) {
-    uint8_t bytes[4];
+    char bytes[4];
     if (unit != 2 && char_is_surrogate(character)) character = CHAR_REPLACEMENT;
     if (unit == 1) {
-        text_append(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
+        text_append(out, bytes, utf8_put((uint32_t)character, bytes));
         return;
     }
     if (unit == 2 && character > 0xffff) {
         encoding_write(unit, 0xd800 + ((character - 0x10000) >> 10), out);
         character = 0xdc00 + (character & 0x3ff);
     }
-    for (int i = 0; i < unit; i++) bytes[i] = (uint8_t)(character >> 8 * (unit - 1 - i));
+    for (int i = 0; i < unit; i++) bytes[i] = (char)(character >> 8 * (unit - 1 - i));
     text_append(out, bytes, (size_t)unit);
 }

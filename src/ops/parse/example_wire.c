@@ -1,0 +1,133 @@
+#include "ops/parse/example_wire.h"
+
+#include "wire/bytes.h"
+
+enum { REPEATED = 1 }; /* the only field of a map, a feature list and a list of values */
+enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
+
+/* Steps to the next nested message with this number, and gives false if there is none. */
+static tufa_status *next_message(bytes_reader *r, uint32_t number, bytes_reader *out, bool *found) {
+    for (*found = false; bytes_left(r) && !*found;) {
+        bytes_field field;
+        TRY(bytes_next_field(r, &field));
+        *found = field.number == number;
+        if (*found && field.type != WIRE_NESTED)
+            return bytes_fail(r, "field %" PRIu32 " is not a message", number);
+        *out = field.nested;
+    }
+    return NULL;
+}
+
+static tufa_status *index_entry(bytes_reader entry, const map *wanted, int64_t row) {
+    str key = {"", 0}, value = {"", 0};
+    while (bytes_left(&entry)) {
+        bytes_field field;
+        TRY(bytes_next_field(&entry, &field));
+        if (field.type != WIRE_NESTED) return bytes_fail(&entry, "this is not a map's entry");
+        if (field.number == ENTRY_KEY) key = bytes_rest(&field.nested);
+        if (field.number == ENTRY_VALUE) value = bytes_rest(&field.nested);
+    }
+    str *cells = map_get(wanted, key);
+    if (cells) cells[row] = value;
+    return NULL;
+}
+
+static tufa_status *index_map(bytes_reader entries, const map *wanted, int64_t row) {
+    for (;;) {
+        bytes_reader entry;
+        bool found;
+        TRY(next_message(&entries, REPEATED, &entry, &found));
+        if (!found) return NULL;
+        TRY(index_entry(entry, wanted, row));
+    }
+}
+
+/* Records may be joined end to end, in which case a later entry overrides an earlier one. */
+tufa_status *example_index(str record, example_part part, const map *wanted, int64_t row) {
+    for (bytes_reader r = bytes_over(record), entries;;) {
+        bool found;
+        TRY(next_message(&r, part, &entries, &found));
+        if (!found) return NULL;
+        TRY(index_map(entries, wanted, row));
+    }
+}
+
+tufa_status *example_steps(str list, str *steps, int64_t *count) {
+    *count = 0;
+    for (bytes_reader r = bytes_over(list), step;; ++*count) {
+        bool found;
+        TRY(next_message(&r, REPEATED, &step, &found));
+        if (!found) return NULL;
+        if (steps) steps[*count] = bytes_rest(&step);
+    }
+}
+
+typedef struct {
+    tufa_dtype dtype;
+    void *values;
+    int64_t room, count;
+} value_sink;
+
+static void put_number(value_sink *sink, uint64_t bits) {
+    int64_t at = sink->count++;
+    if (at >= sink->room) return;
+    if (sink->dtype == TUFA_I64) ((uint64_t *)sink->values)[at] = bits;
+    else memcpy((float *)sink->values + at, &(uint32_t){(uint32_t)bits}, sizeof(float));
+}
+
+static tufa_status *read_packed_floats(bytes_reader r, value_sink *sink) {
+    str run = bytes_rest(&r);
+    if (run.size % sizeof(float)) return bytes_fail(&r, "a float is cut short");
+    int64_t count = (int64_t)(run.size / sizeof(float));
+    int64_t stored = int_min(count, sink->room - sink->count);
+    if (stored > 0)
+        memcpy((float *)sink->values + sink->count, run.data, (size_t)stored * sizeof(float));
+    sink->count += count;
+    return NULL;
+}
+
+static tufa_status *read_packed_integers(bytes_reader r, value_sink *sink) {
+    while (bytes_left(&r)) {
+        uint64_t bits;
+        TRY(bytes_varint(&r, &bits));
+        put_number(sink, bits);
+    }
+    return NULL;
+}
+
+static tufa_status *read_list(bytes_reader list, value_sink *sink) {
+    while (bytes_left(&list)) {
+        bytes_field field;
+        TRY(bytes_next_field(&list, &field));
+        if (field.number != REPEATED) continue;
+        bool is_float = sink->dtype == TUFA_F32;
+        if (field.type != WIRE_NESTED) {
+            if (sink->dtype == TUFA_STRING || field.type != (is_float ? WIRE_FIXED32 : WIRE_VARINT))
+                return bytes_fail(&list, "a value is not a %s", dtype_name(sink->dtype));
+            put_number(sink, field.scalar);
+        } else if (sink->dtype != TUFA_STRING) {
+            TRY((is_float ? read_packed_floats : read_packed_integers)(field.nested, sink));
+        } else if (sink->count++ < sink->room) {
+            ((str *)sink->values)[sink->count - 1] = bytes_rest(&field.nested);
+        }
+    }
+    return NULL;
+}
+
+tufa_status *example_values(str feature, tufa_dtype dtype, void *values, int64_t room,
+                            int64_t *count) {
+    static const tufa_dtype by_field[] = {[1] = TUFA_STRING, [2] = TUFA_F32, [3] = TUFA_I64};
+    *count = EXAMPLE_NO_LIST;
+    if (!feature.size) return NULL;
+    bytes_reader r = bytes_over(feature);
+    bytes_field field;
+    TRY(bytes_next_field(&r, &field));
+    if (field.number >= COUNT_OF(by_field) || field.type != WIRE_NESTED)
+        return bytes_fail(&r, "this is not a list of values");
+    REQUIRE(by_field[field.number] == dtype, "its values are %s, but must be %s",
+            dtype_name(by_field[field.number]), dtype_name(dtype));
+    value_sink sink = {dtype, values, room, 0};
+    TRY(read_list(field.nested, &sink));
+    *count = sink.count;
+    return NULL;
+}
