@@ -61,19 +61,19 @@ static tufa_status *record_sizes(einsum_spec *spec, const alphabet *a, const ein
     return NULL;
 }
 
-static einsum_labels labels_of(const einsum_term *term) {
+einsum_labels einsum_labels_of(const einsum_term *term) {
     einsum_labels set = 0;
     for (int axis = 0; axis < term->rank; axis++) set |= 1u << term->labels[axis];
     return set;
 }
 
 static void assign_parts(einsum_spec *spec) {
-    einsum_labels kept = labels_of(&spec->out),
-                  shared = labels_of(&spec->in[0]) & labels_of(&spec->in[1]);
+    einsum_labels kept = einsum_labels_of(&spec->out),
+                  shared = einsum_labels_of(&spec->in[0]) & einsum_labels_of(&spec->in[1]);
     spec->batch = shared & kept;
     spec->contracted = shared & ~kept;
     for (int i = 0; i < 2; i++) {
-        einsum_labels own = labels_of(&spec->in[i]) & ~shared;
+        einsum_labels own = einsum_labels_of(&spec->in[i]) & ~shared;
         spec->free[i] = own & kept;
         spec->summed[i] = own & ~kept;
     }
@@ -163,7 +163,8 @@ static tufa_status *arrange(op_call *call, const einsum_spec *spec, int operand,
     int64_t strides[LIMIT_RANK], terms = einsum_extent(spec, spec->summed[operand]);
     strides_of(&view, &spec->in[operand], &x->shape, strides);
     tensor copy;
-    TRY(wide_alloc_tensor(call, x->dtype, einsum_shape(spec, &view), &copy));
+    tensor_shape whole = einsum_shape(spec, &view);
+    TRY(op_scratch_tensor(call, x->dtype, &whole, &copy));
     walk_copy(&copy.shape, dtype_size(x->dtype), copy.data, NULL, x->data, strides);
 
     tensor_shape shape =
@@ -184,7 +185,7 @@ static tufa_status *contract(op_call *call, const einsum_spec *spec, tensor *out
     tensor x, y;
     TRY(arrange(call, spec, 0, &x));
     TRY(arrange(call, spec, 1, &y));
-    TRY(wide_alloc_tensor(call, x.dtype, SHAPE(x.shape.dims[0], x.shape.dims[1], y.shape.dims[1]),
+    TRY(op_scratch_tensor(call, x.dtype, &SHAPE(x.shape.dims[0], x.shape.dims[1], y.shape.dims[1]),
                           out));
     return mat_mul_into(call, (mat_mul_factor){.t = &x},
                         (mat_mul_factor){.t = &y, .transposed = true}, out);

@@ -34,6 +34,7 @@ tufa_status *einsum_resolve(const einsum_attrs *attrs, const ir_type *operands, 
                             einsum_spec *out);
 
 static inline bool einsum_has(einsum_labels set, int label) { return set >> label & 1; }
+einsum_labels einsum_labels_of(const einsum_term *term);
 
 /* Appends those of `labels` that `order` has, once each and in its order. The result must fit. */
 void einsum_append(einsum_term *term, const einsum_term *order, einsum_labels labels);

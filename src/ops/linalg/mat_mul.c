@@ -1,5 +1,6 @@
 #include "ops/linalg/mat_mul.h"
 
+#include "ops/linalg/matrix.h"
 #include "ops/math/cast.h"
 #include "ops/math/wide.h"
 #include "tensor/walk.h"
@@ -65,11 +66,6 @@ static tufa_status *multiply(const op_env *env, const product *p, mat_mul_factor
     return NULL;
 }
 
-static tensor_shape batch_of(tensor_shape shape) {
-    shape.rank -= 2;
-    return shape;
-}
-
 /* A dimension of the matrix as the product sees it: 0 for rows and 1 for columns. */
 static int64_t matrix_dim(const tensor_shape *shape, bool transposed, int axis) {
     return shape->dims[shape->rank - 2 + (axis != transposed)];
@@ -82,8 +78,8 @@ tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, con
                  .columns = shape_last(&out->shape)};
     TRY(wide_alloc(call, p.kind, p.rows * p.depth, &p.x));
     TRY(wide_alloc(call, p.kind, p.depth * int_min(PANEL, p.columns), &p.panel));
-    tensor_shape batch = batch_of(out->shape), x_batch = batch_of(x.t->shape),
-                 y_batch = batch_of(y.t->shape);
+    tensor_shape batch = matrix_batch(out->shape), x_batch = matrix_batch(x.t->shape),
+                 y_batch = matrix_batch(y.t->shape);
     tensor_walk w = walk_over(&batch);
     walk_add_broadcast(&w, &x_batch);
     walk_add_broadcast(&w, &y_batch);
@@ -99,7 +95,7 @@ tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, con
 
 static tufa_status *product_shape(const op_types *t, bool x_transposed, bool y_transposed) {
     const tensor_shape *x = &t->in[0].shape, *y = &t->in[1].shape;
-    tensor_shape x_batch = batch_of(*x), y_batch = batch_of(*y), *out = &t->out[0].shape;
+    tensor_shape x_batch = matrix_batch(*x), y_batch = matrix_batch(*y), *out = &t->out[0].shape;
     REQUIRE(dim_compatible(matrix_dim(x, x_transposed, 1), matrix_dim(y, y_transposed, 0)),
             "cannot multiply %s%s by %s%s", SHAPE_TEXT(x), x_transposed ? " transposed" : "",
             SHAPE_TEXT(y), y_transposed ? " transposed" : "");

@@ -12,7 +12,8 @@ static tufa_status *add_eval(op_call *call) {
         for (int64_t i = 0; i < w.length; i++) {
             str head = x[w.at[0] + i * w.step[0]], tail = y[w.at[1] + i * w.step[1]];
             tensor joined;
-            TRY(wide_alloc_tensor(call, TUFA_U8, SHAPE((int64_t)(head.size + tail.size)), &joined));
+            TRY(op_scratch_tensor(call, TUFA_U8, &SHAPE((int64_t)(head.size + tail.size)),
+                                  &joined));
             mem_copy(joined.data, head.data, head.size);
             mem_copy((char *)joined.data + head.size, tail.data, tail.size);
             ((str *)out->data)[w.first + i] = (str){joined.data, (size_t)joined.count};

@@ -36,18 +36,9 @@ double wide_round(tufa_dtype dtype, double value) {
     return tensor_real(&narrow, 0);
 }
 
-tufa_status *wide_alloc_tensor(op_call *call, tufa_dtype dtype, tensor_shape shape, tensor *out) {
-    tensor owned;
-    TRY(tensor_alloc(call->env->budget, dtype, &shape, &owned));
-    *out = tensor_borrow(dtype, shape, owned.data);
-    tufa_status *error = arena_hold(call->scratch, owned.owner);
-    tensor_release(&owned);
-    return error;
-}
-
 tufa_status *wide_alloc(op_call *call, wide_kind kind, int64_t count, void *out_pointer) {
     tensor room;
-    TRY(wide_alloc_tensor(call, kind == WIDE_COMPLEXES ? TUFA_C128 : TUFA_F64, SHAPE(count),
+    TRY(op_scratch_tensor(call, kind == WIDE_COMPLEXES ? TUFA_C128 : TUFA_F64, &SHAPE(count),
                           &room));
     memcpy(out_pointer, &room.data, sizeof room.data);
     return NULL;

@@ -41,6 +41,3 @@ double wide_round(tufa_dtype dtype, double value);
 
 /* Room for wide values that lasts for the call, is charged to its budget, and starts undefined. */
 tufa_status *wide_alloc(op_call *call, wide_kind kind, int64_t count, void *out_pointer);
-
-/* The same for a tensor of any plain dtype; *out borrows it. */
-tufa_status *wide_alloc_tensor(op_call *call, tufa_dtype dtype, tensor_shape shape, tensor *out);
