@@ -27,6 +27,14 @@ tufa_status *op_scratch(const op_call *call, int64_t count, size_t item_size, vo
     return NULL;
 }
 
+tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
+                               tensor *out) {
+    REQUIRE(shape_is_static(shape), "shape %s is not fully known", SHAPE_TEXT(shape));
+    TRY(shape_check(shape));
+    *out = tensor_borrow(dtype, *shape, NULL);
+    return op_scratch(call, out->count, dtype_size(dtype), &out->data);
+}
+
 tufa_status *op_own_resource(const op_call *call, const object_class *kind, resource_maker *make,
                              const void *context, void **out) {
     const ir_op *op = call->op;
@@ -49,14 +57,4 @@ tufa_status *op_expect_shape(const op_types *t, int index, const tensor_shape *s
             op_arg_at(&t->def->inputs, t->attrs, t->in_count, index)->name,
             SHAPE_TEXT(&t->in[index].shape), SHAPE_TEXT(shape));
     return NULL;
-}
-
-tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
-                               tensor *out) {
-    tensor owned = {0};
-    TRY(tensor_alloc(call->env->budget, dtype, shape, &owned));
-    tufa_status *error = arena_hold(call->scratch, owned.owner);
-    *out = tensor_borrow(dtype, *shape, owned.data);
-    tensor_release(&owned);
-    return error;
 }

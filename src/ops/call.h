@@ -44,6 +44,10 @@ tufa_status *op_check_room(const op_call *call, size_t size);
  * `out` is the address of a pointer of any type. */
 tufa_status *op_scratch(const op_call *call, int64_t count, size_t item_size, void *out);
 
+/* The same, as a tensor that borrows it. */
+tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
+                               tensor *out);
+
 /* As resource_find, for state that belongs to this node of the model alone. */
 tufa_status *op_own_resource(const op_call *call, const object_class *kind, resource_maker *make,
                              const void *context, void **out);
@@ -53,7 +57,3 @@ tufa_status *op_same_shape(const op_types *types);
 
 /* For shape rules: fails unless operand `index` may have this shape. */
 tufa_status *op_expect_shape(const op_types *types, int index, const tensor_shape *shape);
-
-/* Working room that counts against the budget and is freed after the call; *out is borrowed. */
-tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
-                               tensor *out);

@@ -116,7 +116,6 @@ static tufa_status *product_eval(op_call *call) {
     TRY(sparse_check_bounds(&a));
     TRY_NEW(row, call->scratch, width);
     TRY(op_scratch_tensor(call, TUFA_F64, &product->shape, &sums));
-    tensor_zero(&sums);
     for (int64_t entry = 0; entry < a.count; entry++) {
         const int64_t *index = sparse_index(&a, entry);
         double factor = tensor_real(&a.values, entry);

@@ -150,7 +150,6 @@ static tufa_status *temporary_eval(op_call *call) {
     tensor zeros;
     TRY(variable_named_by(&call->env->step, call->op, &v));
     TRY(op_scratch_tensor(call, attrs->dtype, &attrs->shape, &zeros));
-    tensor_zero(&zeros);
     TRY(variable_assign(v, call->env->budget, &zeros, false));
     return tensor_of_object(TUFA_RESOURCE, v, &call->out[0]);
 }
