@@ -1,5 +1,6 @@
 /* The part of a source graph or function that one use of it reaches, with names resolved to edges.
- * It is the scratch form between the two: source graph -> resolve -> frames -> emit -> IR. */
+ * It is the scratch form between the two: source graph -> resolve -> replicas -> frames -> emit ->
+ * IR. */
 #pragma once
 
 #include "import/import.h"
@@ -35,6 +36,8 @@ struct df_node {
     bool keeps_references;
 
     unsigned mark; /* for df_walk */
+    df_node *other_replicas; /* these three for replicas.h */
+    int other_replica_count, replica;
     struct frame_facts *facts; /* for frames.h */
     struct emitted *outputs; /* for emit.h */
     int output_count;

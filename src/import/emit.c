@@ -1,6 +1,7 @@
 #include "import/emit.h"
 
-#include "import/dataflow.h"
+#include "import/frames.h"
+#include "import/replicas.h"
 #include "ops/control/unsupported.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
@@ -27,6 +28,12 @@ typedef struct scope {
 } scope;
 
 static tufa_status *emit_body(scope *s, const df_body *body);
+
+static tufa_status *emit_graph(scope *s) {
+    TRY(replicas_expand(s->graph));
+    TRY(frames_to_regions(s->graph));
+    return emit_body(s, &s->graph->body);
+}
 
 /* ---- Operands ---- */
 
@@ -104,7 +111,7 @@ static tufa_status *emit_function(scope *s, const source_call *call, operands in
     TRY_NEW(s->graph, scratch, 1);
     TRY(df_resolve_function(s->source, s->function, call->attrs, scratch, s->graph));
     TRY(add_params(s, &s->graph->body, in));
-    return emit_body(s, &s->graph->body);
+    return emit_graph(s);
 }
 
 static tufa_status *emit_calls(scope *s, source_calls calls, operands in, block_list *regions) {
@@ -194,12 +201,30 @@ static tufa_status *emit_forward(scope *s, df_node *node, operands in) {
     return NULL;
 }
 
+static const char *device_of(const df_node *node) {
+    if (replicas_cluster_of(node)) {
+        bool on_host = source_attr_find(node->source_attrs, str_of("_xla_outside_compilation"));
+        return on_host ? "/device:CPU (outside compilation)" : "/device:TPU (replicated)";
+    }
+    return node->source ? node->source->device : "";
+}
+
+/* A node that names no device runs where its function was called. */
+static tufa_status *set_origin(scope *s, const df_node *node) {
+    mem_arena *lasting = &s->builder.block->func->arena;
+    ir_origin *origin = &s->builder.origin;
+    origin->node = NULL;
+    origin->device = s->outer ? s->outer->builder.origin.device : NULL;
+    if (node->name) TRY_ALLOC(origin->node = arena_strdup(lasting, node->name));
+    const char *device = device_of(node);
+    if (device[0]) TRY_ALLOC(origin->device = arena_strdup(lasting, device));
+    return NULL;
+}
+
 static tufa_status *emit_node(scope *s, df_node *node) {
     if (node->role == ROLE_PARAM || node->role == ROLE_NOTHING) return NULL;
     REQUIRE(node->role != ROLE_PLACEHOLDER, "placeholder \"%s\" needs a value", node->name);
-    mem_arena *lasting = &s->builder.block->func->arena;
-    s->builder.origin.node = NULL;
-    if (node->name) TRY_ALLOC(s->builder.origin.node = arena_strdup(lasting, node->name));
+    TRY(set_origin(s, node));
     operands in;
     tufa_status *error = gather_operands(s, node, &in);
     ir_check(&s->builder, error);
@@ -230,7 +255,7 @@ static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir
         TRY(new_outputs(&s, param, 1));
         param->outputs->value = block->params[i];
     }
-    return emit_body(&s, &graph.body);
+    return emit_graph(&s);
 }
 
 tufa_status *emit_entry(const import_model *model, const import_entry *entry, ir_func *func) {

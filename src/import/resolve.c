@@ -30,7 +30,8 @@ static tufa_status *reach(resolver *r, const source_node *source, df_node **out)
         TRY(df_new_node(r->graph, source->name, op->role, op->def, node));
         (*node)->source = source;
         (*node)->source_attrs = source->attrs;
-        (*node)->keeps_references = op->structural && op->structural->keeps_references;
+        (*node)->keeps_references =
+            op->structural && str_starts_with(str_of(op->name), str_of("Ref"));
         TRY(LIST_PUSH(r->graph->arena, &r->graph->nodes, *node));
         TRY(df_blame(*node, decode(r, *node)));
     }

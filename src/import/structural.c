@@ -5,7 +5,20 @@
 static const structural_op table[] = {
     {.names = "Placeholder PlaceholderV2", .role = ROLE_PLACEHOLDER},
     {.names = "NoOp", .role = ROLE_NOTHING},
-    {.names = "RefIdentity", .role = ROLE_FORWARD, .keeps_references = true},
+    {.names = "RefIdentity", .role = ROLE_FORWARD},
+
+    {.names = "Switch RefSwitch", .role = ROLE_SWITCH, .outputs = "output_false output_true"},
+    {.names = "_SwitchN", .role = ROLE_SWITCH},
+    {.names = "Merge RefMerge", .role = ROLE_MERGE, .outputs = "output value_index"},
+    {.names = "Enter RefEnter", .role = ROLE_ENTER},
+    {.names = "Exit RefExit", .role = ROLE_EXIT},
+    {.names = "NextIteration RefNextIteration", .role = ROLE_NEXT_ITERATION},
+    {.names = "LoopCond", .role = ROLE_LOOP_COND},
+
+    {.names = "TPUReplicatedInput TPUReplicatedOutput XlaSharding", .role = ROLE_FORWARD},
+    {.names = "TPUReplicateMetadata TPUCompilationResult ConfigureDistributedTPU "
+              "ShutdownDistributedTPU",
+     .role = ROLE_NOTHING},
 
     /* Batching and placement change how fast a function runs, not what it gives. */
     {.names = "BatchFunction", .role = ROLE_OP, .def = &op_call_function},

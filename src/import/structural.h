@@ -12,7 +12,7 @@ typedef enum {
     ROLE_NOTHING, /* only gathers control edges */
     ROLE_FORWARD, /* each output is the input at its position, or else the last input */
 
-    /* TF1's control flow: see frames.h. */
+    /* The rest are TF1's control flow: see frames.h. */
     ROLE_SWITCH,
     ROLE_MERGE,
     ROLE_ENTER,
@@ -22,10 +22,10 @@ typedef enum {
 } op_role;
 
 typedef struct {
-    const char *names; /* separated by spaces */
+    /* Separated by spaces. One that starts with "Ref" passes on a TF1 variable, not its value. */
+    const char *names;
     op_role role;
     const char *outputs; /* their names, if there are several */
-    bool keeps_references; /* passes a TF1 variable on, and not its value */
     const op_def *def; /* for ROLE_OP */
     enum { ALL_INPUTS, NOT_THE_FIRST, NOT_THE_LAST } inputs; /* the other one chooses a device */
 } structural_op;

@@ -41,6 +41,7 @@ static tufa_status *clone_op(ir_builder *b, const ir_op *op, ir_value *const *in
     ir_builder at = {.block = b->block, .before = b->before, .origin = op->origin};
     TRY(copy_name(op->block, func, &at.origin.node));
     TRY(copy_name(op->block, func, &at.origin.function));
+    TRY(copy_name(op->block, func, &at.origin.device));
     *out =
         ir_build_with_regions(&at, op->def, op->attrs, in, op->in_count, regions, op->region_count);
     for (int i = 0; *out && i < op->out_count; i++) {

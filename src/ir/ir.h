@@ -26,9 +26,10 @@ struct ir_value {
     const char *name; /* for the text form; may be NULL */
 };
 
-/* Where an op came from, for messages. Either may be NULL. */
+/* Where an op came from, for messages. Any of these may be NULL. */
 typedef struct {
     const char *node, *function;
+    const char *device; /* where the model asked for it to run, which changes nothing */
 } ir_origin;
 
 struct ir_op {
