@@ -24,3 +24,7 @@ struct tufa_entry {
     entry *entry;
     tufa_signature signature;
 };
+
+/* A signature in tufa.h's terms. It borrows the names. */
+tufa_status *api_describe(const char *name, import_ports inputs, import_ports outputs,
+                          mem_arena *arena, tufa_signature *out);

@@ -17,8 +17,8 @@ static tufa_status *describe_ports(import_ports ports, mem_arena *arena, const t
     return NULL;
 }
 
-static tufa_status *describe(const char *name, import_ports inputs, import_ports outputs,
-                             mem_arena *arena, tufa_signature *out) {
+tufa_status *api_describe(const char *name, import_ports inputs, import_ports outputs,
+                          mem_arena *arena, tufa_signature *out) {
     *out = (tufa_signature){
         .name = name, .input_count = (size_t)inputs.count, .output_count = (size_t)outputs.count};
     TRY(describe_ports(inputs, arena, &out->inputs));
@@ -34,7 +34,7 @@ static tufa_status *load(tufa_model *m, const char *path, const tufa_options *op
     TRY_NEW(m->signatures, &m->arena, source->signature_count);
     for (int i = 0; i < source->signature_count; i++) {
         const import_entry *s = &source->signatures[i];
-        TRY(describe(s->name, s->inputs, s->outputs, &m->arena, &m->signatures[i]));
+        TRY(api_describe(s->name, s->inputs, s->outputs, &m->arena, &m->signatures[i]));
     }
     return NULL;
 }
@@ -63,8 +63,8 @@ const tufa_signature *tufa_model_signature(const tufa_model *m, size_t index) {
 
 static tufa_status *open_entry(tufa_entry *e, model *m, const selection *wanted) {
     TRY(entry_open(m, wanted, &e->entry));
-    return describe(e->entry->spec.ends.name, e->entry->inputs, e->entry->outputs, &e->arena,
-                    &e->signature);
+    return api_describe(e->entry->spec.ends.name, e->entry->inputs, e->entry->outputs, &e->arena,
+                        &e->signature);
 }
 
 tufa_status *tufa_entry_open_tensors(tufa_model *m, const char *signature, const char *const *feeds,

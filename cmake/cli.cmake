@@ -1,0 +1,7 @@
+# The `tufa` program. It holds its own copy of the library, so it runs wherever it is moved.
+include(GNUInstallDirs)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(tufa_cli ${cli_sources})
+target_link_libraries(tufa_cli PRIVATE tufa_core)
+set_target_properties(tufa_cli PROPERTIES OUTPUT_NAME tufa)
+install(TARGETS tufa_cli)

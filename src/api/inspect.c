@@ -1,0 +1,174 @@
+/* Summing up a model from the IR of its entries, with nothing restored or run. */
+#include <stdlib.h>
+
+#include "api/handles.h"
+#include "api/tooling.h"
+#include "base/map.h"
+#include "ops/control/unsupported.h"
+#include "ops/ops.h"
+#include "ops/state/variable.h"
+#include "runtime/unsupported.h"
+
+/* Wider integers are shapes, indices and counters. */
+#define DTYPES_PARAMETER (DTYPES_INEXACT | DTYPES_QUANTIZED | DTYPE(I8) | DTYPE(U8) | DTYPE(I16))
+
+typedef struct {
+    map tallies; /* by op */
+    map nodes; /* those already counted */
+} census;
+
+typedef struct inspector {
+    mem_arena arena;
+    import_model *model;
+    tooling_summary *summary;
+    census ops, unsupported;
+    map variables;
+} inspector;
+
+static tufa_status *remember(inspector *in, map *seen, const char *key, bool *is_new) {
+    TRY_ALLOC(key);
+    *is_new = !map_get(seen, str_of(key));
+    return map_put(seen, &in->arena, str_of(key), in);
+}
+
+static const char *unsupported_name(const ir_op *op) {
+    if (op->def != &op_unsupported && op->def != &op_unsupported_effect) return NULL;
+    return ((const unsupported_attrs *)op->attrs)->op.data;
+}
+
+static tufa_status *count_node(inspector *in, census *c, const ir_op *op, bool *is_new) {
+    const char *name = unsupported_name(op) ?: op->def->name, *node = op->origin.node;
+    const char *key =
+        arena_printf(&in->arena, "%s\n%s\n%s", name, op->origin.function ?: "", node ?: "");
+    TRY(remember(in, &c->nodes, key, is_new));
+    *is_new |= !node;
+    tooling_tally *tally = map_get(&c->tallies, str_of(name));
+    if (!tally) {
+        TRY_NEW(tally, &in->arena, 1);
+        TRY_ALLOC(tally->name = arena_strdup(&in->arena, name));
+        if (node) TRY_ALLOC(tally->node = arena_strdup(&in->arena, node));
+        if (unsupported_name(op)) tally->reason = unsupported_reason(name);
+        TRY(map_put(&c->tallies, &in->arena, str_of(tally->name), tally));
+    }
+    tally->count += *is_new;
+    return NULL;
+}
+
+static void add_parameters(tooling_summary *summary, tufa_dtype dtype, const tensor_shape *shape) {
+    if (!dtype_in(dtype, DTYPES_PARAMETER) || !shape_is_static(shape)) return;
+    int64_t count = shape_count(shape);
+    summary->parameters = dim_add(summary->parameters, count);
+    summary->parameter_bytes =
+        dim_add(summary->parameter_bytes, dim_mul(count, (int64_t)dtype_size(dtype)));
+}
+
+static tufa_status *count_parameters(inspector *in, const ir_op *op) {
+    const tensor *value = op->def == &op_const ? ir_constant_of(op->out) : NULL;
+    if (value && value->shape.rank) add_parameters(in->summary, value->dtype, &value->shape);
+    if (op->def != &op_var_handle && op->def != &op_ref_variable) return NULL;
+    const variable_attrs *attrs = op->attrs;
+    bool is_new = true;
+    if (attrs->shared_name.size) {
+        const char *key = arena_printf(&in->arena, "%.*s\n%.*s", STR_ARGS(attrs->container),
+                                       STR_ARGS(attrs->shared_name));
+        TRY(remember(in, &in->variables, key, &is_new));
+    }
+    if (is_new) add_parameters(in->summary, attrs->dtype, &attrs->shape);
+    return NULL;
+}
+
+typedef tufa_status *op_visitor(inspector *in, const ir_op *op);
+
+static tufa_status *count_op(inspector *in, const ir_op *op) {
+    bool is_new;
+    TRY(count_node(in, &in->ops, op, &is_new));
+    return is_new ? count_parameters(in, op) : NULL;
+}
+
+static tufa_status *count_unsupported(inspector *in, const ir_op *op) {
+    bool is_new;
+    return unsupported_name(op) ? count_node(in, &in->unsupported, op, &is_new) : NULL;
+}
+
+static tufa_status *visit_ops(inspector *in, const ir_block *block, op_visitor *visit) {
+    IR_EACH_OP(op, block) {
+        for (int r = 0; r < op->region_count; r++) TRY(visit_ops(in, op->regions[r], visit));
+        if (op->def != &op_return) TRY(visit(in, op));
+    }
+    return NULL;
+}
+
+/* The passes may fold an unsupported op away with its branch, so they have the last word. */
+static tufa_status *judge(inspector *in, ir_func *func, const pass_def *const *pipeline) {
+    tufa_status *suspicion = unsupported_refuse(func);
+    if (!suspicion) return NULL;
+    tufa_status_free(suspicion);
+    tufa_status *error = pass_run_pipeline(pipeline, &(pass_context){.func = func});
+    tufa_status *counting = visit_ops(in, func->body, count_unsupported);
+    if (!counting) return error ?: unsupported_refuse(func);
+    tufa_status_free(error);
+    return counting;
+}
+
+/* A fault of the entry becomes *problem. */
+static tufa_status *examine(inspector *in, const import_entry *ends, bool is_signature,
+                            const char **problem) {
+    ir_func *func = NULL;
+    tufa_status *error = import_to_ir(in->model, ends, &func);
+    if (!error && is_signature) error = visit_ops(in, func->body, count_op);
+    if (!error)
+        error = judge(in, func, is_signature ? pass_pipeline_entry : pass_pipeline_reference);
+    ir_func_free(func);
+    if (!error || tufa_status_code(error) == TUFA_RESOURCE_EXHAUSTED) return error;
+    if (!is_signature) error = status_wrap(error, "%s", ends->name);
+    *problem = arena_strdup(&in->arena, tufa_status_message(error));
+    tufa_status_free(error);
+    return *problem ? NULL : status_no_memory();
+}
+
+static int by_frequency(const void *left, const void *right) {
+    const tooling_tally *a = left, *b = right;
+    return a->count == b->count ? strcmp(a->name, b->name) : a->count < b->count ? 1 : -1;
+}
+
+static tufa_status *list_tallies(inspector *in, const census *c, tooling_tallies *out) {
+    for (size_t i = 0; i < c->tallies.capacity; i++) {
+        const tooling_tally *tally = c->tallies.slots[i].value;
+        if (tally) TRY(LIST_PUSH(&in->arena, out, *tally));
+    }
+    if (out->count) qsort(out->items, out->count, sizeof *out->items, by_frequency);
+    return NULL;
+}
+
+static tufa_status *summarise(inspector *in) {
+    const import_model *source = in->model;
+    tooling_summary *summary = in->summary;
+    summary->format = source->format;
+    summary->tags = source->tags ?: "";
+    for (int i = 0; i < source->setup_count; i++)
+        TRY(examine(in, &source->setup[i], false, &summary->problem));
+    for (int i = 0; i < source->signature_count; i++) {
+        const import_entry *ends = &source->signatures[i];
+        tooling_signature found = {0};
+        TRY(api_describe(ends->name, ends->inputs, ends->outputs, &in->arena, &found.signature));
+        TRY(examine(in, ends, true, &found.problem));
+        TRY(LIST_PUSH(&in->arena, &summary->signatures, found));
+    }
+    TRY(list_tallies(in, &in->ops, &summary->ops));
+    return list_tallies(in, &in->unsupported, &summary->unsupported);
+}
+
+tufa_status *tooling_inspect(const char *path, const tufa_options *options, tooling_summary *out) {
+    *out = (tooling_summary){.owner = mem_zalloc(sizeof(inspector))};
+    TRY_ALLOC(out->owner);
+    out->owner->summary = out;
+    TRY(import_open(path, options->model.tags, NULL, &out->owner->model));
+    return summarise(out->owner);
+}
+
+void tooling_summary_free(tooling_summary *summary) {
+    if (!summary->owner) return;
+    import_free(summary->owner->model);
+    arena_free(&summary->owner->arena);
+    mem_free(summary->owner);
+}

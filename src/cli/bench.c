@@ -1,0 +1,177 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/job.h"
+#include "cli/show.h"
+#include "tensor/element.h"
+
+enum { DEFAULT_MS = 2000, FEWEST_RUNS = 5, DEFAULT_MOST_RUNS = 20000, MOST_RUNS = 100000000 };
+
+typedef struct {
+    array_list inputs;
+    double load_ms, first_run_ms;
+    LIST(double) run_ms;
+} measurements;
+
+/* 0 if it is left to the clock. */
+static tufa_status *runs_wanted(const cli_args *args, int64_t *out) {
+    const char *value = flag_value(args, FLAG_RUNS);
+    *out = 0;
+    REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= MOST_RUNS),
+            "runs \"%s\": expected a whole number from 1 to %d", value, MOST_RUNS);
+    return NULL;
+}
+
+static tufa_status *bench_check(cli_args *args) {
+    int64_t runs;
+    TRY(runs_wanted(args, &runs));
+    return job_check(args);
+}
+
+/* Floats lie in [0, 1), and bytes take any value. Wider integers are often indices, so they are 0
+ * or
+ * 1. Strings are empty, which is also an empty tf.Example. */
+static void fill_randomly(const tensor *t, unsigned short seed[3]) {
+    bool is_byte = dtype_size(t->dtype) == 1 && t->dtype != TUFA_BOOL;
+    for (int64_t i = 0; i < t->count; i++) {
+        if (t->dtype == TUFA_STRING) ((str *)t->data)[i] = str_of("");
+        else if (dtype_in(t->dtype, DTYPES_INEXACT)) tensor_set_real(t, i, erand48(seed));
+        else tensor_set_int(t, i, (int64_t)(erand48(seed) * (is_byte ? 256 : 2)));
+    }
+}
+
+static tufa_status *invent_input(tufa_tensor *input, unsigned short seed[3], mem_arena *arena) {
+    REQUIRE(input->rank >= 0, "its rank is open; give it with --input %s=FILE", input->name);
+    REQUIRE(dtype_in(input->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
+            dtype_name(input->dtype));
+    tensor_shape *shape;
+    TRY_NEW(shape, arena, 1);
+    for (int i = 0; i < input->rank; i++)
+        TRY(shape_append(shape, input->shape[i] < 0 ? 1 : input->shape[i]));
+    TRY(shape_check(shape));
+    input->shape = shape->dims;
+    TRY_ALLOC(input->data =
+                  arena_alloc(arena, (size_t)shape_count(shape), dtype_size(input->dtype)));
+    tensor t = tensor_borrow(input->dtype, *shape, input->data);
+    fill_randomly(&t, seed);
+    return NULL;
+}
+
+static tufa_status *invent_inputs(const tufa_signature *signature, mem_arena *arena,
+                                  array_list *out) {
+    unsigned short seed[3] = {1, 2, 3};
+    for (size_t i = 0; i < signature->input_count; i++) {
+        tufa_tensor input = signature->inputs[i];
+        TRY(invent_input(&input, seed, arena), "making up input \"%s\"", input.name);
+        TRY(LIST_PUSH(arena, out, input));
+    }
+    return NULL;
+}
+
+static double ms_since(int64_t start) { return (double)(clock_now() - start) / 1e6; }
+
+static tufa_status *time_run(tufa_entry *entry, const array_list *inputs, double *ms) {
+    int64_t start = clock_now();
+    tufa_result *result;
+    TRY(tufa_run(entry, inputs->items, inputs->count, &result));
+    tufa_result_free(result);
+    *ms = ms_since(start);
+    return NULL;
+}
+
+static bool is_enough(int64_t runs, int64_t wanted, int64_t start) {
+    if (wanted) return runs == wanted;
+    return runs == DEFAULT_MOST_RUNS || (runs >= FEWEST_RUNS && ms_since(start) >= DEFAULT_MS);
+}
+
+static tufa_status *time_runs(cli_args *args, tufa_entry *entry, measurements *m) {
+    int64_t wanted;
+    TRY(runs_wanted(args, &wanted));
+    TRY(time_run(entry, &m->inputs, &m->first_run_ms));
+    int64_t start = clock_now();
+    do {
+        double ms;
+        TRY(time_run(entry, &m->inputs, &ms));
+        TRY(LIST_PUSH(&args->arena, &m->run_ms, ms));
+    } while (!is_enough((int64_t)m->run_ms.count, wanted, start));
+    return NULL;
+}
+
+/* Linux's ru_maxrss starts at the peak of the process that forked this one; VmHWM does not. */
+static double peak_rss_mb(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    long kilobytes = usage.ru_maxrss;
+    FILE *status = fopen("/proc/self/status", "re");
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (str_starts_with(str_of(line), str_of("VmHWM:")))
+            kilobytes = strtol(strchr(line, ':') + 1, NULL, 10);
+    if (status) fclose(status);
+    return (double)kilobytes / 1024;
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static void report(const measurements *m, bool as_json, text *out) {
+    double *ms = m->run_ms.items;
+    size_t runs = m->run_ms.count;
+    qsort(ms, runs, sizeof *ms, ascending);
+    const struct {
+        const char *key, *label, *unit;
+        double value;
+    } rows[] = {
+        {"median_ms", "median", "ms", (ms[(runs - 1) / 2] + ms[runs / 2]) / 2},
+        {"min_ms", "fastest", "ms", ms[0]},
+        {"p90_ms", "90% within", "ms", ms[(runs * 9 - 1) / 10]},
+        {"load_ms", "load", "ms", m->load_ms},
+        {"first_run_ms", "first run", "ms", m->first_run_ms},
+        {"peak_rss_mb", "peak memory", "MiB", peak_rss_mb()},
+    };
+    text_printf(out, as_json ? "{\"runs\": %zu" : "runs         %10zu\n", runs);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (as_json) text_printf(out, ", \"%s\": %.6f", rows[i].key, rows[i].value);
+        else text_printf(out, "%-12s %10.3f %s\n", rows[i].label, rows[i].value, rows[i].unit);
+    if (as_json) text_add(out, "}\n");
+}
+
+static tufa_status *time_made_up_runs(cli_args *args, tufa_entry *entry, measurements *m) {
+    TRY(invent_inputs(tufa_entry_signature(entry), &args->arena, &m->inputs));
+    text note = {0};
+    LIST_EACH(input, &m->inputs) {
+        text_printf(&note, "%s %s ", note.size ? "," : "using random inputs:", input->name);
+        show_type(&note, input);
+    }
+    if (note.size) show_message(text_cstr(&note));
+    text_free(&note);
+    return time_runs(args, entry, m);
+}
+
+static tufa_status *bench_execute(cli_args *args, text *out) {
+    measurements m = {0};
+    TRY(job_read_inputs(args, &m.inputs));
+    bool has_inputs = m.inputs.count;
+    int64_t start = clock_now();
+    tufa_entry *entry;
+    tufa_status *error = job_open(args, has_inputs ? &m.inputs : NULL, &entry);
+    m.load_ms = ms_since(start);
+    if (!error) error = (has_inputs ? time_runs : time_made_up_runs)(args, entry, &m);
+    tufa_entry_free(entry);
+    if (!error) report(&m, flag_value(args, FLAG_JSON), out);
+    return error;
+}
+
+const cli_command command_bench = {
+    .name = "bench",
+    .summary = "Measure a model's speed and memory, on your inputs or on random ones.",
+    .examples = "  tufa bench saved_model\n"
+                "  tufa bench model.tflite --inputs batch.npz --threads 2 --runs 100 --json\n",
+    .flags = FLAGS_OF_JOB | FLAG(RUNS) | FLAG(JSON) | FLAG(HELP),
+    .check = bench_check,
+    .execute = bench_execute,
+};

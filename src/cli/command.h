@@ -1,0 +1,15 @@
+/* What a command of `tufa` is. Each has a file of its own and a row in main.c. */
+#pragma once
+
+#include "cli/flags.h"
+
+typedef struct {
+    const char *name, *summary, *examples;
+    flag_set flags;
+    /* Finds wrong usage, before any file is read. May be NULL. */
+    tufa_status *(*check)(cli_args *args);
+    /* `out` reaches standard output only on success. */
+    tufa_status *(*execute)(cli_args *args, text *out);
+} cli_command;
+
+extern const cli_command command_inspect, command_run, command_bench;

@@ -1,0 +1,49 @@
+/* The command line: one table of flags, of which each command takes some. */
+#pragma once
+
+#include "base/list.h"
+#include "base/text.h"
+
+typedef enum {
+    FLAG_SIGNATURE,
+    FLAG_TAGS,
+    FLAG_FETCH,
+    FLAG_INPUTS,
+    FLAG_INPUT,
+    FLAG_CONST,
+    FLAG_OUTPUT,
+    FLAG_THREADS,
+    FLAG_REFERENCE,
+    FLAG_MAX_MEMORY,
+    FLAG_TIMEOUT,
+    FLAG_PRINT_IR,
+    FLAG_RUNS,
+    FLAG_JSON,
+    FLAG_HELP,
+    FLAG_COUNT,
+} cli_flag;
+
+typedef unsigned flag_set;
+#define FLAG(name) (1U << FLAG_##name)
+
+typedef LIST(const char *) word_list;
+
+typedef struct {
+    mem_arena arena; /* lasts as long as the command */
+    const char *model;
+    word_list values[FLAG_COUNT]; /* "true" for a flag that takes no value */
+    tufa_options *options; /* with the flags that are the library's options already set */
+} cli_args;
+
+/* `words` ends with NULL. With --help among them, the others are not looked at. The caller frees
+ * *args even on failure. */
+tufa_status *flags_parse(char **words, flag_set allowed, cli_args *args);
+void flags_free(cli_args *args);
+
+/* NULL if the flag was not given. */
+static inline const char *flag_value(const cli_args *args, cli_flag flag) {
+    return args->values[flag].count ? args->values[flag].items[0] : NULL;
+}
+
+/* A line of help for each. */
+void flags_describe(flag_set flags, text *out);

@@ -1,0 +1,86 @@
+#include "cli/job.h"
+
+#include <stdio.h>
+
+#include "api/tooling.h"
+#include "base/file.h"
+
+static void print_ir(void *context, const char *pass, str ir) {
+    (void)context;
+    fprintf(stderr, "// after %s\n%.*s\n", pass, STR_ARGS(ir));
+}
+
+/* The file of NAME=FILE; or NULL for a bare file, whose own name may have a "=". */
+static const char *named_file(const char *input) {
+    const char *equals = strchr(input, '=');
+    return equals && file_kind_of(input) == FILE_ABSENT ? equals + 1 : NULL;
+}
+
+tufa_status *job_check(cli_args *args) {
+    const word_list *inputs = &args->values[FLAG_INPUT];
+    REQUIRE(!inputs->count || !flag_value(args, FLAG_INPUTS), "use --inputs or --input, not both");
+    LIST_EACH(input, inputs)
+        REQUIRE(inputs->count == 1 || named_file(*input),
+                "with several inputs, name each: --input NAME=%s", *input);
+    if (!flag_value(args, FLAG_PRINT_IR)) return NULL;
+    tooling_ir_watcher *watcher;
+    TRY_NEW(watcher, &args->arena, 1);
+    *watcher = (tooling_ir_watcher){flag_value(args, FLAG_PRINT_IR), print_ir, NULL};
+    return tooling_watch_ir(args->options, watcher);
+}
+
+static tufa_status *read_input(const char *input, mem_arena *arena, array_list *out) {
+    const char *path = named_file(input), *name = NULL;
+    if (path) TRY_ALLOC(name = arena_copy(arena, input, (size_t)(path - 1 - input)));
+    else path = input;
+    array_list found = {0};
+    TRY(arrays_read(path, arena, &found));
+    REQUIRE(found.count == 1, "%s has %zu arrays, and --input takes one; use --inputs", path,
+            found.count);
+    found.items[0].name = name;
+    return LIST_PUSH(arena, out, found.items[0]);
+}
+
+tufa_status *job_read_inputs(cli_args *args, array_list *out) {
+    *out = (array_list){0};
+    LIST_EACH(path, &args->values[FLAG_INPUTS]) TRY(arrays_read(*path, &args->arena, out));
+    LIST_EACH(input, &args->values[FLAG_INPUT]) TRY(read_input(*input, &args->arena, out));
+    return NULL;
+}
+
+static bool is_unnamed(const array_list *inputs) {
+    return inputs && inputs->count == 1 && !inputs->items[0].name;
+}
+
+static tufa_status *require_one_input(const tufa_signature *signature) {
+    if (signature->input_count == 1) return NULL;
+    text message = {0};
+    text_printf(&message, "the model takes %zu inputs, so one unnamed array does not suit it",
+                signature->input_count);
+    for (size_t i = 0; i < signature->input_count; i++)
+        text_printf(&message, "%s --input %s=FILE", i ? "" : "; give", signature->inputs[i].name);
+    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+}
+
+static tufa_status *open_entry(cli_args *args, tufa_model *model, const array_list *inputs,
+                               tufa_entry **out) {
+    word_list feeds = {0}, fetches = {0};
+    if (inputs && !is_unnamed(inputs)) {
+        LIST_EACH(input, inputs) TRY(LIST_PUSH(&args->arena, &feeds, input->name));
+        TRY(LIST_PUSH(&args->arena, &feeds, NULL));
+    }
+    LIST_EACH(name, &args->values[FLAG_FETCH]) TRY(LIST_PUSH(&args->arena, &fetches, *name));
+    if (fetches.count) TRY(LIST_PUSH(&args->arena, &fetches, NULL));
+    TRY(tufa_entry_open_tensors(model, flag_value(args, FLAG_SIGNATURE), feeds.items, fetches.items,
+                                out));
+    return is_unnamed(inputs) ? require_one_input(tufa_entry_signature(*out)) : NULL;
+}
+
+tufa_status *job_open(cli_args *args, const array_list *inputs, tufa_entry **out) {
+    tufa_model *model;
+    *out = NULL;
+    TRY(tufa_model_load(args->model, args->options, &model));
+    tufa_status *error = open_entry(args, model, inputs, out);
+    tufa_model_free(model);
+    return error;
+}

@@ -1,0 +1,86 @@
+#include "cli/summary.h"
+#include "data/json.h"
+
+/* `before` is the punctuation and the key. NULL is null. */
+static void put_string(text *out, const char *before, const char *string) {
+    text_add(out, before);
+    if (string) json_string(out, str_of(string));
+    else text_add(out, "null");
+}
+
+static void put_shape(text *out, const tufa_tensor *port) {
+    text_add(out, port->rank < 0 ? "null" : "[");
+    for (int i = 0; i < port->rank; i++)
+        text_printf(out, "%s%" PRId64, i ? ", " : "", port->shape[i]);
+    text_add(out, port->rank < 0 ? "" : "]");
+}
+
+static void put_ports(text *out, const char *key, const tufa_tensor *ports, size_t count) {
+    text_printf(out, "\n      \"%s\": {", key);
+    for (size_t i = 0; i < count; i++) {
+        put_string(out, i ? ",\n        " : "\n        ", ports[i].name);
+        put_string(out, ": {\"dtype\": ", ports[i].dtype ? tufa_dtype_name(ports[i].dtype) : NULL);
+        text_add(out, ", \"shape\": ");
+        put_shape(out, &ports[i]);
+        text_add(out, "}");
+    }
+    text_add(out, "\n      },");
+}
+
+static void put_signatures(text *out, const tooling_summary *summary) {
+    text_add(out, ",\n  \"signatures\": {");
+    LIST_EACH(found, &summary->signatures) {
+        const tufa_signature *s = &found->signature;
+        put_string(out, found == summary->signatures.items ? "\n    " : ",\n    ", s->name);
+        text_add(out, ": {");
+        put_ports(out, "inputs", s->inputs, s->input_count);
+        put_ports(out, "outputs", s->outputs, s->output_count);
+        put_string(out, "\n      \"problem\": ", found->problem);
+        text_add(out, "\n    }");
+    }
+    text_add(out, "\n  }");
+}
+
+static void put_tags(text *out, str tags) {
+    text_add(out, ",\n  \"tags\": [");
+    str tag;
+    for (int i = 0; str_next(&tags, ',', &tag); i++) {
+        text_add(out, i ? ", " : "");
+        json_string(out, tag);
+    }
+    text_add(out, "]");
+}
+
+static void put_counts(text *out, const char *key, const tooling_tallies *tallies) {
+    text_printf(out, ",\n  \"%s\": {", key);
+    LIST_EACH(tally, tallies) {
+        put_string(out, tally == tallies->items ? "" : ", ", tally->name);
+        text_printf(out, ": %" PRId64, tally->count);
+    }
+    text_add(out, "}");
+}
+
+static void put_unsupported(text *out, const tooling_tallies *tallies) {
+    text_add(out, ",\n  \"unsupported\": [");
+    LIST_EACH(tally, tallies) {
+        put_string(out,
+                   tally == tallies->items ? "\n    {\"op\": " : ",\n    {\"op\": ", tally->name);
+        text_printf(out, ", \"count\": %" PRId64, tally->count);
+        put_string(out, ", \"node\": ", tally->node);
+        put_string(out, ", \"reason\": ", tally->reason);
+        text_add(out, "}");
+    }
+    text_add(out, "]");
+}
+
+void summary_as_json(const tooling_summary *summary, text *out) {
+    put_string(out, "{\n  \"format\": ", summary->format);
+    put_tags(out, str_of(summary->tags));
+    text_printf(out, ",\n  \"parameters\": %" PRId64 ",\n  \"parameter_bytes\": %" PRId64,
+                summary->parameters, summary->parameter_bytes);
+    put_string(out, ",\n  \"problem\": ", summary->problem);
+    put_signatures(out, summary);
+    put_counts(out, "ops", &summary->ops);
+    put_unsupported(out, &summary->unsupported);
+    text_add(out, "\n}\n");
+}

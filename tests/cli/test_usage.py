@@ -1,0 +1,61 @@
+import re
+import subprocess
+
+import pytest
+
+from oracle import ROOT, TUFA
+from oracle.cli import assert_fails, tufa
+
+COMMANDS = ["inspect", "run", "bench"]
+
+
+def test_version():
+    assert re.fullmatch(r"tufa \d+\.\d+\.\d+\n", tufa("--version").stdout)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_is_complete_and_documented(command):
+    assert f"  {command} " in tufa("--help").stdout
+    text = tufa(command, "--no-such-flag", "--help").stdout
+    assert text == tufa("help", command).stdout == tufa(command, "-h").stdout
+    assert f"Examples:\n  tufa {command} " in text
+    docs = (ROOT / "docs/cli.md").read_text()
+    assert [flag for flag in re.findall(r"--[a-z-]+", text) if f"`{flag}" not in docs] == []
+
+
+@pytest.mark.parametrize(
+    "words, saying",
+    [
+        ("", COMMANDS),
+        ("rnu m", ["rnu", *COMMANDS]),
+        ("run", ["name a model", "tufa run --help"]),
+        ("run m n", ['"n" was not expected']),
+        ("run m --thread 2", ["--thread ", "--threads"]),
+        ("run m --json", ["--json"]),
+        ("run m --threads", ["needs a value"]),
+        ("run m --threads 0", ["threads", "from 1"]),
+        ("run m --threads=1 --threads=2", ["twice"]),
+        ("run m --reference=no", ["takes no value"]),
+        ("run m --max-memory lots", ["512M"]),
+        ("run m --timeout -1", ["seconds"]),
+        ("run m --const flag", ["NAME=VALUE"]),
+        ("run m --inputs a.npz --input x=b.npy", ["not both"]),
+        ("run m --input a.npy --input b.npy", ["NAME=a.npy"]),
+        ("run m --output y.txt", [".npz", ".npy"]),
+        ("run m --print-ir nothing", ["nothing", "inline"]),
+        ("bench m --runs 0", ["runs"]),
+    ],
+)
+def test_wrong_usage(words, saying):
+    assert_fails(*words.split(), saying=saying, status=2)
+
+
+def test_model_named_like_a_flag(echo):
+    echo().rename("-m")
+    assert "GraphDef" in tufa("inspect", "--", "-m").stdout
+
+
+def test_failed_write_to_standard_output():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([TUFA, "--version"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1 and "standard output" in done.stderr
