@@ -1,0 +1,65 @@
+# The front door to CMake. A target installs what it lacks, and says so.
+PREFIX ?= /usr/local
+TUFA_VENV ?= build/venv
+PYTHON = $(TUFA_VENV)/bin/python
+PYTEST = $(PYTHON) -m pytest -q
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
+JOBS = $(shell nproc)
+C_FILES = $(shell find $(wildcard bench examples include src tests tools) -name '*.[ch]')
+
+.PHONY: all demo install test test-quick test-full lint docs clean setup-build setup-test
+.NOTPARALLEL:
+
+all: setup-build build-release
+
+demo: all
+	@echo; echo "Which digit is this?"; cat examples/digits/sample.txt; echo
+	build/bin/tufa run examples/digits/model --input examples/digits/sample.npy
+
+install: all
+	cmake --install build --prefix $(abspath $(PREFIX))
+
+# The C tests, and those of the command line. None of them imports TensorFlow.
+test-quick: setup-test build-test
+	$(CTEST) build
+	$(PYTEST) tests/cli
+
+# With TUFA_SHADOW, a sanitized library also runs every case that is compared with TensorFlow.
+test: lint build-asan
+	$(CTEST) build
+	$(CTEST) build/asan
+	TUFA_SHADOW=build/asan $(PYTEST) --every-op
+	TUFA_BUILD=build/asan $(PYTEST) tests/cli tests/test_corpus.py
+
+test-full: test build-tsan
+	$(CTEST) build/tsan
+	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/test_corpus.py
+	$(PYTEST) -m sweep
+
+lint: setup-test build-test
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m mypy .
+	$(PYTHON) tools/check_includes.py src
+	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | \
+		xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
+
+docs: setup-test build-test
+	$(PYTHON) tools/ops_doc.py build/tools/op_table > build/ops.md
+	mv build/ops.md docs/ops.md
+
+clean:
+	rm -rf build
+
+setup-build:
+	@tools/setup packages build
+
+setup-test:
+	@tools/setup packages build test
+	@tools/setup venv $(TUFA_VENV)
+
+# One for each preset in CMakePresets.json.
+build-%:
+	@cmake --preset $* --log-level=WARNING >/dev/null
+	@cmake --build build$(if $(filter %san,$*),/$*) --parallel $(JOBS)
