@@ -24,7 +24,7 @@ _LAZY = {
     "graphs": ["check_graph", "check_graph_def"],
     "lite": ["check_lite"],
     "models": ["check_function", "check_saved_model"],
-    "ops": ["check", "check_refused"],
+    "ops": ["check", "check_gives", "check_refused"],
     "runner": ["run_model"],
 }
 

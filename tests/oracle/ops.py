@@ -107,6 +107,15 @@ def check(op, /, *, calls=1, only=None, **keywords):
     return check_graph_def(graph, feeds, fetches, calls, **comparison)
 
 
+def check_gives(op, expected, /, **keywords):
+    """For a form that TensorFlow's CPU kernel lacks: `expected` is its output for an equal one."""
+    graph, feeds, fetches = _single_op_graph(op, keywords)
+    for description, variant, fed, options in variants(graph, feeds):
+        with noting(f"on {description}"):
+            actual = run_graph(variant, fed, fetches, **options)
+            Comparison().check(actual, [dict(zip(fetches, expected, strict=True))])
+
+
 def check_refused(op, /, *, match="", **keywords):
     """TensorFlow must fail, and so must tufa on every path, with a message that has `match`."""
     graph, feeds, fetches = _single_op_graph(op, keywords)
