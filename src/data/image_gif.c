@@ -37,17 +37,14 @@ static tufa_status *measure(GifFileType *gif, const image_options *options, tens
             continue;
         }
         TRY_GIF(gif, DGifGetImageDesc(gif));
+        shape.dims[FRAMES]++;
         TRY_GIF(gif, DGifGetCode(gif, &code, &block));
         while (block) TRY_GIF(gif, DGifGetCodeNext(gif, &block));
-        if (shape.dims[FRAMES]++ && options->first_frame_only) continue;
+
         shape.dims[HEIGHT] = int_max(shape.dims[HEIGHT], gif->Image.Height);
         shape.dims[WIDTH] = int_max(shape.dims[WIDTH], gif->Image.Width);
     }
-    int64_t stored = 0;
-    for (int i = 0; i < gif->ImageCount; i++)
-        stored +=
-            (int64_t)gif->SavedImages[i].ImageDesc.Height * gif->SavedImages[i].ImageDesc.Width;
-    TRY(image_check_size(&SHAPE(stored)));
+    TRY(image_check_size(&shape)); /* giflib decodes every frame */
     if (options->first_frame_only) shape.dims[FRAMES] = 1;
     return image_alloc(options, TUFA_U8, &shape, out);
 }

@@ -31,8 +31,8 @@ static void write_bytes(png_structp png, png_bytep from, size_t size) {
 }
 static void flush_nothing(png_structp png) { (void)png; }
 
-/* Sets up the conversion to the channels asked for, and gives their number. A palette's indices
- * stand for grays, and a made-up alpha is the largest sample of the file's own depth. */
+/* Sets up the conversion to the channels asked for, and gives their number. A made-up alpha is the
+ * largest sample of the file's own depth. */
 static int choose_channels(png_structp png, png_infop info, int channels) {
     int type = png_get_color_type(png, info), depth = png_get_bit_depth(png, info);
     bool palette = type == PNG_COLOR_TYPE_PALETTE, colored = type & PNG_COLOR_MASK_COLOR;
@@ -45,11 +45,10 @@ static int choose_channels(png_structp png, png_infop info, int channels) {
         png_set_add_alpha(png, (1u << depth) - 1, PNG_FILLER_AFTER);
 
     png_set_packing(png);
-    if (palette && channels > 1) png_set_palette_to_rgb(png);
+    if (palette) png_set_palette_to_rgb(png);
     if (!colored && depth < 8) png_set_expand_gray_1_2_4_to_8(png);
     if (!colored && channels >= 3) png_set_gray_to_rgb(png);
-    if (colored && !palette && channels < 3)
-        png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
+    if (colored && channels < 3) png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
     return channels;
 }
 

@@ -79,7 +79,7 @@ static tufa_status *add_bicubic(filter *f, int64_t position) {
 static tufa_status *add_area(filter *f, int64_t position) {
     float scale = f->axis.scale, begin = (float)position * scale,
           end = (float)(position + 1) * scale;
-    if (scale == 0) return add_tap(f, 0, position, NAN); /* the mean of nothing */
+
     for (int64_t i = (int64_t)begin; i < (int64_t)ceilf(end); i++) {
         float left = (float)i, right = (float)(i + 1);
         float covered =

@@ -59,11 +59,12 @@ static float rescore(nms *n, heap_item candidate) {
 }
 
 static tufa_status *nms_prepare(nms *n, mem_arena *arena) {
-    REQUIRE(n->has_overlaps || (n->overlap_threshold >= 0 && n->overlap_threshold <= 1),
-            "iou_threshold must be in [0, 1]");
+
     TRY_NEW(n->candidates.items, arena, n->count);
     TRY_NEW(n->compared, arena, n->count);
     TRY_NEW(n->chosen, arena, n->count);
+    REQUIRE(n->has_overlaps || (n->overlap_threshold >= 0 && n->overlap_threshold <= 1),
+            "iou_threshold must be in [0, 1]");
     return NULL;
 }
 
@@ -165,27 +166,33 @@ static void aim_at_class(const op_call *call, int64_t image, int64_t label, nms 
     n->scores = tensor_at(&call->in[SCORES], image * n->count * n->score_step + label);
 }
 
+typedef struct {
+    const float *box;
+    int64_t label;
+} detection;
+
 /* Searches each class, and then takes the best of all that they chose. */
-static tufa_status *combine_classes(op_call *call, int64_t image, nms *n, heap *all) {
+static tufa_status *combine_classes(op_call *call, int64_t image, nms *n, heap *all,
+                                    detection *found) {
     all->count = 0;
     for (int64_t label = 0; label < n->score_step && n->count; label++) {
         aim_at_class(call, image, label, n);
         TRY(nms_search(n, call->env));
-        for (int64_t i = 0; i < n->chosen_count; i++)
-            heap_push(all, (heap_item){n->chosen[i].key, label * n->count + n->chosen[i].id});
+        for (int64_t i = 0; i < n->chosen_count; i++) {
+            found[all->count] = (detection){n->boxes + n->chosen[i].id * n->box_step, label};
+            heap_push(all, (heap_item){n->chosen[i].key, all->count});
+        }
     }
     bool clip = ((const combined_nms_attrs *)call->attrs)->clip_boxes;
     int64_t size = shape_last(&call->out[OUT_SCORES].shape), valid = int_min(size, all->count);
     for (int64_t at = image * size; at < image * size + valid; at++) {
         heap_item best = heap_pop(all);
-        int64_t label = best.id / n->count;
-        aim_at_class(call, image, label, n);
-        const float *box = n->boxes + best.id % n->count * n->box_step;
+        const float *box = found[best.id].box;
         for (int k = 0; k < 4; k++)
             tensor_set_real(&call->out[OUT_BOXES], 4 * at + k,
                             clip ? greater(lesser(box[k], 1), 0) : box[k]);
         tensor_set_real(&call->out[OUT_SCORES], at, best.key);
-        tensor_set_int(&call->out[OUT_CLASSES], at, label);
+        tensor_set_int(&call->out[OUT_CLASSES], at, found[best.id].label);
     }
     tensor_set_int(&call->out[OUT_VALID], image, valid);
     return NULL;
@@ -200,10 +207,14 @@ static tufa_status *combined_eval(op_call *call) {
              .overlap_threshold = operand_or(call, COMBINED_OVERLAP, 0),
              .score_threshold = operand_or(call, COMBINED_SCORE, 0)};
     heap all = {.stable = true};
+    detection *found;
     TRY(nms_prepare(&n, call->scratch));
-    TRY_NEW(all.items, call->scratch, int_min(n.limit, n.count) * scores[2]);
+    int64_t most = int_min(n.limit, n.count) * scores[2];
+    TRY_NEW(all.items, call->scratch, most);
+    TRY_NEW(found, call->scratch, most);
     for (int i = 0; i < call->out_count; i++) tensor_zero(&call->out[i]);
-    for (int64_t image = 0; image < scores[0]; image++) TRY(combine_classes(call, image, &n, &all));
+    for (int64_t image = 0; image < scores[0]; image++)
+        TRY(combine_classes(call, image, &n, &all, found));
     return NULL;
 }
 

@@ -2,12 +2,10 @@
 
 tufa_status *pixels_new(op_call *call, const tensor_shape *shape, float **out) {
     tensor floats;
-    TRY(tensor_alloc(call->env->budget, TUFA_F32, shape, &floats));
+    TRY(op_scratch_tensor(call, TUFA_F32, shape, &floats));
     tensor_zero(&floats);
     *out = floats.data;
-    tufa_status *error = arena_hold(call->scratch, floats.owner);
-    tensor_release(&floats);
-    return error;
+    return NULL;
 }
 
 tufa_status *pixels_load(op_call *call, int index, const float **out) {

@@ -44,6 +44,7 @@ static tufa_status *make_filter(op_call *call, int axis, filter *f) {
     }
     for (int64_t position = 0; position < f->axis.output; position++) {
         TRY(filter_add_position(f, position));
+        TRY(op_check_room(call, 0));
         TRY(op_check_deadline(call->env));
     }
     return NULL;

@@ -6,7 +6,7 @@
 #include "ops/ops.h"
 
 resize_axis resize_axis_of(const resize_attrs *attrs, int64_t input, int64_t output) {
-    int64_t trim = attrs->align_corners && output > 1;
+    int64_t trim = attrs->align_corners && input > 1 && output > 1;
     return (resize_axis){*attrs, input, output, (float)(input - trim) / (float)(output - trim)};
 }
 
@@ -71,17 +71,17 @@ static tufa_status *nearest_eval(op_call *call) {
     TRY_NEW(offsets, call->scratch, columns.output);
     for (int64_t x = 0; x < columns.output; x++)
         offsets[x] = resize_nearest(&columns, x) * pixel_size;
-    const char *previous = NULL;
+    int64_t previous = -1;
     char *out = call->out[0].data;
     for (int64_t b = 0; b < images->shape.dims[IMAGE_BATCH]; b++)
         for (int64_t y = 0; y < rows.output; y++, out += out_row_size) {
             int64_t first = (b * rows.input + resize_nearest(&rows, y)) * columns.input;
             const char *row = (const char *)images->data + first * pixel_size;
-            if (row == previous) memcpy(out, out - out_row_size, out_row_size);
+            if (first == previous) memcpy(out, out - out_row_size, out_row_size);
             else
                 for (int64_t x = 0; x < columns.output; x++)
                     memcpy(out + x * pixel_size, row + offsets[x], pixel_size);
-            previous = row;
+            previous = first;
         }
     return NULL;
 }

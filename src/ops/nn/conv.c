@@ -36,13 +36,12 @@ static tufa_status *conv_resolve(const conv_row *row, const window_attrs *attrs,
     return NULL;
 }
 
-/* The shape of a gradient's result, from the operand that stands in its place. */
+/* The shape of a gradient's result, from the sizes that stand in its place. */
 static tufa_status *gradient_shape(const op_types *t, conv_part part, tensor_shape *out) {
-    const ir_type *operand = &t->in[part];
+
     const tensor_shape *dy = &t->in[CONV_OUTPUT].shape, *filter = &t->in[CONV_FILTER].shape;
-    *out = operand->shape;
-    if (!(t->def->inputs.args[part].flags & ARG_PARTIAL)) return NULL;
-    TRY(ir_type_as_shape(operand, out));
+
+    TRY(ir_type_as_shape(&t->in[part], out));
     if (out->rank == RANK_UNKNOWN) return shape_of_rank(dy->rank, out);
     if (t->def == &op_conv2d_backprop_input && out->rank == 2) { /* just a height and a width */
         int format = ((const window_attrs *)t->attrs)->data_format;
@@ -142,28 +141,24 @@ static tufa_status *conv_eval(op_call *call) {
     }
 #define FORWARD(id, tf_name, rank, depthwise) \
     CONV(id, tf_name, rank, CONV_OUTPUT, depthwise, DATA("input", rank), DATA("filter", rank))
-#define TO_INPUT(id, tf_name, rank, depthwise, input)                           \
-    CONV(id, tf_name, rank, CONV_INPUT, depthwise, input, DATA("filter", rank), \
+#define TO_INPUT(id, tf_name, rank, depthwise)                                                 \
+    CONV(id, tf_name, rank, CONV_INPUT, depthwise, SIZES("input_sizes"), DATA("filter", rank), \
          DATA("out_backprop", rank))
-#define TO_FILTER(id, tf_name, rank, depthwise, filter)                          \
-    CONV(id, tf_name, rank, CONV_FILTER, depthwise, DATA("input", rank), filter, \
+#define TO_FILTER(id, tf_name, rank, depthwise)                                                 \
+    CONV(id, tf_name, rank, CONV_FILTER, depthwise, DATA("input", rank), SIZES("filter_sizes"), \
          DATA("out_backprop", rank))
 
 FORWARD(conv2d, "Conv2D", 4, false);
-TO_INPUT(conv2d_backprop_input, "Conv2DBackpropInput", 4, false, SIZES("input_sizes"));
-TO_FILTER(conv2d_backprop_filter, "Conv2DBackpropFilter", 4, false, SIZES("filter_sizes"));
+TO_INPUT(conv2d_backprop_input, "Conv2DBackpropInput", 4, false);
+TO_FILTER(conv2d_backprop_filter, "Conv2DBackpropFilter", 4, false);
 
 FORWARD(depthwise_conv2d, "DepthwiseConv2dNative", 4, true);
-TO_INPUT(depthwise_conv2d_backprop_input, "DepthwiseConv2dNativeBackpropInput", 4, true,
-         SIZES("input_sizes"));
-TO_FILTER(depthwise_conv2d_backprop_filter, "DepthwiseConv2dNativeBackpropFilter", 4, true,
-          SIZES("filter_sizes"));
+TO_INPUT(depthwise_conv2d_backprop_input, "DepthwiseConv2dNativeBackpropInput", 4, true);
+TO_FILTER(depthwise_conv2d_backprop_filter, "DepthwiseConv2dNativeBackpropFilter", 4, true);
 
 FORWARD(conv3d, "Conv3D", 5, false);
-TO_INPUT(conv3d_backprop_input, "Conv3DBackpropInput", 5, false, DATA("input", 5));
-TO_INPUT(conv3d_backprop_input_v2, "Conv3DBackpropInputV2", 5, false, SIZES("input_sizes"));
-TO_FILTER(conv3d_backprop_filter, "Conv3DBackpropFilter", 5, false, DATA("filter", 5));
-TO_FILTER(conv3d_backprop_filter_v2, "Conv3DBackpropFilterV2", 5, false, SIZES("filter_sizes"));
+TO_INPUT(conv3d_backprop_input, "Conv3DBackpropInputV2", 5, false);
+TO_FILTER(conv3d_backprop_filter, "Conv3DBackpropFilterV2", 5, false);
 
 typedef struct {
     window_attrs window;

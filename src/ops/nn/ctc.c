@@ -39,6 +39,7 @@ static tufa_status *beam_shape(const op_types *t) {
     const ctc_beam_attrs *attrs = t->attrs;
     REQUIRE(attrs->top_paths >= 1 && attrs->top_paths <= attrs->beam_width,
             "top_paths must be in [1, beam_width]");
+    REQUIRE(attrs->beam_width <= INT32_MAX, "beam_width is over %d", INT32_MAX);
     return ctc_shape(t);
 }
 

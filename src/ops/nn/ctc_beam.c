@@ -122,13 +122,16 @@ static tufa_status *spell(op_call *call, const prefix *last, int64_t steps, ctc_
 static tufa_status *search(beam_search *s, op_call *call, const ctc_logits *logits,
                            ctc_path *paths) {
     prefix *empty;
+    TRY(op_check_room(call, (size_t)s->width * (sizeof(heap_item) + sizeof(prefix *))));
     TRY_NEW(s->beam.items, &s->arena, s->width);
     TRY_NEW(s->ranked, &s->arena, s->width);
     TRY(new_prefix(s, (prefix_key){NULL, -1}, &empty));
     empty->now = (chances){0, -INFINITY, 0};
     push(s, empty);
-    for (int64_t t = 0; t < logits->steps; t++)
+    for (int64_t t = 0; t < logits->steps; t++) {
         TRY(advance(s, call->env, logits->first + t * logits->stride, logits->classes));
+        TRY(op_check_room(call, s->arena.total));
+    }
     int64_t found = rank_beam(s), wanted = ((const ctc_beam_attrs *)call->attrs)->top_paths;
     REQUIRE(found >= wanted, "top_paths is %" PRId64 ", but the beam has only %" PRId64, wanted,
             found);

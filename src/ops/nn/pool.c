@@ -54,6 +54,9 @@ static tufa_status *pool_resolve(const op_def *def, window_attrs attrs, const te
     }
     if (across_channels(def, &attrs)) return resolve_channels(&attrs, input, g, output);
     TRY(window_resolve(&attrs, input, NULL, g));
+    for (int i = 0; i < attrs.explicit_paddings.count; i++)
+        REQUIRE(attrs.explicit_paddings.items[i] < attrs.ksize.items[i / 2],
+                "the padding of axis %d must be less than its window", i / 2);
     *output = window_output_shape(g, g->channels);
     return NULL;
 }
@@ -111,6 +114,7 @@ static tufa_status *store(const op_call *call, const double *values) {
 
 static tufa_status *pool_start(op_call *call, const tensor *input, pool_state *p) {
     tensor_shape output;
+    *p = (pool_state){0};
     TRY(pool_resolve(call->op->def, *(const window_attrs *)call->attrs,
                      &call->in[int_max(0, call->in_count - 2)], &call->in[call->in_count - 1],
                      &input->shape, &p->geometry, &output));

@@ -26,9 +26,9 @@ static tufa_status *expect_layer(const op_types *t, int weights, int bias, int64
     return op_expect_shape(t, bias, &SHAPE(outputs));
 }
 
-static tufa_status *widen_operands(op_call *call, int first, double **in) {
-    for (int i = first; i < call->in_count; i++)
-        TRY(tensor_reals(&call->in[i], call->scratch, &in[i - first]));
+static tufa_status *widen_operands(op_call *call, int count, double **in) {
+    const tensor *last_ones = call->in + call->in_count - count;
+    for (int i = 0; i < count; i++) TRY(tensor_reals(&last_ones[i], call->scratch, &in[i]));
     return NULL;
 }
 
@@ -91,8 +91,8 @@ static tufa_status *lstm_eval(op_call *call) {
             units = state->dims[1];
     REQUIRE(!first || (steps >= 0 && steps <= x->dims[0]),
             "seq_len_max is %" PRId64 ", but x has shape %s", steps, SHAPE_TEXT(x));
-    double *in[LSTM_OPERANDS] = {0}, *gates;
-    TRY(widen_operands(call, first, in));
+    double *in[LSTM_OPERANDS], *gates;
+    TRY(widen_operands(call, LSTM_OPERANDS, in));
     TRY_NEW(gates, call->scratch, LSTM_GATES * units);
     gate_layer layer = {shape_last(x), units, LSTM_GATES * units, in[LSTM_W], in[LSTM_B]};
     for (int i = 0; i < call->out_count; i++) tensor_zero(&call->out[i]);
@@ -118,8 +118,8 @@ static tufa_status *gru_shape(const op_types *t) {
 
 static tufa_status *gru_eval(op_call *call) {
     int64_t inputs = shape_last(&call->in[GRU_X].shape), units = shape_last(&call->in[GRU_H].shape);
-    double *in[GRU_OPERANDS] = {0}, *reset; /* the four results, end to end */
-    TRY(widen_operands(call, 0, in));
+    double *in[GRU_OPERANDS], *reset; /* the four results, end to end */
+    TRY(widen_operands(call, GRU_OPERANDS, in));
     TRY_NEW(reset, call->scratch, 4 * units);
     double *update = reset + units, *candidate = update + units, *h = candidate + units;
     for (int64_t row = 0; row < call->in[GRU_X].shape.dims[0]; row++) {
