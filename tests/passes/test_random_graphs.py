@@ -1,0 +1,74 @@
+"""TensorFlow, the reference path and the tuned path on random graphs.
+
+To see how often each pass fired: pytest tests/passes/test_random_graphs.py -s [-m sweep]
+"""
+
+import re
+import subprocess
+from collections import Counter
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from oracle import TUFA, check_graph_def
+from oracle.compare import noting
+from oracle.graphs import written
+from passes.random_graphs import random_graph
+
+QUICK, SWEEP = 30, 10_000
+STARTS = {"import", "fold-small-constants"}  # the first dump of a function has nothing before it
+
+# Values reach 32, and their rounding errors pass through up to 16 further steps.
+TOLERANCE = {"rtol": 1e-4, "atol": 1e-4}
+
+
+@pytest.fixture(scope="module")
+def fired():
+    counts = Counter()
+    yield counts
+    print("\nGraphs in which each pass changed something:")
+    print("\n".join(f"{count:6}  {name}" for name, count in counts.most_common()))
+
+
+def passes_that_fire(graph_def, feeds, fetches, folder):
+    """For each pass that ran, whether the IR after it ever differed in more than its types."""
+    np.savez(folder / "inputs.npz", **feeds)
+    flags = [f"--inputs={folder}/inputs.npz", "--print-ir=all", *(f"--fetch={f}" for f in fetches)]
+    with written(graph_def.SerializeToString(), ".pb") as path:
+        run = subprocess.run(
+            [TUFA, "run", path, *flags], capture_output=True, text=True, check=True
+        )
+    changes, before = Counter(), None
+    dumps = re.findall(r"^// after (\S+)\n(func .*?^})$", run.stderr, re.MULTILINE | re.DOTALL)
+    for name, printed in dumps:
+        after = re.sub(r" -> .*|: \w+\[.*?\]", "", printed)
+        if name not in STARTS:
+            changes[name] |= after != before
+        before = after
+    return changes
+
+
+def check_seed(seed, fired, folder):
+    function, args = random_graph(seed)
+    specs = [
+        tf.TensorSpec([None] * (x.ndim - 1) + [x.shape[-1]] if seed % 2 else x.shape) for x in args
+    ]
+    concrete = tf.function(function, autograph=False).get_concrete_function(*specs)
+    graph_def, fetches = concrete.graph.as_graph_def(), [t.name for t in concrete.outputs]
+    feeds = {tensor.name: arg for tensor, arg in zip(concrete.inputs, args, strict=True)}
+    check_graph_def(graph_def, feeds, fetches, **TOLERANCE)
+    fired.update(passes_that_fire(graph_def, feeds, fetches, folder))
+
+
+@pytest.mark.parametrize("seed", range(QUICK))
+def test_random_graph(seed, fired, tmp_path):
+    check_seed(seed, fired, tmp_path)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("first", range(0, SWEEP, 100))
+def test_many_random_graphs(first, fired, tmp_path):
+    for seed in range(first, first + 100):
+        with noting(f"with seed {seed}"):
+            check_seed(seed, fired, tmp_path)
