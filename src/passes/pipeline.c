@@ -26,7 +26,8 @@ const pass_def *const pass_pipeline_entry[] = {
     &pass_simplify,
     &pass_fold_constants,
 
-    /* Bring convolutions, and what surrounds them, into the forms that the planner knows. */
+    /* Bring products, convolutions and what surrounds them into the forms that the planner knows. */
+    &pass_lower_einsum,
     &pass_fold_dilation,
     &pass_fold_batch_norm,
     &pass_channels_last,
@@ -40,6 +41,8 @@ const pass_def *const pass_pipeline_entry[] = {
 };
 
 const pass_def *const pass_pipeline_specialise[] = {
+    &pass_fold_small_constants,
+    &pass_lower_einsum,
     &pass_fold_small_constants,
     &pass_fold_dilation,
     &pass_simplify_moves,

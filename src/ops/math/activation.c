@@ -39,14 +39,15 @@ BACKPROP(softplus_grad, "SoftplusGrad", DTYPES_FLOAT, "features", REALS(x / (1 +
 BACKPROP(softsign_grad, "SoftsignGrad", DTYPES_FLOAT, "features",
          REALS(x / (1 + fabs(y)) / (1 + fabs(y))));
 
-/* x is the function's output, and y the incoming gradient. The formula is the real one. */
-#define DERIVATIVE(id, name, formula, ...)                                                         \
-    ELEMENTWISE(id, name, 0, REALS(formula) COMPLEXES((x = conj(x), formula)),                     \
-                TAKES_2(DTYPES_INEXACT, "y", "dy"), GIVES("z"), .shape = elementwise_equal_shapes, \
-                __VA_ARGS__)
+/* x is the function's output, and y the incoming gradient. */
+#define DERIVATIVE(id, name, formulas, ...)                                            \
+    ELEMENTWISE(id, name, 0, formulas, TAKES_2(DTYPES_INEXACT, "y", "dy"), GIVES("z"), \
+                .shape = elementwise_equal_shapes, __VA_ARGS__)
+/* The first two ops leave it to the graph to conjugate a complex x. */
+#define CONJUGATING(formula) REALS(formula) COMPLEXES((x = conj(x), formula))
 
-DERIVATIVE(sigmoid_grad, "SigmoidGrad", (1 - x) * x * y);
-DERIVATIVE(tanh_grad, "TanhGrad", (1 - x * x) * y);
-DERIVATIVE(sqrt_grad, "SqrtGrad", y / (2 * x));
-DERIVATIVE(rsqrt_grad, "RsqrtGrad", -0.5 * y * x * x * x);
-DERIVATIVE(reciprocal_grad, "ReciprocalGrad", -1 * y * x * x, .aliases = "InvGrad");
+DERIVATIVE(sigmoid_grad, "SigmoidGrad", INEXACT((1 - x) * x * y));
+DERIVATIVE(tanh_grad, "TanhGrad", INEXACT((1 - x * x) * y));
+DERIVATIVE(sqrt_grad, "SqrtGrad", CONJUGATING(y / (2 * x)));
+DERIVATIVE(rsqrt_grad, "RsqrtGrad", CONJUGATING(-0.5 * y * x * x * x));
+DERIVATIVE(reciprocal_grad, "ReciprocalGrad", CONJUGATING(-1 * y * x * x), .aliases = "InvGrad");

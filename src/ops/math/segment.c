@@ -1,6 +1,7 @@
 /* Totals of the rows that share a segment id. */
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "ops/math/totals.h"
 #include "ops/ops.h"
@@ -160,15 +161,47 @@ static tufa_status *unsorted_eval(op_call *call) {
     return NULL;
 }
 
+static int compare_ints(const void *a, const void *b) {
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* Allocates a gradient of only the rows that are reached, lists them, and routes to them. */
+static tufa_status *keep_reached_rows(op_call *call, routes r) {
+    int64_t *reached, count = 0;
+    TRY(read_indices(call, &call->in[1], &reached));
+    qsort(reached, (size_t)r.count, sizeof *reached, compare_ints);
+    for (int64_t i = 0; i < r.count; i++)
+        if (count == 0 || reached[i] != reached[count - 1]) reached[count++] = reached[i];
+    for (int64_t i = 0; i < r.count; i++)
+        r.to[i] =
+            (int64_t *)bsearch(&r.to[i], reached, (size_t)count, sizeof *reached, compare_ints) -
+            reached;
+    tensor_shape shape = call->in[0].shape;
+    shape.dims[0] = count;
+    TRY(op_allocate(call, 0, &shape));
+    TRY(op_allocate(call, 1, &SHAPE(count)));
+    tensor_store_ints(&call->out[1], 0, count, reached);
+    return NULL;
+}
+
+static tufa_status *reached_rows_shape(const op_types *t) {
+    TRY(sparse_shape(t));
+    t->out[0].shape.dims[0] = DIM_UNKNOWN;
+    return NULL;
+}
+
 /* The routes of the forward op run backward, over a gradient that is scaled first. */
 static tufa_status *sparse_grad_eval(op_call *call) {
     const tensor *grad = &call->in[0], *out = &call->out[0];
-    int64_t segments = grad->shape.dims[0], width = row_width(out), *members;
+    int64_t segments = grad->shape.dims[0], width = row_width(grad), *members;
     routes r = {.count = call->in[1].count};
     TRY(read_indices(call, &call->in[1], &r.to));
     TRY(read_indices(call, &call->in[2], &r.from));
-    TRY(check_range("indices", r.to, r.count, 0, out->shape.dims[0]));
+    TRY(check_range("indices", r.to, r.count, 0, tensor_int(&call->in[3], 0)));
     TRY(check_range("segment_ids", r.from, r.count, 0, segments));
+    if (call->out_count == 2) TRY(keep_reached_rows(call, r));
+    if (out->count == 0) return NULL;
     TRY(count_members(call, r.from, r.count, segments, &members));
 
     totals scaled, results;
@@ -192,12 +225,12 @@ static tufa_status *sparse_grad_eval(op_call *call) {
         .row = &(const segment_row){rule, scale}, .shape = shape_rule, .eval = kernel,      \
     }
 #define ROWS(name, dtypes) ARG(name, dtypes, ARG_T | ARG_MIN_RANK(1))
-#define INDICES(name) ARG(name, DTYPES_INDEX, ARG_RANK(1))
+#define SORTED_IDS ARG("segment_ids", DTYPES_INDEX, ARG_RANK(1))
 #define LENGTH(name) ARG(name, DTYPES_INDEX, ARG_PARTIAL)
 
 #define SORTED(name, dtypes, rule, scale)                                                  \
     SEGMENT(name, rule, scale, OP_DYNAMIC, dense_shape, sorted_eval, ROWS("data", dtypes), \
-            INDICES("segment_ids"))
+            SORTED_IDS)
 
 const op_def op_segment_sum = SORTED("SegmentSum", DTYPES_NUMBER, TOTAL_SUM, SCALE_NONE);
 const op_def op_segment_mean = SORTED("SegmentMean", DTYPES_NUMBER, TOTAL_SUM, SCALE_MEAN);
@@ -215,17 +248,29 @@ const op_def op_unsorted_segment_prod =
 const op_def op_unsorted_segment_max = UNSORTED("UnsortedSegmentMax", DTYPES_REAL, TOTAL_MAX);
 const op_def op_unsorted_segment_min = UNSORTED("UnsortedSegmentMin", DTYPES_REAL, TOTAL_MIN);
 
-/* Each comes in three forms. */
-#define SPARSE_ARGS(data, dtypes) ROWS(data, dtypes), INDICES("indices"), INDICES("segment_ids")
-#define SPARSE(id, name, dtypes, scale)                                                           \
-    const op_def op_##id = SEGMENT(name, TOTAL_SUM, scale, OP_DYNAMIC, sparse_shape, sparse_eval, \
-                                   SPARSE_ARGS("data", dtypes));                                  \
-    const op_def op_##id##_with_num_segments =                                                    \
-        SEGMENT(name "WithNumSegments", TOTAL_SUM, scale, 0, sparse_shape, sparse_eval,           \
-                SPARSE_ARGS("data", dtypes), LENGTH("num_segments"));                             \
-    const op_def op_##id##_grad =                                                                 \
-        SEGMENT(name "Grad", TOTAL_SUM, scale, 0, sparse_shape, sparse_grad_eval,                 \
-                SPARSE_ARGS("grad", DTYPES_FLOAT), LENGTH("output_dim0"))
+/* Each comes in four forms. */
+#define SPARSE_ARGS(data, dtypes) \
+    ROWS(data, dtypes), ARG("indices", DTYPES_INDEX, ARG_U | ARG_RANK(1)), SORTED_IDS
+#define SPARSE(id, op_name, dtypes, scale)                                                    \
+    const op_def op_##id = SEGMENT(op_name, TOTAL_SUM, scale, OP_DYNAMIC, sparse_shape,       \
+                                   sparse_eval, SPARSE_ARGS("data", dtypes));                 \
+    const op_def op_##id##_with_num_segments =                                                \
+        SEGMENT(op_name "WithNumSegments", TOTAL_SUM, scale, 0, sparse_shape, sparse_eval,    \
+                SPARSE_ARGS("data", dtypes), LENGTH("num_segments"));                         \
+    const op_def op_##id##_grad =                                                             \
+        SEGMENT(op_name "Grad", TOTAL_SUM, scale, 0, sparse_shape, sparse_grad_eval,          \
+                SPARSE_ARGS("grad", DTYPES_FLOAT), LENGTH("output_dim0"));                    \
+    const op_def op_##id##_grad_v2 = {                                                        \
+        .name = op_name "GradV2",                                                             \
+        .inputs =                                                                             \
+            OP_ARGS(SPARSE_ARGS("grad", DTYPES_FLOAT), ARG("dense_output_dim0", DTYPE(I32))), \
+        .outputs = OP_ARGS(ARG("output", 0, ARG_T),                                           \
+                           ARG("sorted_unique_indices", 0, ARG_U | ARG_RANK(1))),             \
+        .traits = OP_SYMBOLIC | OP_DYNAMIC,                                                   \
+        .row = &(const segment_row){TOTAL_SUM, scale},                                        \
+        .shape = reached_rows_shape,                                                          \
+        .eval = sparse_grad_eval,                                                             \
+    }
 
 SPARSE(sparse_segment_sum, "SparseSegmentSum", DTYPES_REAL, SCALE_NONE);
 SPARSE(sparse_segment_mean, "SparseSegmentMean", DTYPES_FLOAT, SCALE_MEAN);
