@@ -25,7 +25,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  libgif libjpeg libpcre2-8 libpng libprotobuf-c libutf8proc minizip snappy zlib)
+                  libgif libjpeg libpcre2-8 libpng libprotobuf-c libutf8proc snappy zlib)
 
 # The whole library, with its internal names visible to the programs and tests that link it.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

@@ -1,9 +1,7 @@
 #include "data/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,8 +17,7 @@ typedef struct {
 } place;
 
 static tufa_status *locate(const char *path, const char *sibling, place *out) {
-    file_kind kind = file_kind_of(path);
-    REQUIRE(kind == FILE_ABSENT || kind == FILE_REGULAR, "it is not a regular file");
+    if (file_kind_of(path) == FILE_FOLDER) return status_from_errno(EISDIR);
     if (!realpath(path, out->target) && snprintf(out->target, PATH_MAX, "%s", path) >= PATH_MAX)
         return status_from_errno(ENAMETOOLONG);
     const char *slash = strrchr(out->target, '/');
@@ -30,10 +27,16 @@ static tufa_status *locate(const char *path, const char *sibling, place *out) {
 }
 
 tufa_status *output_check(const char *path) {
+    if (file_kind_of(path) == FILE_SPECIAL) return NULL;
     place at;
     TRY(locate(path, ".", &at), "writing %s", path);
     TRY(checked(access(at.sibling, W_OK)), "writing %s", path);
     return NULL;
+}
+
+static tufa_status *fill(FILE *stream, output_writer *writer, const void *context) {
+    TRY(writer(stream, context));
+    return fflush(stream) || ferror(stream) ? status_from_errno(errno) : NULL;
 }
 
 static tufa_status *publish(int draft, const place *at) {
@@ -43,17 +46,30 @@ static tufa_status *publish(int draft, const place *at) {
     return checked(rename(at->sibling, at->target));
 }
 
-tufa_status *output_replace(const char *path, output_writer *writer, const void *context) {
+static tufa_status *write_directly(const char *path, output_writer *writer, const void *context) {
+    FILE *stream = fopen(path, "we");
+    if (!stream) return status_from_errno(errno);
+    tufa_status *error = fill(stream, writer, context);
+    fclose(stream);
+    return error;
+}
+
+static tufa_status *write_by_draft(const char *path, output_writer *writer, const void *context) {
     char name[64];
     snprintf(name, sizeof name, ".tufa-%d-%" PRIx64, (int)getpid(), (uint64_t)clock_now());
     place at;
-    TRY(locate(path, name, &at), "writing %s", path);
-    int draft = open(at.sibling, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    TRY(checked(draft), "writing %s", path);
-    tufa_status *error = writer(at.sibling, context);
-    if (!error) error = publish(draft, &at);
-    close(draft);
-    if (!error) return NULL;
-    unlink(at.sibling);
-    return status_wrap(error, "writing %s", path);
+    TRY(locate(path, name, &at));
+    FILE *draft = fopen(at.sibling, "wxe");
+    if (!draft) return status_from_errno(errno);
+    tufa_status *error = fill(draft, writer, context);
+    if (!error) error = publish(fileno(draft), &at);
+    fclose(draft);
+    if (error) unlink(at.sibling);
+    return error;
+}
+
+tufa_status *output_replace(const char *path, output_writer *writer, const void *context) {
+    bool is_special = file_kind_of(path) == FILE_SPECIAL;
+    TRY((is_special ? write_directly : write_by_draft)(path, writer, context), "writing %s", path);
+    return NULL;
 }

@@ -1,5 +1,6 @@
 """Files that numpy wrote go in, and numpy reads what comes out."""
 
+import io
 import os
 import resource
 import zipfile
@@ -80,6 +81,14 @@ def test_archives(subtract, save, zip64, monkeypatch):
     assert_identical(outputs["b:0"], b)
 
 
+def test_archive_to_a_pipe(echo):
+    np.save("x.npy", [1, 2])
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        tufa("run", echo(), "--input", "x.npy", "--output", "pipe")
+        assert np.load(io.BytesIO(pipe.read()))["y:0"].tolist() == [1, 2]
+
+
 def test_empty_archive(subtract):
     np.savez("in.npz")
     assert_fails("run", subtract, "--inputs", "in.npz", saying=["is missing"])
@@ -146,13 +155,12 @@ def test_output_keeps_link_and_mode(echo):
     "flags, saying",
     [
         (["--output", "absent/y.npz"], ["absent/y.npz", "No such file"]),
-        (["--output", "pipe"], ["not a regular file"]),
+        (["--output", "./"], ["directory"]),
         (["--output", "y.npy", "--fetch", "x", "--fetch", "y"], ["there are 2", ".npz"]),
     ],
 )
 def test_outputs_that_cannot_be_written(echo, flags, saying):
     np.save("x.npy", 1.0)
-    os.mkfifo("pipe")
     assert_fails("run", echo(), "--input", "x=x.npy", *flags, saying=saying)
 
 

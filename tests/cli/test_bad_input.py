@@ -85,7 +85,7 @@ def test_two_arrays_for_one_input(digits):
 def test_keras_archive():
     with zipfile.ZipFile("m.keras", "w") as archive:
         for name in ("metadata.json", "config.json", "model.weights.h5"):
-            archive.writestr(name, "{}")
+            archive.writestr(name, '{"keras_version": "3.0.0"}')
     assert_fails("run", "m.keras", saying=["load_model(", "m.keras", ".export("])
 
 

@@ -38,8 +38,7 @@ static void damage_every_byte(char *path, bool has_checksum) {
     assert_ok(file_read_path(path, &arena, &whole));
     assert_true(accepts(path, whole, &arena, &found));
     for (size_t at = 0; at < whole.size; at++) {
-        /* The zeros that end an archive's closing record can go without any loss. */
-        if (accepts(path, str_slice(whole, 0, at), &arena, &found)) assert_intact(&found);
+        assert_false(accepts(path, str_slice(whole, 0, at), &arena, &found));
         char *flipped = arena_copy(&arena, whole.data, whole.size);
         flipped[at] ^= (char)0x81;
         if (accepts(path, (str){flipped, whole.size}, &arena, &found) && has_checksum)
