@@ -13,7 +13,7 @@
 #define DTYPES_PARAMETER (DTYPES_INEXACT | DTYPES_QUANTIZED | DTYPE(I8) | DTYPE(U8) | DTYPE(I16))
 
 typedef struct {
-    map tallies; /* by op */
+    map tallies; /* by name */
     map nodes; /* those already counted */
 } census;
 
@@ -21,7 +21,7 @@ typedef struct inspector {
     mem_arena arena;
     import_model *model;
     tooling_summary *summary;
-    census ops, unsupported;
+    census ops, unsupported, devices;
     map variables;
 } inspector;
 
@@ -36,8 +36,10 @@ static const char *unsupported_name(const ir_op *op) {
     return ((const unsupported_attrs *)op->attrs)->op.data;
 }
 
-static tufa_status *count_node(inspector *in, census *c, const ir_op *op, bool *is_new) {
-    const char *name = unsupported_name(op) ?: op->def->name, *node = op->origin.node;
+/* Adds the op's node to the tally of that name, unless it is there. */
+static tufa_status *count_node(inspector *in, census *c, const char *name, const ir_op *op,
+                               bool *is_new) {
+    const char *node = op->origin.node;
     const char *key =
         arena_printf(&in->arena, "%s\n%s\n%s", name, op->origin.function ?: "", node ?: "");
     TRY(remember(in, &c->nodes, key, is_new));
@@ -47,7 +49,7 @@ static tufa_status *count_node(inspector *in, census *c, const ir_op *op, bool *
         TRY_NEW(tally, &in->arena, 1);
         TRY_ALLOC(tally->name = arena_strdup(&in->arena, name));
         if (node) TRY_ALLOC(tally->node = arena_strdup(&in->arena, node));
-        if (unsupported_name(op)) tally->reason = unsupported_reason(name);
+        if (c == &in->unsupported) tally->reason = unsupported_reason(name);
         TRY(map_put(&c->tallies, &in->arena, str_of(tally->name), tally));
     }
     tally->count += *is_new;
@@ -81,13 +83,15 @@ typedef tufa_status *op_visitor(inspector *in, const ir_op *op);
 
 static tufa_status *count_op(inspector *in, const ir_op *op) {
     bool is_new;
-    TRY(count_node(in, &in->ops, op, &is_new));
+    if (op->origin.device) TRY(count_node(in, &in->devices, op->origin.device, op, &is_new));
+    TRY(count_node(in, &in->ops, unsupported_name(op) ?: op->def->name, op, &is_new));
     return is_new ? count_parameters(in, op) : NULL;
 }
 
 static tufa_status *count_unsupported(inspector *in, const ir_op *op) {
     bool is_new;
-    return unsupported_name(op) ? count_node(in, &in->unsupported, op, &is_new) : NULL;
+    const char *name = unsupported_name(op);
+    return name ? count_node(in, &in->unsupported, name, op, &is_new) : NULL;
 }
 
 static tufa_status *visit_ops(inspector *in, const ir_block *block, op_visitor *visit) {
@@ -155,6 +159,7 @@ static tufa_status *summarise(inspector *in) {
         TRY(LIST_PUSH(&in->arena, &summary->signatures, found));
     }
     TRY(list_tallies(in, &in->ops, &summary->ops));
+    TRY(list_tallies(in, &in->devices, &summary->devices));
     return list_tallies(in, &in->unsupported, &summary->unsupported);
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     const char *problem; /* why the model cannot load, or NULL */
     int64_t parameters, parameter_bytes;
     tooling_tallies ops, unsupported;
+    tooling_tallies devices; /* where the file places nodes, if it does */
     struct inspector *owner;
 } tooling_summary;
 

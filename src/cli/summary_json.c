@@ -81,6 +81,7 @@ void summary_as_json(const tooling_summary *summary, text *out) {
     put_string(out, ",\n  \"problem\": ", summary->problem);
     put_signatures(out, summary);
     put_counts(out, "ops", &summary->ops);
+    put_counts(out, "devices", &summary->devices);
     put_unsupported(out, &summary->unsupported);
     text_add(out, "\n}\n");
 }

@@ -87,6 +87,7 @@ void summary_as_text(const tooling_summary *summary, text *out) {
         is_sound &= !signature->problem;
     }
     show_tallies(out, "Ops", &summary->ops);
+    show_tallies(out, "Nodes placed on devices, which all run on the CPU here", &summary->devices);
     show_tallies(out, "Unsupported ops", &summary->unsupported);
     if (is_sound) text_add(out, "\nEvery op is supported.\n");
 }

@@ -55,3 +55,10 @@ def test_every_unsupported_op_at_once(graph):
 def test_json_of_odd_names(graph):
     summary = summary_of(graph({}, ("a", r"q\"\\\001é🪨\377")))
     assert list(summary["ops"]) == ['q"\\\x01é🪨\ufffd']
+
+
+def test_placement(graph):
+    model = graph({"x": "FLOAT"}, ("a", "Neg", "x"), ("b", "Neg", "a"))
+    model.write_text(model.read_text().replace('op: "Neg"', 'op: "Neg" device: "/device:GPU:1"'))
+    assert summary_of(model)["devices"] == {"/device:GPU:1": 2}
+    assert "2  /device:GPU:1" in tufa("inspect", model).stdout
