@@ -1,0 +1,27 @@
+/* Reading FlexBuffers, the schemaless relative of FlatBuffers, through the same checked reader.
+ * A value of the wrong kind is an error of the reader. */
+#pragma once
+
+#include "wire/flatbuffer.h"
+
+typedef struct {
+    flat_reader *reader;
+    size_t at, width; /* of the slot that holds the value, or the distance back to it */
+    int type; /* 0 for null */
+    size_t inner_width; /* of the numbers that the slot leads to */
+} flex_value;
+
+flex_value flex_root(flat_reader *r);
+
+flex_value flex_item(flex_value vector, size_t index);
+
+/* Null if the key is absent. */
+flex_value flex_find(flex_value map, const char *key);
+
+static inline bool flex_is_null(flex_value v) { return v.type == 0; }
+
+/* Of an integer, a float or a bool. */
+double flex_number(flex_value v);
+
+/* Of a string or a blob. */
+str flex_string(flex_value v);
