@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ops/lite/quant.h"
+
+enum { LITE_ADD, LITE_SUB, LITE_SQUARED_DIFFERENCE, LITE_MUL, LITE_DIV, LITE_PRELU };
+
+typedef struct {
+    int function, activation;
+    lite_quant x, y, output;
+    /* Of an int16 sum or difference whose scales are powers of two: round each operand to the
+     * output's scale, instead of rounding the result. */
+    bool by_shifts;
+} lite_binary_attrs;

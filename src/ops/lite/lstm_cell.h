@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ops/lite/quant.h"
+
+/* The cell takes its gates, before their activations, in Q3. */
+#define LITE_GATE_SCALE 0x1p-12f
+
+typedef struct {
+    float cell_scale; /* a power of two */
+    float cell_clip; /* 0 for none */
+    lite_quant hidden;
+} lite_lstm_cell_attrs;
