@@ -39,7 +39,8 @@ static tufa_status *accept(const import_port *port, const tufa_tensor *given, me
     TRY(shape_from_dims(given->shape, given->rank, &shape));
     REQUIRE(shape_is_static(&shape), "its shape has a negative dimension");
     TRY(shape_check(&shape));
-    REQUIRE(shape_compatible(&shape, &port->shape), "it has shape %s, but the model takes %s",
+    tensor_shape accepted = import_accepted_shape(port);
+    REQUIRE(shape_compatible(&shape, &accepted), "it has shape %s, but the model takes %s",
             SHAPE_TEXT(&shape), SHAPE_TEXT(&port->shape));
     tensor view = tensor_borrow(given->dtype, shape, given->data ? given->data : &nothing);
     REQUIRE(given->data || view.count == 0, "its data is NULL");

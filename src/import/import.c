@@ -4,9 +4,11 @@
 
 #include "import/misfit.h"
 #include "import/proto_file.h"
+#include "import/tflite/tflite.h"
 
 /* The first that recognises a file reads it, so those with the surest signs come first. */
 static const import_format *const formats[] = {
+    &import_tflite,
     &import_saved_model,
     &import_graph_def,
 };
@@ -97,9 +99,15 @@ tufa_status *import_unfed(const import_model *model, const import_entry *entry, 
     return model->reader->unfed(model, entry, arena, out);
 }
 
+tensor_shape import_accepted_shape(const import_port *port) {
+    tensor_shape shape = port->shape;
+    for (int i = 0; port->is_resizable && i < shape.rank; i++) shape.dims[i] = DIM_UNKNOWN;
+    return shape;
+}
+
 static tufa_status *add_input(ir_func *func, const import_port *port, int *symbols) {
     REQUIRE(port->dtype, "its dtype is not stated, or not supported");
-    ir_type type = {.dtype = port->dtype, .shape = port->shape};
+    ir_type type = {.dtype = port->dtype, .shape = import_accepted_shape(port)};
     TRY(shape_check(&type.shape));
     for (int i = 0; i < type.shape.rank; i++)
         if (type.shape.dims[i] == DIM_UNKNOWN) type.shape.dims[i] = dim_symbol((*symbols)++);

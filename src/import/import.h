@@ -10,7 +10,11 @@ typedef struct {
     tufa_dtype dtype; /* TUFA_NO_DTYPE for an output whose type the file does not state */
     tensor_shape shape; /* as declared, with DIM_UNKNOWN where open */
     const tensor *value; /* for an input that need not be given: what to feed; else NULL */
+    bool is_resizable; /* an input that takes any dimensions, and only the rank as declared */
 } import_port;
+
+/* What is known of the shape of anything that may be fed to this input. */
+tensor_shape import_accepted_shape(const import_port *port);
 
 typedef struct {
     const import_port *items;
@@ -27,7 +31,7 @@ typedef struct {
 
 typedef struct {
     mem_arena arena;
-    const char *format; /* "SavedModel", "GraphDef" */
+    const char *format; /* "SavedModel", "GraphDef", "TFLite" */
     const char *folder; /* where the model may read files; NULL for nowhere */
     const char *tags; /* of the chosen metagraph, with commas between */
     const import_entry *signatures; /* by name; their ports by key */
