@@ -1,0 +1,1 @@
+"""Times tufa against other engines: `python -m bench`, or `make bench`."""
