@@ -9,12 +9,20 @@
 /* A PlaceholderWithDefault that is fed never reaches the IR. */
 const op_def op_identity = {
     .name = "Identity",
-    .aliases = "Snapshot PlaceholderWithDefault DeepCopy GuaranteeConst DebugGradientIdentity "
+    .aliases = "Snapshot PlaceholderWithDefault GuaranteeConst DebugGradientIdentity "
                "DebugIdentity DebugIdentityV2 DebugIdentityV3",
     IDENTITY_LIKE};
 
 const op_def op_stop_gradient = {
     .name = "StopGradient", .aliases = "PreventGradient", IDENTITY_LIKE};
+
+const op_def op_deep_copy = {
+    .name = "DeepCopy",
+    .inputs = OP_ARGS(ARG("x", 0, ARG_T)),
+    .outputs = OP_ARGS(ARG("y", 0, ARG_T)),
+    .traits = OP_VIEW | OP_ANY_RANK,
+    .shape = op_same_shape,
+};
 
 static tufa_status *ensure_shape_shape(const op_types *t) {
     const ensure_shape_attrs *attrs = t->attrs;

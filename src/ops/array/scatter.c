@@ -3,7 +3,9 @@
 
 #include "ops/ops.h"
 
-/* A vector of indices holds tuples of one. */
+#define INDEX_TUPLES ARG("indices", DTYPES_INDEX, ARG_MIN_RANK(2))
+
+/* A variable also takes a vector of indices, as tuples of one. */
 static tensor_shape as_tuples(const tensor_shape *indices) {
     return indices->rank == 1 ? SHAPE(indices->dims[0], 1) : *indices;
 }
@@ -46,7 +48,7 @@ static tufa_status *scatter_nd_eval(op_call *call) {
 const op_def op_scatter_nd = {
     .name = "ScatterNd",
     .inputs =
-        OP_ARGS(SCATTER_INDICES, ARG("updates", DTYPES_NUMBER | DTYPE(BOOL) | DTYPE(STRING), ARG_T),
+        OP_ARGS(INDEX_TUPLES, ARG("updates", DTYPES_NUMBER | DTYPE(BOOL) | DTYPE(STRING), ARG_T),
                 ARG("shape", DTYPES_INDEX, ARG_PARTIAL | ARG_RANK(1))),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .attrs = INDEX_POLICY_ATTRS,
@@ -66,11 +68,11 @@ static tufa_status *tensor_scatter_eval(op_call *call) {
     return scatter_by_tuple(call, &call->out[0], &call->in[1], &call->in[2]);
 }
 
-#define TENSOR_SCATTER(kind, more_dtypes)                                                          \
-    .inputs = OP_ARGS(ARG("tensor", COMBINE_DTYPES(kind) | (more_dtypes), ARG_T), SCATTER_INDICES, \
-                      ARG("updates", 0, ARG_T)),                                                   \
-    .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .attrs = INDEX_POLICY_ATTRS,                      \
-    .traits = OP_ANY_RANK | ((kind) == COMBINE_ASSIGN ? OP_MOVES : 0),                             \
+#define TENSOR_SCATTER(kind, more_dtypes)                                                       \
+    .inputs = OP_ARGS(ARG("tensor", COMBINE_DTYPES(kind) | (more_dtypes), ARG_T), INDEX_TUPLES, \
+                      ARG("updates", 0, ARG_T)),                                                \
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .attrs = INDEX_POLICY_ATTRS,                   \
+    .traits = OP_ANY_RANK | ((kind) == COMBINE_ASSIGN ? OP_MOVES : 0),                          \
     .shape = tensor_scatter_shape, .eval = tensor_scatter_eval, COMBINE_ROW(kind)
 
 const op_def op_tensor_scatter_update = {.name = "TensorScatterUpdate",
@@ -101,7 +103,7 @@ static tufa_status *inplace_eval(op_call *call) {
     return combine_rows(combine_kind_of(call), y, &list, &call->in[2]);
 }
 
-/* Whatever their names say, these leave `x` as it is. */
+/* TensorFlow overwrites `x`, where its other users may or may not see it; these leave it alone. */
 #define INPLACE(kind)                                                                      \
     .inputs = OP_ARGS(ARG("x", COMBINE_DTYPES(kind), ARG_T | ARG_MIN_RANK(1)),             \
                       ARG("i", DTYPE(I32), ARG_RANK(1)), ARG("v", 0, ARG_T)),              \

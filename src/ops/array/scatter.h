@@ -6,5 +6,3 @@
 /* Updates the rows of `to` that `indices` selects. The call's attributes are index_policy_attrs. */
 tufa_status *scatter_by_tuple(const op_call *call, const tensor *to, const tensor *indices,
                               const tensor *updates);
-
-#define SCATTER_INDICES ARG("indices", DTYPES_INDEX, ARG_MIN_RANK(1))

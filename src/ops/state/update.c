@@ -93,8 +93,9 @@ static tufa_status *update_tuples(const op_call *call, const tensor *value) {
 
 static tufa_status *tuples_eval(op_call *call) { return update_with(call, update_tuples); }
 
-#define TUPLES(kind)                                                             \
-    UPDATES(tuples_eval, SCATTER_INDICES, ARG("updates", COMBINE_DTYPES(kind))), \
+#define TUPLES(kind)                                                    \
+    UPDATES(tuples_eval, ARG("indices", DTYPES_INDEX, ARG_MIN_RANK(1)), \
+            ARG("updates", COMBINE_DTYPES(kind))),                      \
         .attrs = INDEX_POLICY_ATTRS, COMBINE_ROW(kind)
 
 const op_def op_scatter_nd_update = {.name = "ScatterNdUpdate", TUPLES(COMBINE_ASSIGN), REF};

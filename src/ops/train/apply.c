@@ -108,7 +108,7 @@ tufa_status *train_apply_eval(op_call *call) {
     if (call->attrs) job.settings.attrs = *(const train_attrs *)call->attrs;
     for (int i = 0; i < call->in_count; i++)
         TRY(take_operand(&job, &def->inputs.args[i], &call->in[i]));
-    if (rule->check) TRY(rule->check(&job.settings));
+    if (rule->check && job.indices) TRY(rule->check(&job.settings));
     TRY(lock_next(&job));
     return update_return_ref(call);
 }

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     /* Updates one element of each variable, given in the order of the operands. */
     void (*step)(const train_settings *s, double gradient, double *state);
-    tufa_status *(*check)(const train_settings *s); /* optional */
+    tufa_status *(*check)(
+        const train_settings *s); /* optional; TensorFlow checks only sparse ops */
 } train_rule;
 
 tufa_status *train_apply_eval(op_call *call);
