@@ -159,7 +159,7 @@ void tflite_conv3d(tflite_node *n) {
 void tflite_transposed_conv3d(tflite_node *n) {
     window_attrs window = dilated_window(n, 3);
     n->out[0] = finish(n,
-                       IR_BUILD(n->b, &op_conv3d_backprop_input_v2, &window, node_in(n, 0),
+                       IR_BUILD(n->b, &op_conv3d_backprop_input, &window, node_in(n, 0),
                                 node_in(n, 1), node_in(n, 2)),
                        3);
 }
