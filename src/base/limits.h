@@ -12,6 +12,7 @@ enum {
     LIMIT_IMAGE_SAMPLES = 1 << 29, /* of one image file, which may be tiny beside them */
     LIMIT_JPEG_SCANS = 500, /* each is a pass over the whole image */
     LIMIT_FIELD_WIDTH = 1000000, /* and precision, of a number written as text */
+    LIMIT_REGEX_BYTES = 65536, /* of a pattern; PCRE2 compiles none much longer */
     LIMIT_REGEX_STEPS = 10000000, /* of one search, besides an allowance for each byte */
     LIMIT_REGEX_KIB = 256 << 10, /* that one search keeps for backtracking */
 };

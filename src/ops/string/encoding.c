@@ -88,7 +88,7 @@ int32_t encoding_read(char_encoding encoding, str *rest) {
 
 void encoding_write(int unit, int32_t character, text *out) {
     char bytes[4];
-    if (unit != 2 && char_is_surrogate(character)) character = CHAR_REPLACEMENT;
+    if (unit == 1 && char_is_surrogate(character)) character = CHAR_REPLACEMENT;
     if (unit == 1) {
         text_append(out, bytes, utf8_put((uint32_t)character, bytes));
         return;

@@ -70,7 +70,7 @@ static void write_gap(int axis, int rank, text *out) {
 
 static void write_block(const tensor *t, int axis, int64_t first, int64_t shown, text *out) {
     if (axis == t->shape.rank) {
-        write_element(t, first, out);
+        if (shown) write_element(t, first, out);
         return;
     }
     int64_t length = t->shape.dims[axis],

@@ -1,5 +1,7 @@
 #include "ops/string/re2_syntax.h"
 
+#include "base/limits.h"
+
 typedef struct {
     str rest;
     text *out;
@@ -146,6 +148,7 @@ static tufa_status *atom(translator *t, int64_t *depth) {
 }
 
 tufa_status *re2_translate(str pattern, text *out) {
+    REQUIRE(pattern.size <= LIMIT_REGEX_BYTES, "it is longer than %d bytes", LIMIT_REGEX_BYTES);
     translator t = {pattern, out};
     int64_t depth = 0;
     for (size_t last = 0, size; t.rest.size; last = size) {

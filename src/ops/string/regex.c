@@ -63,7 +63,7 @@ static tufa_status *failure(tufa_code code, int error) {
 
 static tufa_status *compile_translated(regex *r, str pattern) {
     const uint32_t like_re2 = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY |
-                              PCRE2_ALT_CIRCUMFLEX | PCRE2_DUPNAMES;
+                              PCRE2_ALT_CIRCUMFLEX | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
     pcre2_compile_context *context;
     TRY_ALLOC(r->memory = pcre2_general_context_create(allocate, deallocate, NULL));
     TRY_ALLOC(context = pcre2_compile_context_create(r->memory));
