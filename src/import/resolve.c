@@ -103,7 +103,8 @@ static tufa_status *connect(resolver *r, df_node *node, const char *written, sou
         TRY(reach(r, source, &edge.node));
         if (name.output.size) TRY(number_output(r, written, name, &edge), "input \"%s\"", written);
     }
-    REQUIRE(edge.index < LIMIT_OP_RESULTS, "there is no tensor \"%s\"", written);
+    int64_t most_outputs = source->op->role == ROLE_PLACEHOLDER ? 1 : LIMIT_OP_RESULTS;
+    REQUIRE(edge.index < most_outputs, "there is no tensor \"%s\"", written);
     return df_connect(r->graph, node, edge);
 }
 
