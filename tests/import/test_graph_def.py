@@ -121,7 +121,8 @@ def library(*functions):
         " ".join(
             f"""function {{
                 signature {{ name: "{name}" attr {{ name: "slope" type: "float" }}
-                    input_arg {{ name: "a" type: DT_FLOAT }} output_arg {{ name: "r" type: DT_FLOAT }}
+                    input_arg {{ name: "a" type: DT_FLOAT }}
+                    output_arg {{ name: "r" type: DT_FLOAT }}
                 }} {nodes} ret {{ key: "r" value: "n:{output}:0" }} }}"""
             for name, nodes, output in functions
         )
