@@ -40,7 +40,7 @@ TEST(names_are_made_unique_and_origins_are_comments) {
                        op_find, &func));
     ir_op *first = func->body->first;
     first->out->name = first->next->out->name = "dense/y:0";
-    first->origin = (ir_origin){"dense/y", "forward"};
+    first->origin = (ir_origin){.node = "dense/y", .function = "forward"};
     assert_prints(func, IR_PRINT_ORIGINS,
                   "func @f(%x: f32[]) {\n"
                   "  %dense_y_0 = Neg %x  # \"dense/y\" in \"forward\"\n"
