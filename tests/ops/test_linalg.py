@@ -155,6 +155,18 @@ def test_oblong_matrices(dtype, shape):
     check("Svd", input=a, compute_uv=False, only=[0])
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (0, 2, 2)])
+def test_empty_factors(shape):
+    a = random_array(shape)
+    check("Qr", input=a)
+    check("Svd", input=a)
+    if shape == (0, 3):
+        return  # with no equations, TensorFlow leaves the solution uninitialised
+    for fast in [False, True]:
+        b = random_array([*shape[:-1], 2])
+        check("MatrixSolveLs", matrix=a, rhs=b, l2_regularizer=1, fast=fast)
+
+
 def test_svd_of_deficient_matrices():
     a = np.float64([np.zeros([3, 3]), np.ones([3, 3]), np.diag([1e200, 0, -2e200])])
     check("Svd", input=a, canonical=lambda s, u, v: (s, adjoint(u) @ u, adjoint(v) @ v))

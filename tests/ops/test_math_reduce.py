@@ -207,8 +207,9 @@ def test_range(dtype, bounds):
 def test_range_refusals():
     check_refused("Range", start=0, limit=3, delta=0, match="zero")
     check_refused("Range", start=0, limit=-3, delta=1, match="above limit")
-    check_refused("Range", start=0.0, limit=3.0, delta=-1.0, match="below limit")
-    check_refused("Range", start=0.0, limit=1e18, delta=1.0, match="over the limit")
+    zero = np.float32(0)
+    check_refused("Range", start=zero, limit=3.0, delta=-1.0, match="below limit")
+    check_refused("Range", start=zero, limit=np.inf, delta=1.0, match="not finite")
 
 
 def test_lin_space():

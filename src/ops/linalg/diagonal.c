@@ -173,7 +173,7 @@ static tufa_status *band_reach(const op_call *call, int operand, int64_t most, i
 
 static tufa_status *band_part_eval(op_call *call) {
     const tensor *x = &call->in[0], *out = &call->out[0];
-    int64_t rows = matrix_rows(&x->shape), columns = shape_last(&x->shape), below, above;
+    int64_t rows = matrix_rows(&x->shape), columns = shape_last(&x->shape), below = 0, above = 0;
     TRY(band_reach(call, 1, rows, &below));
     TRY(band_reach(call, 2, columns, &above));
     tensor_zero(out);

@@ -3,6 +3,10 @@
 
 #include "ops/call.h"
 
+#ifndef CMPLX /* glibc hides it from clang */
+#define CMPLX(real, imag) __builtin_complex((double)(real), (double)(imag))
+#endif
+
 typedef enum {
     WIDE_INTS, /* int64_t */
     WIDE_UINTS, /* uint64_t, for bool too */

@@ -131,7 +131,7 @@ static tufa_status *mfcc_eval(op_call *call) {
     const float *powers = call->in[0].data;
     float *out = call->out[0].data;
     int64_t bins = shape_last(&call->in[0].shape), coefficients = shape_last(&call->out[0].shape);
-    mel_bank bank;
+    mel_bank bank = {0};
     tensor dct;
     TRY(mel_bank_new(call, &bank));
     TRY(dct_basis(call, coefficients, bank.filters, &dct));
