@@ -98,3 +98,37 @@ def test_refusals(op, shape, changes, fault):
         run_session(*request)
     with pytest.raises(TufaError, match=fault):
         run_graph(*request)
+
+
+def test_gradient_through_a_loop_and_a_branch():
+    """These gradients take zeros like tensor lists, and add lists and optionals."""
+    weights = tf.Variable(random_array((3, 3)))
+
+    def train_step(sequence):
+        def step(time, state, outputs):
+            mixed = state @ weights + sequence[time]
+            state = tf.cond(time % 2 == 0, lambda: tf.tanh(mixed), lambda: tf.sin(mixed) * mixed)
+            return time + 1, state, outputs.write(time, state)
+
+        with tf.GradientTape() as tape:
+            start = 0, tf.zeros((2, 3)), tf.TensorArray(tf.float32, 4)
+            *_, outputs = tf.while_loop(lambda time, *_: time < 4, step, start)
+            loss = tf.reduce_sum(outputs.stack()) + tf.reduce_sum(outputs.read(1) ** 2)
+        weights.assign_sub(0.01 * tape.gradient(loss, weights))
+        return weights.read_value()
+
+    check_function(train_step, random_array((4, 2, 3)), calls=2)
+
+
+def test_list_arithmetic():
+    def function(rows):
+        full = tf.raw_ops.TensorListFromTensor(tensor=rows, element_shape=[2])
+        unset = tf.raw_ops.TensorListReserve(
+            element_shape=[2], num_elements=3, element_dtype=tf.float32
+        )
+        zeros = tf.raw_ops.ZerosLike(x=full)
+        lists = zeros, tf.add_n([full, full]), tf.add_n([unset, full, zeros])
+        stack = dict(element_shape=[2], element_dtype=tf.float32)
+        return [tf.raw_ops.TensorListStack(input_handle=handle, **stack) for handle in lists]
+
+    check_function(function, random_array((3, 2)))

@@ -2,6 +2,7 @@
 #include "ops/array/attrs.h"
 #include "ops/array/box.h"
 #include "ops/array/operands.h"
+#include "ops/control/list_math.h"
 #include "ops/ops.h"
 
 static tufa_status *fill_shape(const op_types *t) {
@@ -26,6 +27,7 @@ const op_def op_fill = {
 };
 
 static tufa_status *zeros_eval(op_call *call) {
+    if (call->out[0].dtype == TUFA_VARIANT) return list_zeros_like(call, call->in, call->out);
     tensor_zero(&call->out[0]);
     return NULL;
 }
@@ -43,7 +45,7 @@ static tufa_status *ones_eval(op_call *call) {
     .traits = OP_SHAPE_ONLY | OP_ANY_RANK, .shape = op_same_shape
 
 const op_def op_zeros_like = {
-    .name = "ZerosLike", .eval = zeros_eval, SHAPED_LIKE(DTYPES_PLAIN | DTYPE(STRING))};
+    .name = "ZerosLike", .eval = zeros_eval, SHAPED_LIKE(DTYPES_ANY & ~DTYPE(RESOURCE))};
 
 const op_def op_ones_like = {
     .name = "OnesLike", .eval = ones_eval, SHAPED_LIKE(DTYPES_NUMBER | DTYPE(BOOL))};

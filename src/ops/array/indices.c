@@ -32,7 +32,7 @@ static int64_t row_of_tuple(const int64_t *tuple, int depth, const tensor_shape 
 tufa_status *rows_by_tuple(const tensor *indices, const tensor_shape *shape,
                            const index_policy_attrs *policy, mem_arena *arena, row_list *out) {
     int depth = (int)shape_last(&indices->shape);
-    bool ignore;
+    bool ignore = false;
     int64_t *tuples, *rows;
     TRY(ignores_bad_indices(policy, &ignore));
     TRY(tensor_ints(indices, arena, &tuples));

@@ -1,5 +1,6 @@
 #include "ops/math/reduce.h"
 
+#include "ops/control/list_math.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/totals.h"
 #include "tensor/walk.h"
@@ -94,8 +95,16 @@ static tufa_status *add_n_shape(const op_types *t) {
     return elementwise_equal_shapes(t);
 }
 
+static tufa_status *add_lists(op_call *call) {
+    const tensor *out = &call->out[0];
+    mem_copy(out->data, call->in[0].data, tensor_bytes(out));
+    for (int i = 1; i < call->in_count; i++) TRY(list_add(call, out, &call->in[i], out));
+    return NULL;
+}
+
 static tufa_status *add_n_eval(op_call *call) {
     const tensor *out = &call->out[0];
+    if (out->dtype == TUFA_VARIANT) return add_lists(call);
     totals sums;
     TRY(totals_new(call, TOTAL_SUM, out->dtype, out->count, &sums));
     for (int i = 0; i < call->in_count; i++) totals_add_each(&sums, 0, &call->in[i], 0, out->count);
@@ -106,7 +115,7 @@ static tufa_status *add_n_eval(op_call *call) {
 const op_def op_add_n = {
     .name = "AddN",
     .aliases = "AccumulateNV2",
-    .inputs = OP_ARGS(ARG("inputs", DTYPES_NUMBER, ARG_T | ARG_LIST)),
+    .inputs = OP_ARGS(ARG("inputs", DTYPES_NUMBER | DTYPE(VARIANT), ARG_T | ARG_LIST)),
     GIVES("sum"),
     .traits = OP_ANY_RANK,
     .shape = add_n_shape,
