@@ -53,8 +53,8 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
 
     const lowering *producer = fused_is_producer(ops[0]) ? find_lowering(ops[0]) : NULL;
     plan_chain rest = {ops + 1, chain.count - 1};
-    if (producer && map_takes(p, rest)) TRY(producer->lower(p, ops[0], rest));
-    else if (map_takes(p, chain)) TRY(lower_map(p, chain));
+    if (producer && map_takes(rest)) TRY(producer->lower(p, ops[0], rest));
+    else if (map_takes(chain)) TRY(lower_map(p, chain));
     else
         for (int i = 0; i < chain.count; i++) TRY(lower_op(p, ops[i]));
     p->refs[op->out->id] = p->refs[region->last->in[0]->id];
@@ -72,7 +72,7 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
     const lowering *row = find_lowering(op);
     if (row) return row->lower(p, op, (plan_chain){0});
     plan_chain alone = {&op, 1};
-    return map_takes(p, alone) ? lower_map(p, alone) : lower_reference(p, op);
+    return map_takes(alone) ? lower_map(p, alone) : lower_reference(p, op);
 }
 
 /* Gives values ids that are unique through the regions. False if one has no static shape. */

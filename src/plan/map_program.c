@@ -9,51 +9,46 @@ typedef struct {
     const op_def *def;
     map_function function;
     float cycles; /* for each element */
-    float exponent; /* Pow only */
 } map_row;
 
 static const map_row rows[] = {
-    {&op_add, MAP_ADD, 0.25F, 0},
-    {&op_sub, MAP_SUB, 0.25F, 0},
-    {&op_mul, MAP_MUL, 0.25F, 0},
-    {&op_real_div, MAP_DIV, 0.5F, 0},
-    {&op_div, MAP_DIV, 0.5F, 0},
-    {&op_maximum, MAP_MAXIMUM, 0.25F, 0},
-    {&op_minimum, MAP_MINIMUM, 0.25F, 0},
-    {&op_squared_difference, MAP_SQUARED_DIFFERENCE, 0.25F, 0},
-    {&op_leaky_relu, MAP_LEAKY_RELU, 0.25F, 0},
-    {&op_neg, MAP_NEG, 0.25F, 0},
-    {&op_abs, MAP_ABS, 0.25F, 0},
-    {&op_square, MAP_SQUARE, 0.25F, 0},
-    {&op_pow, MAP_SQUARE, 0.25F, 2},
-    {&op_pow, MAP_CUBE, 0.25F, 3},
-    {&op_sqrt, MAP_SQRT, 0.75F, 0},
-    {&op_rsqrt, MAP_RSQRT, 1, 0},
-    {&op_reciprocal, MAP_RECIPROCAL, 0.5F, 0},
-    {&op_relu, MAP_RELU, 0.25F, 0},
-    {&op_relu6, MAP_RELU6, 0.25F, 0},
-    {&op_elu, MAP_ELU, 1.25F, 0},
-    {&op_selu, MAP_SELU, 1.25F, 0},
-    {&op_exp, MAP_EXP, 1, 0},
-    {&op_log, MAP_LOG, 1.5F, 0},
-    {&op_tanh, MAP_TANH, 1.5F, 0},
-    {&op_sigmoid, MAP_SIGMOID, 1.25F, 0},
-    {&op_erf, MAP_ERF, 3, 0},
-    {&op_erfc, MAP_ERFC, 2.5F, 0},
+    {&op_add, MAP_ADD, 0.25F},
+    {&op_sub, MAP_SUB, 0.25F},
+    {&op_mul, MAP_MUL, 0.25F},
+    {&op_real_div, MAP_DIV, 0.5F},
+    {&op_div, MAP_DIV, 0.5F},
+    {&op_maximum, MAP_MAXIMUM, 0.25F},
+    {&op_minimum, MAP_MINIMUM, 0.25F},
+    {&op_squared_difference, MAP_SQUARED_DIFFERENCE, 0.25F},
+    {&op_leaky_relu, MAP_LEAKY_RELU, 0.25F},
+    {&op_neg, MAP_NEG, 0.25F},
+    {&op_abs, MAP_ABS, 0.25F},
+    {&op_square, MAP_SQUARE, 0.25F},
+    {&op_sqrt, MAP_SQRT, 0.75F},
+    {&op_rsqrt, MAP_RSQRT, 1},
+    {&op_reciprocal, MAP_RECIPROCAL, 0.5F},
+    {&op_relu, MAP_RELU, 0.25F},
+    {&op_relu6, MAP_RELU6, 0.25F},
+    {&op_elu, MAP_ELU, 1.25F},
+    {&op_selu, MAP_SELU, 1.25F},
+    {&op_exp, MAP_EXP, 1},
+    {&op_log, MAP_LOG, 1.5F},
+    {&op_tanh, MAP_TANH, 1.5F},
+    {&op_sigmoid, MAP_SIGMOID, 1.25F},
+    {&op_erf, MAP_ERF, 3},
+    {&op_erfc, MAP_ERFC, 2.5F},
 };
 
-static const map_row *row_of(const planner *p, const ir_op *op) {
-    float exponent = 0;
+static const map_row *row_of(const ir_op *op) {
     if (!fused_is_elementwise(op)) return NULL;
-    if (op->def == &op_pow && !plan_scalar_of(p, op->in[1], &exponent)) return NULL;
     for (const map_row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (row->def == op->def && row->exponent == exponent) return row;
+        if (row->def == op->def) return row;
     return NULL;
 }
 
-bool map_takes(const planner *p, plan_chain chain) {
+bool map_takes(plan_chain chain) {
     for (int i = 0; i < chain.count; i++)
-        if (!(chain.ops[i]->def->traits & OP_VIEW) && !row_of(p, chain.ops[i])) return false;
+        if (!(chain.ops[i]->def->traits & OP_VIEW) && !row_of(chain.ops[i])) return false;
     return true;
 }
 
@@ -88,7 +83,7 @@ static tufa_status *compile_op(compiler *c, int position) {
     int a, b;
     TRY(operand_number(c, op, 0, &a));
     c->results[position] = b = a;
-    const map_row *row = row_of(c->planner, op);
+    const map_row *row = row_of(op);
     if (!row) return NULL; /* a view */
     if (op->def == &op_leaky_relu) {
         float alpha = ((const leaky_relu_attrs *)op->attrs)->alpha;
@@ -122,8 +117,8 @@ static void run_piece(const map_program *program, const plan_frame *frame, map_a
     }
     for (int i = 0; i < program->count; i++) {
         const map_instruction *step = &program->instructions[i];
-        map_block block = {piece.rows, piece.columns, values[step->a], values[step->b],
-                           room[i],    piece.columns};
+        map_block block = {piece.rows,      piece.columns, values[step->a],
+                           values[step->b], room[i],       piece.columns};
         if (i == program->count - 1) {
             block.out = out + piece.row * out_step + piece.column;
             block.out_step = out_step;

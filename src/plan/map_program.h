@@ -35,7 +35,7 @@ typedef struct {
 } map_program;
 
 /* True if every op of the chain has a vector kernel. */
-bool map_takes(const planner *p, plan_chain chain);
+bool map_takes(plan_chain chain);
 
 /* Leaves the inputs' steps to the caller. If `produced` is not NULL it is input 0, and stands for
  * what the output already holds. */
