@@ -7,7 +7,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
 C_FILES = $(shell find $(wildcard bench examples include src tests tools) -name '*.[ch]')
 
-.PHONY: all demo install test test-quick test-full lint docs clean setup-build setup-test
+.PHONY: all demo install test test-quick test-full lint docs bench clean setup-build setup-test
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -48,6 +48,9 @@ lint: setup-test build-test
 docs: setup-test build-test
 	$(PYTHON) tools/ops_doc.py build/tools/op_table > build/ops.md
 	mv build/ops.md docs/ops.md
+
+bench: setup-test build-release
+	$(PYTHON) -m bench
 
 clean:
 	rm -rf build

@@ -7,80 +7,99 @@ import os
 import statistics
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
+from .cases import Case, corpus_case, keras_case
 from .engines import ENGINES, Runner
-from .models import MODELS, export, sample
+from .models import MODELS
 
-TURN_SECONDS = 0.4
-SETTLE_SECONDS = 0.25  # for the last engine's threads to stop spinning
+TURN_SECONDS, FEWEST_RUNS, MOST_RUNS = 0.3, 3, 200
+SETTLE_SECONDS = 0.05  # for the last engine's threads to stop spinning
 
-_loaded: tuple[Runner, np.ndarray]
+Workers = dict[str, ProcessPoolExecutor]
+_run: Runner  # in a worker
 
 
 def _process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(1, context, warnings.simplefilter, ("ignore",))
 
 
-def _load(engine: str, folder: Path, shape: tuple[int, ...], threads: int) -> np.ndarray:
-    global _loaded
-    run, x = _loaded = ENGINES[engine](folder, shape, threads), sample(shape)
-    return run(x)
+def _load(engine: str, case: Case, threads: int) -> list[np.ndarray]:
+    global _run
+    _run = ENGINES[engine].load(case, threads)
+    return _run()
 
 
 def _take_turn() -> list[float]:
-    run, x = _loaded
-    run(x)
+    _run()
     times: list[float] = []
-    while sum(times) < TURN_SECONDS or len(times) < 3:
+    while len(times) < FEWEST_RUNS or (sum(times) < TURN_SECONDS and len(times) < MOST_RUNS):
         start = time.perf_counter()
-        run(x)
+        _run()
         times.append(time.perf_counter() - start)
     return times
 
 
-def measure(folder: Path, shape: tuple[int, ...], threads: int, rounds: int) -> dict[str, float]:
-    """Each engine's median time for one run, in milliseconds."""
-    with ExitStack() as stack:
-        workers = {engine: stack.enter_context(_process()) for engine in ENGINES}
-        outputs = {
-            e: w.submit(_load, e, folder, shape, threads).result() for e, w in workers.items()
-        }
-        expected = outputs["TensorFlow"]
-        for engine, output in outputs.items():
-            np.testing.assert_allclose(output, expected, 0, 1e-4 * expected.std(), err_msg=engine)
-        times: dict[str, list[float]] = {engine: [] for engine in ENGINES}
-        for _ in range(rounds):
-            for engine, worker in workers.items():
-                time.sleep(SETTLE_SECONDS)
-                times[engine] += worker.submit(_take_turn).result()
-    return {engine: 1000 * statistics.median(runs) for engine, runs in times.items()}
+def _agree(case: Case, ours: list[np.ndarray], theirs: list[np.ndarray]) -> bool:
+    return all(
+        np.allclose(a, b, case.rtol, case.atol, equal_nan=True)
+        if a.dtype.kind == "f" or case.quantized
+        else np.array_equal(a, b)
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def measure(case: Case, workers: Workers, threads: int, rounds: int) -> list[str]:
+    """Cells of the table: each engine's median in milliseconds, and tufa's lead over the best."""
+    able = {name: w for name, w in workers.items() if case.format in ENGINES[name].formats}
+    ours, *theirs = [w.submit(_load, name, case, threads).result() for name, w in able.items()]
+    times: dict[str, list[float]] = {name: [] for name in able}
+    for _ in range(rounds):
+        for name, worker in able.items():
+            time.sleep(SETTLE_SECONDS)
+            times[name] += worker.submit(_take_turn).result()
+    medians = {name: 1000 * statistics.median(runs) for name, runs in times.items()}
+    lead = min(time for name, time in medians.items() if name != "tufa") / medians["tufa"]
+    cells = [f"{medians[name]:.3g}" if name in medians else "" for name in workers]
+    return [*cells, f"{lead:.2f}x" + ("" if _agree(case, ours, theirs[0]) else ", OUTPUTS DIFFER")]
+
+
+def report(cases: list[Case], thread_counts: list[int], rounds: int) -> None:
+    formats = {case.format for case in cases}
+    engines = [name for name, engine in ENGINES.items() if formats & set(engine.formats)]
+    print("| Model | Threads |", " | ".join(engines), "| tufa's lead |")
+    print("|---" * (len(engines) + 3) + "|")
+    for threads in thread_counts:
+        with ExitStack() as stack:
+            workers = {name: stack.enter_context(_process()) for name in engines}
+            for case in cases:
+                cells = measure(case, workers, threads, rounds)
+                print(f"| {case.name} | {threads} |", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--corpus", nargs="+", type=Path, help="folders with a case.json, instead")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--batch", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 
-    print("| Model | Threads |", *(f"{engine}, ms |" for engine in ENGINES), "tufa's lead |")
-    print("|---" * (len(ENGINES) + 3) + "|", flush=True)
-    for name in args.models:
-        with tempfile.TemporaryDirectory() as folder:
-            with _process() as exporter:
-                shape = (args.batch, *exporter.submit(export, name, Path(folder)).result())
-            for threads in args.threads:
-                medians = measure(Path(folder), shape, threads, args.rounds)
-                cells = [f"{median:.1f} |" for median in medians.values()]
-                lead = min(t for engine, t in medians.items() if engine != "tufa") / medians["tufa"]
-                print(f"| {name} | {threads} |", *cells, f"{lead:.2f}x |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        with _process() as exporter:
+            cases = [corpus_case(path) for path in args.corpus or []] or [
+                exporter.submit(keras_case, name, args.batch, Path(folder)).result()
+                for name in args.models
+            ]
+        report(cases, args.threads, args.rounds)
 
 
 if __name__ == "__main__":

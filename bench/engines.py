@@ -1,90 +1,98 @@
-"""Each engine loads a SavedModel and returns a function from the input array to the output array.
+"""An engine loads a case and gives a function that runs it once and returns numpy arrays.
 
-All are called from Python, so each pays for crossing into native code and for a numpy result.
+All are called from Python, by the quickest route that each has.
 """
 
-import ctypes as c
 import os
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .models import INPUT
+from . import tufa_engine
+from .cases import Case
 
-Runner = Callable[[np.ndarray], np.ndarray]
-LIBRARY = Path(__file__).parent.parent / "build/lib/libtufa.so"
-FLOAT32 = 1
-
-
-class Tensor(c.Structure):
-    _fields_ = [
-        ("name", c.c_char_p),
-        ("dtype", c.c_int),
-        ("rank", c.c_int),
-        ("shape", c.POINTER(c.c_int64)),
-        ("data", c.POINTER(c.c_float)),
-    ]
+Runner = Callable[[], list[np.ndarray]]
+TENSORFLOW_FORMATS = ("keras", "savedmodel", "graphdef")
 
 
-def tufa(folder: Path, shape: tuple[int, ...], threads: int) -> Runner:
-    library = c.CDLL(str(LIBRARY))
-    library.tufa_status_message.restype = c.c_char_p
-    library.tufa_result_output.restype = c.POINTER(Tensor)
+def _import_frozen(tf: Any, case: Case) -> list[str]:
+    """With constant weights and a fixed shape, TensorFlow's optimiser can do the most."""
+    from tensorflow.python.eager.context import eager_mode
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-    def call(function: Any, *args: Any) -> None:
-        function.restype = c.c_void_p
-        if status := function(*args):
-            raise RuntimeError(library.tufa_status_message(c.c_void_p(status)).decode())
-
-    options, model, entry = c.c_void_p(), c.c_void_p(), c.c_void_p()
-    call(library.tufa_options_new, c.byref(options))
-    call(library.tufa_options_set, options, b"threads", str(threads).encode())
-    call(library.tufa_model_load, bytes(folder), options, c.byref(model))
-    call(library.tufa_entry_open, model, None, c.byref(entry))
-    dims = (c.c_int64 * len(shape))(*shape)
-
-    def run(x: np.ndarray) -> np.ndarray:
-        given = Tensor(None, FLOAT32, len(shape), dims, x.ctypes.data_as(c.POINTER(c.c_float)))
-        result = c.c_void_p()
-        call(library.tufa_run, entry, c.byref(given), c.c_size_t(1), c.byref(result))
-        out = library.tufa_result_output(result, c.c_size_t(0)).contents
-        array = np.ctypeslib.as_array(out.data, out.shape[: out.rank]).copy()
-        library.tufa_result_free(result)
-        return array
-
-    return run
-
-
-def _tensorflow(one_dnn: bool) -> Callable[[Path, tuple[int, ...], int], Runner]:
-    """TensorFlow at its best: frozen, with a fixed shape, through a session's prepared callable."""
-
-    def load(folder: Path, shape: tuple[int, ...], threads: int) -> Runner:
-        os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(one_dnn))
-        import tensorflow as tf
-        from tensorflow.python.framework.convert_to_constants import (
-            convert_variables_to_constants_v2,
-        )
-
-        tf.config.threading.set_intra_op_parallelism_threads(threads)
-        tf.config.threading.set_inter_op_parallelism_threads(1)
-        loaded = tf.saved_model.load(str(folder))
-        traced = tf.function(loaded.serve).get_concrete_function(tf.TensorSpec(shape, name=INPUT))
+    with eager_mode():
+        loaded = tf.saved_model.load(str(case.path))
+        specs = [tf.TensorSpec(x.shape, x.dtype) for x in case.inputs.values()]
+        traced = tf.function(loaded.serve).get_concrete_function(*specs)
         frozen = convert_variables_to_constants_v2(traced)
+    tf.import_graph_def(frozen.graph.as_graph_def(), name="")
+    return [tensor.name for tensor in frozen.inputs + frozen.outputs]
+
+
+def _load_into(tf: Any, session: Any, case: Case) -> list[str]:
+    """Returns the names of the input tensors, and then of the output ones."""
+    if case.format == "keras":
+        return _import_frozen(tf, case)
+    if case.format == "graphdef":
+        tf.import_graph_def(tf.compat.v1.GraphDef.FromString(case.path.read_bytes()), name="")
+        return [*case.inputs, *case.outputs]
+    meta_graph = tf.compat.v1.saved_model.load(session, case.tags, str(case.path))
+    signature = meta_graph.signature_def[case.signature]
+    inputs = [signature.inputs[k].name if k in signature.inputs else k for k in case.inputs]
+    return inputs + [signature.outputs[key].name for key in case.outputs]
+
+
+def _tensorflow(one_dnn: bool) -> Callable[[Case, int], Runner]:
+    def load(case: Case, threads: int) -> Runner:
+        os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(one_dnn))
+        os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
+        import tensorflow as tf
+
+        tf.get_logger().setLevel("ERROR")
         config = tf.compat.v1.ConfigProto(
             intra_op_parallelism_threads=threads, inter_op_parallelism_threads=1
         )
-        with tf.Graph().as_default() as graph:
-            tf.import_graph_def(frozen.graph.as_graph_def(), name="")
-        session = tf.compat.v1.Session(graph=graph, config=config)
-        return session.make_callable(frozen.outputs[0].name, [frozen.inputs[0].name])
+        with tf.Graph().as_default():
+            session = tf.compat.v1.Session(config=config)
+            names = _load_into(tf, session, case)
+        feeds = list(case.inputs.values())
+        run = session.make_callable(names[len(feeds) :], names[: len(feeds)])
+        return lambda: run(*feeds)
 
     return load
 
 
+def _litert(case: Case, threads: int) -> Runner:
+    """With XNNPACK, as it is by default."""
+    import tensorflow as tf
+
+    interpreter = tf.lite.Interpreter(str(case.path), num_threads=threads)
+    index = {tensor["name"]: tensor["index"] for tensor in interpreter.get_tensor_details()}
+    for tensor in interpreter.get_input_details():
+        if tuple(tensor["shape"]) != (shape := case.inputs[tensor["name"]].shape):
+            interpreter.resize_tensor_input(tensor["index"], shape)
+    interpreter.allocate_tensors()
+
+    def run() -> list[np.ndarray]:
+        for name, array in case.inputs.items():
+            interpreter.set_tensor(index[name], array)
+        interpreter.invoke()
+        return [interpreter.get_tensor(index[name]) for name in case.outputs]
+
+    return run
+
+
+@dataclass
+class Engine:
+    load: Callable[[Case, int], Runner]
+    formats: tuple[str, ...]
+
+
 ENGINES = {
-    "tufa": tufa,
-    "TensorFlow": _tensorflow(one_dnn=False),
-    "TensorFlow, oneDNN": _tensorflow(one_dnn=True),
+    "tufa": Engine(tufa_engine.Runner, (*TENSORFLOW_FORMATS, "tflite")),
+    "TensorFlow": Engine(_tensorflow(one_dnn=False), TENSORFLOW_FORMATS),
+    "with oneDNN": Engine(_tensorflow(one_dnn=True), TENSORFLOW_FORMATS),
+    "LiteRT": Engine(_litert, ("tflite",)),
 }

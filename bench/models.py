@@ -12,7 +12,7 @@ INPUT = "x"
 def _application(name: str) -> Callable[[Any], Any]:
     def build(keras: Any) -> Any:
         constructor = getattr(keras.applications, name)
-        return constructor( weights=None, classifier_activation=None)
+        return constructor(weights=None, classifier_activation=None)
 
     return build
 
