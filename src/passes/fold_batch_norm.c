@@ -25,11 +25,17 @@ static bool sums_products(const ir_op *op) {
     return is_one_of(op, defs);
 }
 
-/* True if the last bit of an operand can make a large difference to the op's results. */
+/* True if the last bit of an operand can make a large difference to the op's results: at a step, a
+ * pole or the edge of its domain. */
 static bool is_discontinuous(const ir_op *op) {
     static const op_def *const defs[] = {
-        &op_floor,     &op_ceil,         &op_round,        &op_sign,  &op_floor_div,
-        &op_floor_mod, &op_truncate_div, &op_truncate_mod, &op_range, NULL};
+        &op_floor,     &op_ceil,      &op_round,        &op_sign,
+        &op_floor_div, &op_floor_mod, &op_truncate_div, &op_truncate_mod,
+        &op_range,     &op_sqrt,      &op_rsqrt,        &op_log,
+        &op_log1p,     &op_pow,       &op_asin,         &op_acos,
+        &op_acosh,     &op_atanh,     &op_atan2,        &op_reciprocal,
+        &op_div,       &op_real_div,  &op_div_no_nan,   &op_mul_no_nan,
+        &op_xdivy,     &op_xlogy,     &op_xlog1py,      NULL};
     if (op->def == &op_return) return op->block->parent != NULL;
     for (int i = 0; i < op->out_count; i++)
         if (!dtype_in(op->out[i].type.dtype, DTYPES_INEXACT)) return true;
