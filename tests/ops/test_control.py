@@ -396,3 +396,39 @@ def test_stack():
     check_graph(use_stack, x)
     assert_both_refuse("is full", lambda x: use_stack(x, limit=1), x)
     assert_both_refuse("is empty", lambda x: use_stack(x, pops=3), x)
+
+
+def test_the_gradient_through_lists():
+    def function(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            states = tf.scan(lambda state, row: tf.tanh(state * row), x, tf.ones_like(x[0]))
+            rows = tf.TensorArray(tf.float32, 3, clear_after_read=False).unstack(states)
+            y = rows.read(0) * rows.read(2) + rows.stack()
+        return tape.gradient(y, x)
+
+    check_function(function, random_array((3, 2)))
+
+
+def test_sums_and_zeros_of_lists():
+    def build(x):
+        sparse = with_item(reserved(2, [3]), 1, x[0])
+        zeros = raw.ZerosLike(x=listed(x))
+        return stacked(raw.AddN(inputs=[sparse, listed(x), zeros, sparse])), stacked(zeros)
+
+    x = random_array((2, 3))
+    check_graph(build, x)
+    assert_both_refuse("2 and 1 items", lambda x: stacked(tf.add_n([listed(x), listed(x[:1])])), x)
+
+
+def test_variables_that_a_recurrent_layer_trains():
+    kernel = tf.Variable(random_array((2, 2)))
+
+    def step(x):
+        with tf.GradientTape() as tape:
+            states = tf.scan(lambda h, row: tf.tanh(h @ kernel + row), x, tf.zeros((1, 2)))
+            loss = tf.reduce_sum(states**2)
+        kernel.assign_sub(0.1 * tape.gradient(loss, kernel))
+        return loss
+
+    check_function(step, random_array((4, 1, 2)), calls=3)
