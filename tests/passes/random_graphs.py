@@ -239,7 +239,7 @@ def pool(rng, shape):
 @kind(weight=2)
 def batch_norm(rng, shape):
     layout = rng.choice(["NHWC", "NCHW"])
-    channels = [shape[layout.index("C")]]
+    channels = [dict(zip(layout, shape, strict=True))["C"]]
     statistics = [constant(rng, channels) for _ in range(3)] + [constant(rng, channels, 1, 2)]
     norm = tf.compat.v1.nn.fused_batch_norm
     return lambda x: norm(x, *statistics, data_format=layout, is_training=False)[0]
