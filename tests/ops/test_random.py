@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from oracle import check, check_function, check_refused, random_array
+from oracle import TufaError, check, check_function, check_refused, random_array
 from oracle.graphs import run_graph
 
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
@@ -100,6 +100,38 @@ def test_multinomial(dtype):
     check("StatelessMultinomial", logits=logits, num_samples=5, output_dtype="int32", **SEED)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_gamma(dtype):
+    alpha = np.array([[0.2, 1], [1.5, 300]], dtype)
+    check("RandomGamma", shape=np.int32([50]), alpha=alpha, **NODE)
+    check("StatelessRandomGammaV2", shape=np.int32([50, 2, 2]), alpha=alpha, **SEED)
+    check("StatelessRandomGammaV3", shape=np.int32([50, 2, 2]), alpha=alpha, **KEY)
+    check_refused("StatelessRandomGammaV2", shape=SHAPE, alpha=alpha, **SEED, match="must end in")
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float32"])
+def test_poisson(dtype):
+    rate = np.float32([0, 0.5, 9.9, 10, 4000])
+    check("RandomPoissonV2", shape=np.int32([4, 50]), rate=rate, dtype=dtype, **NODE, **EXACT)
+    check("StatelessRandomPoisson", shape=np.int32([9, 5]), lam=rate, dtype=dtype, **SEED, **EXACT)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_binomial(dtype):
+    counts = np.array([[0], [7], [100], [1e6]], dtype)
+    probs = np.array([0, 0.1, 0.5, 0.9, 1, np.nan], dtype)
+    options = {"counts": counts, "probs": probs, "dtype": dtype, **SEED, **EXACT}
+    check("StatelessRandomBinomial", shape=np.int32([60, 4, 6]), **options)
+
+
+def test_parameter_that_lets_nothing_be_drawn_is_refused():
+    """TensorFlow never returns from this."""
+    with tf.Graph().as_default() as graph:
+        drawn = tf.random.stateless_poisson([2], [1, 2], np.nan)
+    with pytest.raises(TufaError, match="nothing can be drawn"):
+        run_graph(graph.as_graph_def(), {}, [drawn.name])
+
+
 def test_generator():
     generator = tf.random.Generator.from_state([-300, 7, 9], "philox")
 
@@ -124,6 +156,7 @@ def test_stateful_ops():
             raw.StatefulTruncatedNormal(**source, shape=shape),
             raw.StatefulUniformFullInt(**source, shape=shape),
             raw.StatefulUniformInt(**source, shape=shape, minval=-5, maxval=5),
+            raw.StatefulRandomBinomial(**source, shape=[5, 2], counts=[9.0, 90.0], probs=0.3),
             state + 0,
         ]
 

@@ -79,7 +79,7 @@ static tufa_status *multinomial_eval(op_call *call) {
     int64_t classes = call->in[0].shape.dims[1];
     uint64_t draws = (uint64_t)(2 * rows * int_round_up(samples, 4));
     philox p;
-    TRY(random_take(call, source_of(call->op->def), draws * RANDOM_BLOCKS_PER_DRAW, &p));
+    TRY(random_take(call, source_of(call->op->def), draws * PHILOX_BLOCKS_PER_DRAW, &p));
     double *totals;
     TRY_NEW(totals, call->scratch, classes);
     for (int64_t row = 0; row < rows; row++) {

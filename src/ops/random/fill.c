@@ -91,14 +91,13 @@ static tufa_status *fill_eval(op_call *call) {
     uint64_t low = 0, span = 0;
     if (row->law->bounded && out->count) TRY(read_bounds(call, &low, &span));
     philox p;
-    TRY(random_take(call, row->source, (uint64_t)out->count * RANDOM_BLOCKS_PER_DRAW, &p));
+    TRY(random_take(call, row->source, (uint64_t)out->count * PHILOX_BLOCKS_PER_DRAW, &p));
     if (row->law->sample) fill_reals(&p, row->law->sample, out);
     else fill_integers(&p, low, span, out);
     return NULL;
 }
 
 #define WORDS (DTYPES_INDEX | DTYPE(U32) | DTYPE(U64))
-#define SHAPE_ARG ARG("shape", DTYPES_INDEX, ARG_PARTIAL | ARG_RANK(1))
 #define BOUNDS ARG("minval", WORDS, ARG_T | ARG_RANK(0)), ARG("maxval", WORDS, ARG_T | ARG_RANK(0))
 
 #define DRAWS(law, source, source_operand, shape_operand)                                         \
@@ -106,17 +105,17 @@ static tufa_status *fill_eval(op_call *call) {
     .eval = fill_eval
 
 /* Each source's form of a law. The last arguments are any operands of the law's own. */
-#define FROM_NODE(law, ...)                                                            \
-    .inputs = OP_ARGS(SHAPE_ARG, __VA_ARGS__), .traits = OP_ANY_RANK | OP_READS_STATE, \
+#define FROM_NODE(law, ...)                                                                   \
+    .inputs = OP_ARGS(RANDOM_SHAPE_ARG, __VA_ARGS__), .traits = OP_ANY_RANK | OP_READS_STATE, \
     DRAWS(law, SOURCE_NODE, 0, 0)
-#define FROM_SEED(law, ...)                                                             \
-    .inputs = OP_ARGS(SHAPE_ARG, SOURCE_SEED_ARGS, __VA_ARGS__), .traits = OP_ANY_RANK, \
+#define FROM_SEED(law, ...)                                                                    \
+    .inputs = OP_ARGS(RANDOM_SHAPE_ARG, SOURCE_SEED_ARGS, __VA_ARGS__), .traits = OP_ANY_RANK, \
     DRAWS(law, SOURCE_SEED, 1, 0)
-#define FROM_KEY(law, ...)                                                             \
-    .inputs = OP_ARGS(SHAPE_ARG, SOURCE_KEY_ARGS, __VA_ARGS__), .traits = OP_ANY_RANK, \
+#define FROM_KEY(law, ...)                                                                    \
+    .inputs = OP_ARGS(RANDOM_SHAPE_ARG, SOURCE_KEY_ARGS, __VA_ARGS__), .traits = OP_ANY_RANK, \
     DRAWS(law, SOURCE_KEY, 1, 0)
-#define FROM_VARIABLE(law, ...)                                      \
-    .inputs = OP_ARGS(SOURCE_VARIABLE_ARGS, SHAPE_ARG, __VA_ARGS__), \
+#define FROM_VARIABLE(law, ...)                                             \
+    .inputs = OP_ARGS(SOURCE_VARIABLE_ARGS, RANDOM_SHAPE_ARG, __VA_ARGS__), \
     .traits = OP_ANY_RANK | OP_WRITES_STATE, DRAWS(law, SOURCE_VARIABLE, 0, 2)
 
 #define GIVES(dtypes, ...)                                                        \

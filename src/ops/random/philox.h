@@ -3,6 +3,9 @@
 
 #include "base/macros.h"
 
+/* TensorFlow sets this many blocks aside for each number drawn, whatever it uses. */
+enum { PHILOX_BLOCKS_PER_DRAW = 256 };
+
 /* Block `counter` of the sequence that `key` chooses is four words. Start with the rest zero. */
 typedef struct {
     unsigned __int128 counter;

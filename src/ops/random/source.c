@@ -143,7 +143,7 @@ static tufa_status *skip_shape(const op_types *t) {
 static tufa_status *skip_eval(op_call *call) {
     philox before;
     TRY(random_take(call, (random_source){SOURCE_VARIABLE, 0},
-                    word_of(&call->in[2], 0) * RANDOM_BLOCKS_PER_DRAW, &before));
+                    word_of(&call->in[2], 0) * PHILOX_BLOCKS_PER_DRAW, &before));
     if (!call->out_count) return NULL;
     uint64_t *state = call->out[0].data;
     store_counter(&before, state);

@@ -4,9 +4,6 @@
 #include "ops/call.h"
 #include "ops/random/philox.h"
 
-/* TensorFlow sets this many blocks aside for each number drawn, whatever it uses. */
-enum { RANDOM_BLOCKS_PER_DRAW = 256 };
-
 typedef enum {
     SOURCE_NODE, /* a stream that the node keeps, begun by its attributes */
     SOURCE_SEED, /* an operand of two seeds */
@@ -25,6 +22,7 @@ typedef struct {
     tufa_dtype dtype, output_dtype;
 } random_attrs;
 
+#define RANDOM_SHAPE_ARG ARG("shape", DTYPES_INDEX, ARG_PARTIAL | ARG_RANK(1))
 #define SOURCE_NODE_ATTRS OP_ATTR(random_attrs, seed, 0), OP_ATTR(random_attrs, seed2, 0)
 #define SOURCE_SEED_ARGS ARG("seed", DTYPES_INDEX | DTYPE(U32) | DTYPE(U64), ARG_RANK(1))
 #define SOURCE_KEY_ARGS                                                           \
