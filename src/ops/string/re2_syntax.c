@@ -74,13 +74,16 @@ static tufa_status *escape(translator *t, bool in_class) {
         text_printf(t->out, in_class ? "%s" : "[%s]",
                     c == 's' ? "\\t\\n\\f\\r " : "\\x00-\\x08\\x0b\\x0e-\\x1f!-\\x{10ffff}");
         skip(t, 1);
+    } else if (!in_class && (c == 'D' || c == 'W')) {
+        /* Outside a class, PCRE2 10.42's compiled code takes these for ASCII only. */
+        text_printf(t->out, "[\\%c]", c);
+        skip(t, 1);
     } else if (c == 'v') {
         write_literal(t, '\v');
         skip(t, 1);
     } else {
         bool is_word = is_between(c, '0', '9') || is_between(c | ' ', 'a', 'z');
-        REQUIRE(c >= 0 && c < 0x80 &&
-                    (!is_word || is_one_of(c, in_class ? "dDwWaftnrx" : "dDwWaftnrxAzbBC")),
+        REQUIRE(c >= 0 && c < 0x80 && (!is_word || is_one_of(c, "dDwWaftnrxC")),
                 "it has an escape that RE2 lacks");
         text_add(t->out, "\\");
         copy(t, sees(t, "x{") ? (size_t)int_max((int64_t)distance_past(t, 0, "}"), 1) : 1);
@@ -137,6 +140,12 @@ static tufa_status *atom(translator *t, int64_t *depth) {
     int c = peek(t, 0);
     if (sees(t, "\\Q")) {
         quoted(t);
+        return NULL;
+    }
+    if (is_one_of(c, "^$") || (c == '\\' && is_one_of(peek(t, 1), "AzbB"))) {
+        text_add(t->out, "(?:"); /* RE2 lets these be repeated */
+        copy(t, c == '\\' ? 2 : 1);
+        text_add(t->out, ")");
         return NULL;
     }
     if (c == '\\') return escape(t, false);

@@ -1,5 +1,7 @@
 #include "ops/string/strings.h"
 
+#include "ops/ragged/ragged.h"
+
 str string_skip_spaces(str s) {
     size_t begin = 0;
     while (begin < s.size && string_is_space(s.data[begin])) begin++;
@@ -67,11 +69,8 @@ tufa_status *string_fill(const op_call *call, string_writer *write, const void *
 
 tufa_status *string_row_splits(const op_call *call, const tensor *splits, int64_t count,
                                int64_t **out) {
-    TRY(tensor_ints(splits, call->scratch, out));
-    const int64_t *at = *out;
-    REQUIRE(splits->count && at[0] == 0 && at[splits->count - 1] == count,
-            "row splits must start at 0 and end at %" PRId64 ", the number of values", count);
-    for (int64_t i = 1; i < splits->count; i++)
-        REQUIRE(at[i - 1] <= at[i], "row splits go down at position %" PRId64, i);
+    TRY(ragged_splits(splits, call->scratch, out));
+    REQUIRE(splits->count && (*out)[splits->count - 1] == count,
+            "row splits must end at %" PRId64 ", the number of values", count);
     return NULL;
 }
