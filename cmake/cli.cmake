@@ -5,3 +5,5 @@ add_executable(tufa_cli ${cli_sources})
 target_link_libraries(tufa_cli PRIVATE tufa_core)
 set_target_properties(tufa_cli PROPERTIES OUTPUT_NAME tufa)
 install(TARGETS tufa_cli)
+# To Ninja, `tufa` names this program as well as the library, so it had better build both.
+add_dependencies(tufa_cli tufa)
