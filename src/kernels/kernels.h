@@ -30,13 +30,13 @@ typedef struct {
     int64_t input, output, window, stride, dilation, pad_before;
 } kernel_axis;
 
-/* Some output rows of a window sliding over one channels-last image. */
+/* Part of one output row, for a window that slides over one channels-last image. */
 typedef struct {
     kernel_axis y, x;
-    int64_t channels, first_row, end_row;
+    int64_t channels, row, first_pixel, end_pixel;
     const float *image;
     const float *filter; /* [y.window, x.window, channels]; pools have none */
-    float *out; /* row 0, like finish.residual */
+    float *out; /* pixel 0 of row 0, like finish.residual */
     kernel_finish finish;
 } window_rows;
 
@@ -78,9 +78,15 @@ typedef struct {
     const char *name;
     int panel_width; /* columns */
     void (*gemm)(const gemm_block *block);
+    /* The same from panels one column wide: for products with too few columns to fill a vector. */
+    void (*dot)(const gemm_block *block);
     void (*depthwise)(const window_rows *rows);
     void (*max_pool)(const window_rows *rows);
     void (*average_pool)(const window_rows *rows);
+    /* The adjoint of a window: each pixel of the image holds a patch [y.window, x.window,
+     * channels], and each of the output sums the patches that cover it. The axes are the forward
+     * window's. */
+    void (*sum_patches)(const window_rows *rows);
     void (*map)(map_function function, const map_block *block);
     void (*softmax)(const float *in, float *out, int64_t length, bool logarithm);
     void (*reduce)(const reduce_block *block);

@@ -14,6 +14,7 @@ static const lowering lowerings[] = {
     {&op_batch_mat_mul, NULL, lower_mat_mul},
     {&op_conv2d, takes_conv, lower_conv},
     {&op_conv3d, takes_conv, lower_conv},
+    {&op_conv2d_backprop_input, takes_transposed_conv, lower_transposed_conv},
     {&op_depthwise_conv2d, takes_window, lower_window},
     {&op_depthwise_conv2d, takes_conv, lower_conv},
     {&op_max_pool, takes_window, lower_window},
@@ -26,12 +27,8 @@ static const lowering lowerings[] = {
     {&op_min, takes_reduce, lower_reduce},
 };
 
-static bool is_empty(const ir_value *value) { return shape_count(&value->type.shape) == 0; }
-
 static const lowering *find_lowering(const ir_op *op) {
-    if (op->out_count != 1 || op->out->type.dtype != TUFA_F32 || is_empty(op->out)) return NULL;
-    for (int i = 0; i < op->in_count; i++)
-        if (is_empty(op->in[i]) || (i == 0 && op->in[i]->type.dtype != TUFA_F32)) return NULL;
+    if (!fused_is_float(op)) return NULL;
     for (const lowering *row = lowerings; row < lowerings + COUNT_OF(lowerings); row++)
         if (row->def == op->def && (!row->takes || row->takes(op))) return row;
     return NULL;

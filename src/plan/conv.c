@@ -17,7 +17,8 @@ typedef struct {
 static void pad_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const padded_image *s = args;
     const window_axis *axes = s->axes;
-    const size_t pixel = (size_t)s->channels * sizeof(float), size = (size_t)s->padded[WIDTH] * pixel;
+    const size_t pixel = (size_t)s->channels * sizeof(float),
+                 size = (size_t)s->padded[WIDTH] * pixel;
     const size_t before = (size_t)axes[WIDTH].pad_before * pixel;
     const size_t inside = (size_t)axes[WIDTH].input * pixel;
     for (int64_t line = first; line < end; line++) {
@@ -113,5 +114,6 @@ tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain) {
         .product_count = groups,
     };
     TRY(address_windows(p, image, &spec));
-    return gemm_plan(p, op, chain, &spec);
+    TRY(epilogue_plan(p, op, chain, &spec.epilogue));
+    return gemm_plan(p, op, &spec);
 }

@@ -1,7 +1,5 @@
 #include "plan/epilogue.h"
 
-#include <math.h>
-
 #include "ops/ops.h"
 
 /* In the order that kernel_finish applies them. */
@@ -36,7 +34,8 @@ static bool match_clamp(matcher *m, const ir_op *op, const ir_value *other) {
     float low = -INFINITY, high = INFINITY;
     if (op->def == &op_relu || op->def == &op_relu6) low = 0;
     else if (op->def != &op_maximum && op->def != &op_minimum) return false;
-    else if (!plan_scalar_of(m->planner, other, op->def == &op_maximum ? &low : &high)) return false;
+    else if (!plan_scalar_of(m->planner, other, op->def == &op_maximum ? &low : &high))
+        return false;
     if (op->def == &op_relu6) high = 6;
     if (isnan(low) || isnan(high)) return false;
     plan_epilogue *e = m->epilogue;
@@ -73,7 +72,7 @@ static tufa_status *match(matcher *m, const ir_op *op, const ir_value *x, bool *
 tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain,
                            plan_epilogue *out) {
     const ir_value *x = producer->out;
-    *out = (plan_epilogue){.columns = shape_last(&x->type.shape), .low = -INFINITY, .high = INFINITY};
+    *out = epilogue_of_nothing(shape_last(&x->type.shape));
     TRY(plan_write(p, chain.count ? chain.ops[chain.count - 1]->out : x, &out->out));
     matcher m = {p, out, STAGE_SCALE};
     for (bool taken; chain.count && ir_sole_user(x) == chain.ops[0]; chain.ops++, chain.count--) {

@@ -2,6 +2,8 @@
  * rest run over each block of the output while that is still in cache. */
 #pragma once
 
+#include <math.h>
+
 #include "plan/map_program.h"
 
 typedef struct {
@@ -11,6 +13,10 @@ typedef struct {
     float low, high;
     map_program rest;
 } plan_epilogue;
+
+static inline plan_epilogue epilogue_of_nothing(int64_t columns) {
+    return (plan_epilogue){.columns = columns, .low = -INFINITY, .high = INFINITY};
+}
 
 /* Also makes the output's buffer. */
 tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain, plan_epilogue *out);

@@ -12,7 +12,7 @@ enum {
 typedef struct {
     gemm_spec spec;
     plan_ref w;
-    plan_epilogue epilogue;
+    void (*kernel)(const gemm_block *block);
     int64_t rows, block_rows, block_columns, row_blocks, column_blocks;
     bool columns_first; /* so that each thread reads its own part of the weights */
 } gemm_step;
@@ -38,7 +38,7 @@ static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_pr
                      product->column + column,
                      int_min(g->block_columns, s->packing.columns - column)};
     point_at_rows(s, (const float *)frame->memory[s->a] + product->a, row, area.rows, a);
-    frame->kernels->gemm(&(gemm_block){
+    g->kernel(&(gemm_block){
         .rows = area.rows,
         .columns = area.columns,
         .a = a,
@@ -46,11 +46,11 @@ static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_pr
         .tap_count = s->tap_count,
         .depth = s->packing.depth / s->tap_count,
         .w = w + product->matrix * gemm_packed_size(&s->packing) + column * s->packing.depth,
-        .c = epilogue_output(&g->epilogue, frame, area.row, area.column),
-        .c_step = g->epilogue.columns,
-        .finish = epilogue_finish(&g->epilogue, frame, area.row, area.column),
+        .c = epilogue_output(&s->epilogue, frame, area.row, area.column),
+        .c_step = s->epilogue.columns,
+        .finish = epilogue_finish(&s->epilogue, frame, area.row, area.column),
     });
-    epilogue_run_rest(&g->epilogue, frame, area);
+    epilogue_run_rest(&s->epilogue, frame, area);
 }
 
 static void gemm_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
@@ -135,21 +135,25 @@ static tufa_status *plan_weights(planner *p, const ir_op *op, gemm_step *g) {
     return plan_add_step(p, op, pack_work, s, gemm_panel_count(packing), (double)floats);
 }
 
-tufa_status *gemm_plan(planner *p, const ir_op *op, plan_chain chain, const gemm_spec *spec) {
+tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     gemm_step *g;
     TRY_NEW(g, p->arena, 1);
     g->spec = *spec;
-    g->spec.packing.width = p->plan->target.kernels->panel_width;
+    const kernel_set *kernels = p->plan->target.kernels;
+    bool thin = spec->packing.columns * 4 <= kernels->panel_width &&
+                spec->packing.depth / spec->tap_count >= 2 * spec->packing.columns + 4;
+    g->kernel = thin ? kernels->dot : kernels->gemm;
+    g->spec.packing.width = thin ? 1 : kernels->panel_width;
     g->rows = 1;
     for (int axis = 0; axis < GEMM_ROW_AXES; axis++) g->rows *= spec->row_counts[axis];
     TRY(plan_weights(p, op, g));
-    TRY(epilogue_plan(p, op, chain, &g->epilogue));
 
     /* Fewer rows than a few still take the time to read the weights. */
     double weights = (double)spec->product_count * (double)gemm_packed_size(&g->spec.packing);
+    double results = (double)spec->product_count * (double)g->rows * (double)spec->packing.columns;
     double cycles = weights * (double)int_max(g->rows, 3) / MACS_PER_CYCLE +
-                    (double)shape_count(&op->out->type.shape) * (0.25 + g->epilogue.rest.cycles);
+                    results * (0.25 + spec->epilogue.rest.cycles);
     choose_blocks(g, plan_task_count(p, cycles));
-    return plan_add_step(p, op, gemm_work, g, spec->product_count * g->row_blocks * g->column_blocks,
-                         cycles);
+    return plan_add_step(p, op, gemm_work, g,
+                         spec->product_count * g->row_blocks * g->column_blocks, cycles);
 }

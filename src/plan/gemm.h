@@ -22,7 +22,8 @@ typedef struct {
     gemm_packing packing; /* `width` is filled in */
     const gemm_product *products;
     int64_t product_count;
+    plan_epilogue epilogue;
 } gemm_spec;
 
 /* Constant weights are packed now, and others by a step before the product. */
-tufa_status *gemm_plan(planner *p, const ir_op *op, plan_chain chain, const gemm_spec *spec);
+tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec);

@@ -7,6 +7,8 @@
 tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain);
 bool takes_conv(const ir_op *op);
 tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain);
+bool takes_transposed_conv(const ir_op *op);
+tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain);
 bool takes_window(const ir_op *op);
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain);
 

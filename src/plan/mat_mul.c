@@ -86,5 +86,6 @@ tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain) {
     TRY(plan_read(p, op->in[0], &spec.a));
     if (left_transposed) TRY(transpose_left(p, op, rows, depth, &spec.a));
     TRY(list_products(p, op, rows, &spec));
-    return gemm_plan(p, op, chain, &spec);
+    TRY(epilogue_plan(p, op, chain, &spec.epilogue));
+    return gemm_plan(p, op, &spec);
 }

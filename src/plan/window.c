@@ -1,30 +1,60 @@
-/* Depthwise convolutions and pools: a window over each channel. A unit is one output row. */
+/* Windows over each channel: depthwise convolutions, pools, and the sums that end a transposed
+ * convolution. A unit is a span of one output row. */
 #include "ops/nn/window.h"
 
 #include "ops/ops.h"
+#include "plan/gemm.h"
 #include "plan/lower.h"
+
+enum { SPAN = 112 }; /* pixels: whole tiles of the depthwise kernel */
 
 typedef struct {
     void (*kernel)(const window_rows *rows);
     window_rows rows; /* the geometry */
+    int64_t image_size, height, width; /* floats in one input; pixels of one output */
     plan_ref image, filter;
     plan_epilogue epilogue;
 } window_step;
 
 static void window_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const window_step *s = args;
+    const int64_t spans = int_ceil_div(s->width, SPAN);
     window_rows r = s->rows;
     r.filter = frame->memory[s->filter];
     for (int64_t unit = first; unit < end; unit++) {
-        int64_t image = unit / r.y.output, first_pixel = image * r.y.output * r.x.output;
-        r.first_row = unit % r.y.output;
-        r.end_row = r.first_row + 1;
-        r.image = (const float *)frame->memory[s->image] + image * r.y.input * r.x.input * r.channels;
-        r.out = epilogue_output(&s->epilogue, frame, first_pixel, 0);
-        r.finish = epilogue_finish(&s->epilogue, frame, first_pixel, 0);
+        int64_t line = unit / spans, image = line / s->height;
+        r.row = line % s->height;
+        r.first_pixel = unit % spans * SPAN;
+        r.end_pixel = int_min(r.first_pixel + SPAN, s->width);
+        r.image = (const float *)frame->memory[s->image] + image * s->image_size;
+        r.out = epilogue_output(&s->epilogue, frame, image * s->height * s->width, 0);
+        r.finish = epilogue_finish(&s->epilogue, frame, image * s->height * s->width, 0);
         s->kernel(&r);
-        epilogue_run_rest(&s->epilogue, frame, (map_area){unit * r.x.output, r.x.output, 0, r.channels});
+        map_area done = {line * s->width + r.first_pixel, r.end_pixel - r.first_pixel, 0,
+                         r.channels};
+        epilogue_run_rest(&s->epilogue, frame, done);
     }
+}
+
+static kernel_axis axis_of(const window_axis *a) {
+    return (kernel_axis){a->input, a->output, a->window, a->stride, a->dilation, a->pad_before};
+}
+
+/* Kernels work along the width, so a sequence that stands on end is laid on its side. */
+static window_rows rows_of(const window_geometry *g) {
+    const window_axis *x = &g->axes[1];
+    bool on_end = x->input == 1 && x->output == 1 && x->window == 1;
+    return (window_rows){axis_of(&g->axes[on_end]), axis_of(&g->axes[!on_end]),
+                         .channels = g->channels};
+}
+
+static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, window_step *s,
+                             double taps) {
+    const tensor_shape *out = &op->out->type.shape;
+    TRY(epilogue_plan(p, op, chain, &s->epilogue));
+    return plan_add_step(p, op, window_work, s,
+                         out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
+                         (double)shape_count(out) * (taps / 8 + s->epilogue.rest.cycles));
 }
 
 bool takes_window(const ir_op *op) {
@@ -34,27 +64,69 @@ bool takes_window(const ir_op *op) {
            shape_last(&op->in[0]->type.shape) == shape_last(&op->out->type.shape);
 }
 
-static kernel_axis axis_of(const window_axis *a) {
-    return (kernel_axis){a->input, a->output, a->window, a->stride, a->dilation, a->pad_before};
-}
-
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
     const kernel_set *kernels = p->plan->target.kernels;
+    const tensor_shape *image = &op->in[0]->type.shape;
     bool depthwise = op->def == &op_depthwise_conv2d;
     window_geometry g;
-    TRY(window_resolve(op->attrs, &op->in[0]->type.shape,
-                       depthwise ? op->in[1]->type.shape.dims : NULL, &g));
+    TRY(window_resolve(op->attrs, image, depthwise ? op->in[1]->type.shape.dims : NULL, &g));
+    window_rows rows = rows_of(&g);
     window_step *s;
     TRY_NEW(s, p->arena, 1);
-    s->kernel = op->def == &op_max_pool ? kernels->max_pool : kernels->average_pool;
-    s->rows = (window_rows){axis_of(&g.axes[0]), axis_of(&g.axes[1]), .channels = g.channels};
+    *s = (window_step){op->def == &op_max_pool ? kernels->max_pool : kernels->average_pool, rows,
+                       shape_product(image, 1, 4), rows.y.output, .width = rows.x.output};
     TRY(plan_read(p, op->in[0], &s->image));
     if (depthwise) {
         s->kernel = kernels->depthwise;
         TRY(plan_read(p, op->in[1], &s->filter));
     }
-    TRY(epilogue_plan(p, op, chain, &s->epilogue));
-    double taps = (double)g.axes[0].window * (double)g.axes[1].window;
-    double cycles = (double)shape_count(&op->out->type.shape) * (taps / 8 + s->epilogue.rest.cycles);
-    return plan_add_step(p, op, window_work, s, g.batch * g.axes[0].output, cycles);
+    return add_step(p, op, chain, s, (double)rows.y.window * (double)rows.x.window);
+}
+
+bool takes_transposed_conv(const ir_op *op) {
+    const window_attrs *attrs = op->attrs;
+    for (int64_t i = 0; i < attrs->dilations.count; i++)
+        if (attrs->dilations.items[i] != 1) return false;
+    return !format_channels_first(attrs->data_format) &&
+           op->in[1]->type.shape.dims[2] == shape_last(&op->out->type.shape);
+}
+
+/* A product turns each input pixel into its patch of the output. The filter is that product's
+ * right-hand matrix, transposed. */
+static tufa_status *plan_patches(planner *p, const ir_op *op, plan_ref *out) {
+    static const gemm_product only = {0};
+    const tensor_shape *filter = &op->in[1]->type.shape;
+    int64_t depth = shape_last(filter), patch = shape_product(filter, 0, 3);
+    int64_t pixels = shape_product(&op->in[2]->type.shape, 0, 3);
+    TRY(shape_check(&SHAPE(pixels, patch)));
+    TRY(plan_temporary(p, pixels * patch * (int64_t)sizeof(float), out));
+    gemm_spec spec = {
+        .row_counts = {1, 1, 1, pixels},
+        .row_strides = {0, 0, 0, depth},
+        .tap_count = 1,
+        .weights = op->in[1],
+        .packing = {1, depth, patch, .depth_step = 1, .column_step = depth},
+        .products = &only,
+        .product_count = 1,
+        .epilogue = epilogue_of_nothing(patch),
+    };
+    spec.epilogue.out = *out;
+    TRY(plan_read(p, op->in[2], &spec.a));
+    return gemm_plan(p, op, &spec);
+}
+
+tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain) {
+    const tensor_shape *filter = &op->in[1]->type.shape;
+    window_geometry g;
+    TRY(window_resolve(op->attrs, &op->out->type.shape, filter->dims, &g));
+    window_rows rows = rows_of(&g);
+    window_step *s;
+    TRY_NEW(s, p->arena, 1);
+    *s = (window_step){p->plan->target.kernels->sum_patches, rows, .height = rows.y.input,
+                       .width = rows.x.input};
+    TRY(plan_patches(p, op, &s->image));
+    s->image_size = rows.y.output * rows.x.output * shape_product(filter, 0, 3);
+    double overlap = (double)int_ceil_div(rows.y.window, rows.y.stride) *
+                     (double)int_ceil_div(rows.x.window, rows.x.stride);
+    return add_step(p, op, chain, s, 2 * overlap);
 }

@@ -20,7 +20,20 @@ def test_mat_mul_tiles(rows):
     def products(a, *rights):
         return [tf.matmul(a[:, : b.shape[0]], b) for b in rights]
 
-    sizes = [(1, 1), (3, 7), (4, 8), (5, 9), (8, 16), (9, 17), (31, 24), (70, 64), (67, 147)]
+    sizes = [
+        (1, 1),
+        (70, 1),
+        (13, 2),
+        (64, 4),
+        (3, 7),
+        (4, 8),
+        (5, 9),
+        (8, 16),
+        (9, 17),
+        (31, 24),
+        (70, 64),
+        (67, 147),
+    ]
     check_graph(products, values(rows, 70), *(values(*size) for size in sizes), **EXACT)
 
 
@@ -66,13 +79,36 @@ def test_conv_geometries(seed):
     check_graph(convolutions, x, w, **EXACT)
 
 
+@pytest.mark.parametrize("channels", [1, 8, 37])
+@pytest.mark.parametrize("window, stride", [(2, 2), (3, 2), (4, 2), (3, 1), (1, 3), (5, 3)])
+def test_transposed_conv(channels, window, stride):
+    def convolutions(x, w):
+        same = [(4 * stride, 6 * stride), (3 * stride + 1, 5 * stride + 1)]
+        valid = (3 * stride + window, 5 * stride + window)
+        cases = [*((size, "SAME") for size in same), (valid, "VALID")]
+        return [tf.nn.conv2d_transpose(x, w, [2, *size, channels], stride, p) for size, p in cases]
+
+    check_graph(convolutions, values(2, 4, 6, 10), values(window, window, channels, 10), **EXACT)
+
+
+@pytest.mark.parametrize("shape", [(300, 1), (1, 300)])
+def test_windows_over_sequences(shape):
+    window = [min(size, 11) for size in shape]
+
+    def slide(x, w):
+        pooled = tf.nn.avg_pool2d(x, window, 2, "SAME")
+        return tf.tanh(tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME") / 32), pooled
+
+    check_graph(slide, values(2, *shape, 12), values(*window, 12, 1))
+
+
 def test_conv3d():
     x, w = values(2, 5, 6, 7, 3), values(2, 3, 3, 3, 18)
     check("Conv3D", input=x, filter=w, strides=[1, 2, 1, 2, 1], padding="SAME", **EXACT)
 
 
 @pytest.mark.parametrize("channels", [3, 8, 21])
-@pytest.mark.parametrize("window", [1, 2, 3, 5, 7])
+@pytest.mark.parametrize("window", [1, 2, 3, 5, 7, 9])
 def test_depthwise(channels, window):
     def convolutions(x, w, doubling):
         convolve = tf.compat.v1.nn.depthwise_conv2d_native
@@ -104,6 +140,7 @@ PRODUCERS = {
     "conv": lambda x: tf.nn.conv2d(x, values(3, 3, 20, 20), 1, "SAME"),
     "grouped": lambda x: tf.nn.conv2d(x, values(1, 1, 10, 20), 1, "SAME"),
     "depthwise": lambda x: tf.nn.depthwise_conv2d(x, values(3, 3, 20, 1), [1] * 4, "SAME"),
+    "transposed": lambda x: tf.nn.conv2d_transpose(x, values(3, 3, 20, 20), tf.shape(x), 1),
     "pool": lambda x: tf.nn.max_pool2d(x, 3, 1, "SAME"),
     "dense": lambda x: tf.tensordot(x, values(20, 20), 1),
     "batched": lambda x: tf.matmul(x, values(2, 5, 20, 20)),

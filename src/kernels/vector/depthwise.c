@@ -4,10 +4,10 @@
 #include "kernels/vector/finish.h"
 #include "kernels/vector/taps.h"
 
-enum { TILE = 7, WIDEST_SLIDING = 7 }; /* 7 divides the maps of most image classifiers */
+enum { TILE = 7, WIDEST_SLIDING = 7, PART = 4 }; /* 7 divides the maps of most image classifiers */
 
 typedef struct {
-    int64_t row, pixel; /* the first of the output */
+    int64_t pixel; /* the first of the output */
     tap_range rows; /* of the window */
 } tile_place;
 
@@ -39,13 +39,24 @@ ALWAYS_INLINE void gather(const window_rows *d, vec_f32 *sums, const float *line
     }
 }
 
-/* Every channel of a tile. A window of 0 takes any geometry; the others need a whole vector. */
+/* A window of any width, a few places at a time. */
+ALWAYS_INLINE void slide_in_parts(const window_rows *d, vec_f32 *sums, const float *line,
+                                  const float *filter, int64_t origin, int stride, bool inside) {
+    int64_t k = 0;
+    for (; k + PART <= d->x.window; k += PART)
+        slide(d, sums, line, filter + k * d->channels, origin + k, PART, stride, inside);
+    for (; k < d->x.window; k++)
+        slide(d, sums, line, filter + k * d->channels, origin + k, 1, stride, inside);
+}
+
+/* Every channel of a tile. A stride of 0 takes any geometry; the others need a whole vector of
+ * channels. A window of 0 takes any width. */
 ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int window, int stride,
                          bool inside) {
     const window_rows copy = *shared, *d = &copy; /* which the stores cannot alias */
     const int64_t channels = d->channels, origin = at->pixel * d->x.stride - d->x.pad_before;
-    const int64_t pixels = d->x.output - at->pixel;
-    const int lanes = window ? VEC_LANES : vec_lanes_for(channels);
+    const int64_t pixels = d->end_pixel - at->pixel;
+    const int lanes = stride ? VEC_LANES : vec_lanes_for(channels);
     for (int64_t next = 0; next < channels; next += VEC_LANES) {
         int64_t c = int_min(next, channels - lanes); /* the last vector overlaps the one before */
         vec_f32 sums[TILE];
@@ -55,9 +66,10 @@ ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int wi
                 d->image + (at->rows.origin + k * d->y.dilation) * d->x.input * channels + c;
             const float *filter = d->filter + k * d->x.window * channels + c;
             if (window) slide(d, sums, line, filter, origin, window, stride, inside);
+            else if (stride) slide_in_parts(d, sums, line, filter, origin, stride, inside);
             else gather(d, sums, line, filter, origin, lanes);
         }
-        int64_t offset = (at->row * d->x.output + at->pixel) * channels + c;
+        int64_t offset = (d->row * d->x.output + at->pixel) * channels + c;
         if (inside || pixels >= TILE) {
             finish_column(&d->finish, sums, TILE, c, lanes, d->out, offset, channels);
             continue;
@@ -82,7 +94,7 @@ typedef void tiles_function(const window_rows *d, const tile_place *at);
     { window, stride, inside_##window##_##stride, edge_##window##_##stride }
 
 /* clang-format off */
-SLIDING(3, 1) SLIDING(3, 2) SLIDING(5, 1) SLIDING(5, 2) SLIDING(7, 1)
+SLIDING(3, 1) SLIDING(3, 2) SLIDING(5, 1) SLIDING(5, 2) SLIDING(7, 1) SLIDING(0, 1) SLIDING(0, 2)
 
 static void any_window(const window_rows *d, const tile_place *at) { tiles(d, at, 0, 0, false); }
 /* clang-format on */
@@ -93,21 +105,22 @@ typedef struct {
 } variant;
 
 static variant choose(const window_rows *d) {
-    static const variant sliding[] = {ROW(3, 1), ROW(3, 2), ROW(5, 1), ROW(5, 2), ROW(7, 1)};
+    static const variant sliding[] = {ROW(3, 1), ROW(3, 2), ROW(5, 1), ROW(5, 2),
+                                      ROW(7, 1), ROW(0, 1), ROW(0, 2)};
     for (size_t i = 0; i < COUNT_OF(sliding) && d->x.dilation == 1 && d->channels >= VEC_LANES; i++)
-        if (sliding[i].window == d->x.window && sliding[i].stride == d->x.stride) return sliding[i];
+        if ((!sliding[i].window || sliding[i].window == d->x.window) &&
+            sliding[i].stride == d->x.stride)
+            return sliding[i];
     return (variant){0, 0, any_window, any_window};
 }
 
 void VEC_NAME(kernel_depthwise)(const window_rows *d) {
     variant chosen = choose(d);
-    for (tile_place at = {.row = d->first_row}; at.row < d->end_row; at.row++) {
-        at.rows = taps_inside(&d->y, at.row);
-        for (at.pixel = 0; at.pixel < d->x.output; at.pixel += TILE) {
-            int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
-            bool inside = origin >= 0 && at.pixel + TILE <= d->x.output &&
-                          origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
-            (inside ? chosen.inside : chosen.edge)(d, &at);
-        }
+    tile_place at = {d->first_pixel, taps_inside(&d->y, d->row)};
+    for (; at.pixel < d->end_pixel; at.pixel += TILE) {
+        int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
+        bool inside = origin >= 0 && at.pixel + TILE <= d->end_pixel &&
+                      origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
+        (inside ? chosen.inside : chosen.edge)(d, &at);
     }
 }

@@ -4,6 +4,8 @@
 #include "kernels/vector/vec.h"
 
 void VEC_NAME(kernel_gemm)(const gemm_block *block);
+void VEC_NAME(kernel_dot)(const gemm_block *block);
+void VEC_NAME(kernel_sum_patches)(const window_rows *rows);
 void VEC_NAME(kernel_depthwise)(const window_rows *rows);
 void VEC_NAME(kernel_max_pool)(const window_rows *rows);
 void VEC_NAME(kernel_average_pool)(const window_rows *rows);

@@ -28,16 +28,14 @@ ALWAYS_INLINE void pool_vectors(const window_rows *p, tap_range ys, tap_range xs
 
 ALWAYS_INLINE void pool(const window_rows *shared, bool average) {
     const window_rows copy = *shared, *p = &copy; /* which the stores cannot alias */
-    for (int64_t row = p->first_row; row < p->end_row; row++) {
-        tap_range ys = taps_inside(&p->y, row);
-        for (int64_t pixel = 0; pixel < p->x.output; pixel++) {
-            tap_range xs = taps_inside(&p->x, pixel);
-            int64_t offset = (row * p->x.output + pixel) * p->channels, c = 0;
-            for (; c + VECTORS * VEC_LANES <= p->channels; c += VECTORS * VEC_LANES)
-                pool_vectors(p, ys, xs, offset, c, VECTORS, VEC_LANES, average);
-            for (; c < p->channels; c += VEC_LANES)
-                pool_vectors(p, ys, xs, offset, c, 1, vec_lanes_for(p->channels - c), average);
-        }
+    tap_range ys = taps_inside(&p->y, p->row);
+    for (int64_t pixel = p->first_pixel; pixel < p->end_pixel; pixel++) {
+        tap_range xs = taps_inside(&p->x, pixel);
+        int64_t offset = (p->row * p->x.output + pixel) * p->channels, c = 0;
+        for (; c + VECTORS * VEC_LANES <= p->channels; c += VECTORS * VEC_LANES)
+            pool_vectors(p, ys, xs, offset, c, VECTORS, VEC_LANES, average);
+        for (; c < p->channels; c += VEC_LANES)
+            pool_vectors(p, ys, xs, offset, c, 1, vec_lanes_for(p->channels - c), average);
     }
 }
 

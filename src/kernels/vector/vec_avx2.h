@@ -41,3 +41,9 @@ ALWAYS_INLINE void vec_store_part(float *to, vec_f32 v, int lanes) {
     }
     if (lanes & 1) _mm_store_ss(to, rest);
 }
+
+ALWAYS_INLINE float vec_sum(vec_f32 v) {
+    __m128 four = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
+    __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}

@@ -38,3 +38,5 @@ ALWAYS_INLINE void vec_store_part(float *to, vec_f32 v, int lanes) {
     if (lanes > 1) to[1] = v[1];
     if (lanes > 2) to[2] = v[2];
 }
+
+ALWAYS_INLINE float vec_sum(vec_f32 v) { return (v[0] + v[2]) + (v[1] + v[3]); }

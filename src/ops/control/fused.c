@@ -3,27 +3,30 @@
 #include "ops/ops.h"
 
 static bool is_static_float(const ir_type *type) {
-    return type->dtype == TUFA_F32 && shape_is_static(&type->shape) && shape_count(&type->shape) > 0;
+    return type->dtype == TUFA_F32 && shape_is_static(&type->shape) &&
+           shape_count(&type->shape) > 0;
 }
 
-static bool has_float_operands(const ir_op *op) {
+bool fused_is_float(const ir_op *op) {
     for (int i = 0; i < op->in_count; i++)
-        if (!is_static_float(&op->in[i]->type)) return false;
+        if (!is_static_float(&op->in[i]->type) &&
+            !(ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE))
+            return false;
     return !op->faulty && op->out_count == 1 && is_static_float(&op->out->type);
 }
 
 bool fused_is_producer(const ir_op *op) {
     static const op_def *const producers[] = {
         &op_mat_mul,          &op_batch_mat_mul, &op_conv2d,   &op_conv3d,
-        &op_depthwise_conv2d, &op_max_pool,      &op_avg_pool,
+        &op_depthwise_conv2d, &op_max_pool,      &op_avg_pool, &op_conv2d_backprop_input,
     };
     for (size_t i = 0; i < COUNT_OF(producers); i++)
-        if (op->def == producers[i]) return has_float_operands(op);
+        if (op->def == producers[i]) return fused_is_float(op);
     return false;
 }
 
 bool fused_is_elementwise(const ir_op *op) {
-    return op->def->traits & OP_ELEMENTWISE && op->in_count <= 2 && has_float_operands(op);
+    return op->def->traits & OP_ELEMENTWISE && op->in_count <= 2 && fused_is_float(op);
 }
 
 bool fused_operand_layout(const tensor_shape *result, const tensor_shape *operand, int64_t columns,

@@ -9,6 +9,10 @@
 /* The operands counted are those that the elementwise ops take from outside, scalars apart. */
 enum { FUSED_MAX_OPS = 16, FUSED_MAX_OPERANDS = 7 };
 
+/* True if the op has one result, and all its data is float32 of a static shape that is not empty.
+ */
+bool fused_is_float(const ir_op *op);
+
 bool fused_is_producer(const ir_op *op);
 bool fused_is_elementwise(const ir_op *op);
 
