@@ -1,5 +1,6 @@
 /* Ops that rearrange elements, where operands or options differ from TensorFlow's. */
 #include "import/tflite/converters.h"
+#include "ops/image/non_max_suppression.h"
 #include "ops/lite/unary.h"
 
 /* The shape is an operand if that is a vector, and otherwise an option, in which [0] is a scalar's.
@@ -89,10 +90,14 @@ void tflite_mirror_pad(tflite_node *n) {
         EMIT_WITH(n, mirror_pad, ATTRS(ATTR("mode", str, mode)), node_in(n, 0), node_in(n, 1));
 }
 
-void tflite_padded_nms(tflite_node *n) {
-    ir_value **in = node_all_in(n);
-    for (int i = 2; in && i < n->op->in.count; i++) in[i] = tflite_scalar(n->b, in[i]);
-    void *attrs =
-        node_attrs(n, n->rule->op, false, ATTRS(ATTR("pad_to_max_output_size", bool, true)));
-    node_give(n, ir_build(n->b, n->rule->op, attrs, in, n->op->in.count));
+/* The fourth version has no sigma, and gives no scores. */
+void tflite_non_max_suppression(tflite_node *n) {
+    bool is_soft = n->op->code == TFLITE_NON_MAX_SUPPRESSION_V5;
+    ir_value *in[6] = {node_in(n, 0), node_in(n, 1)};
+    for (int i = 2; i < 6; i++)
+        in[i] = i < 5 || is_soft ? tflite_scalar(n->b, node_in(n, i)) : node_real(n, 0);
+    nms_attrs attrs = {.pad_to_max_output_size = true};
+    ir_op *op = ir_build(n->b, &op_lite_non_max_suppression, &attrs, in, COUNT_OF(in));
+    node_give(n, op);
+    if (!is_soft) n->out[1] = ir_result(op, 2);
 }

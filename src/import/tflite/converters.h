@@ -15,7 +15,8 @@ tflite_converter tflite_quantize, tflite_dequantize, tflite_quantized_unary,
 
 /* array.c */
 tflite_converter tflite_reshape, tflite_concat, tflite_gather, tflite_embedding,
-    tflite_strided_slice, tflite_pad, tflite_mirror_pad, tflite_space_to_batch, tflite_padded_nms;
+    tflite_strided_slice, tflite_pad, tflite_mirror_pad, tflite_space_to_batch,
+    tflite_non_max_suppression;
 
 /* products.c */
 tflite_converter tflite_conv, tflite_depthwise_conv, tflite_transposed_conv, tflite_conv3d,

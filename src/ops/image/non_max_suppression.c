@@ -21,6 +21,7 @@ typedef struct {
     bool has_overlaps; /* `boxes` is instead the matrix of their overlaps */
     float overlap_threshold, score_threshold;
     float sigma; /* if positive, an overlap lowers a box's score instead of ruling it out */
+    bool as_lite; /* an overlap that reaches the threshold rules a box out, whatever `sigma` is */
 
     heap candidates;
     int64_t *compared; /* for each box, how many chosen ones it has been held against */
@@ -51,7 +52,8 @@ static float rescore(nms *n, heap_item candidate) {
     for (int64_t j = n->chosen_count - 1;
          j >= n->compared[candidate.id] && score > n->score_threshold; j--) {
         float shared = overlap(n, candidate.id, n->chosen[j].id);
-        if (n->sigma > 0) score *= expf(-0.5f / n->sigma * shared * shared);
+        if (n->as_lite && shared >= n->overlap_threshold) score = -INFINITY;
+        else if (n->sigma > 0) score *= expf(-0.5f / n->sigma * shared * shared);
         else if (shared > n->overlap_threshold) score = -INFINITY;
     }
     n->compared[candidate.id] = n->chosen_count;
@@ -75,12 +77,15 @@ static tufa_status *nms_search(nms *n, const op_env *env) {
         n->compared[i] = 0;
         if (score > n->score_threshold) heap_push(&n->candidates, (heap_item){score, i});
     }
-    while (n->chosen_count < n->limit && n->candidates.count) {
+    int64_t limit = int_min(n->limit, n->candidates.count);
+    while (n->chosen_count < limit && n->candidates.count) {
         TRY(op_check_deadline(env));
         heap_item best = heap_pop(&n->candidates);
         float score = rescore(n, best);
         if (score == best.key) n->chosen[n->chosen_count++] = best;
-        else if (score > n->score_threshold) heap_push(&n->candidates, (heap_item){score, best.id});
+        /* LiteRT queues a chosen box again, which shows in the order of later ties. */
+        if (score > n->score_threshold && (score != best.key || n->as_lite))
+            heap_push(&n->candidates, (heap_item){score, best.id});
     }
     return NULL;
 }
@@ -131,7 +136,8 @@ static tufa_status *nms_eval(op_call *call) {
              .overlap_threshold = operand_or(call, OVERLAP_THRESHOLD, 0),
              .score_threshold = operand_or(call, SCORE_THRESHOLD, -FLT_MAX),
              .sigma = operand_or(call, SIGMA, 0),
-             .candidates.stable = true};
+             .as_lite = call->op->def == &op_lite_non_max_suppression};
+    n.candidates.stable = !n.as_lite;
     if (call->op->def == &op_non_max_suppression)
         n.overlap_threshold = ((const nms_v1_attrs *)call->attrs)->iou_threshold;
     REQUIRE(n.sigma >= 0, "soft_nms_sigma is negative");
@@ -260,14 +266,14 @@ const op_def op_non_max_suppression_v4 = {
     NMS,
 };
 
-const op_def op_non_max_suppression_v5 = {
-    .name = "NonMaxSuppressionV5",
-    .inputs = INPUTS("boxes", SCALAR("iou_threshold"), SCALAR("score_threshold"),
-                     SCALAR("soft_nms_sigma")),
-    .outputs = OP_ARGS(INDICES, ARG("selected_scores", 0, ARG_T | ARG_RANK(1)), VALID),
-    .attrs = PADDING_ATTRS,
-    NMS,
-};
+#define SOFT_NMS                                                                        \
+    .inputs = INPUTS("boxes", SCALAR("iou_threshold"), SCALAR("score_threshold"),       \
+                     SCALAR("soft_nms_sigma")),                                         \
+    .outputs = OP_ARGS(INDICES, ARG("selected_scores", 0, ARG_T | ARG_RANK(1)), VALID), \
+    .attrs = PADDING_ATTRS, NMS
+
+const op_def op_non_max_suppression_v5 = {.name = "NonMaxSuppressionV5", SOFT_NMS};
+const op_def op_lite_non_max_suppression = {.name = "LiteNonMaxSuppression", SOFT_NMS};
 
 const op_def op_non_max_suppression_with_overlaps = {
     .name = "NonMaxSuppressionWithOverlaps",
