@@ -37,6 +37,7 @@ static tufa_status *conv_shape(const op_types *t) {
 
 static tufa_status *depthwise_shape(const op_types *t) {
     const int64_t *filter = t->in[1].shape.dims;
+    REQUIRE(t->in[1].dtype != TUFA_I16, "the filter must have 8 bits");
     TRY(require_fit(dim_compatible(filter[0], 1) && divides(t->in[0].shape.dims[3], filter[3]), t));
     return forward_shape(t, filter[3]);
 }
@@ -101,32 +102,41 @@ static tufa_status *conv_eval(op_call *call) {
     return NULL;
 }
 
-static void add_products(const int16_t *x, const int16_t *weights, int64_t count, int64_t *sums) {
-    int64_t vectors = count & -8, i = 0; /* a whole number of vectors is vectorised at -O2 */
-    for (; i < vectors; i++) sums[i] += x[i] * weights[i];
-    for (; i < count; i++) sums[i] += x[i] * weights[i];
+static void add_products(const int16_t *x, const int16_t *weights, int64_t count, int32_t *sums) {
+    enum { LANES = 8 }; /* a loop of fixed length is vectorised at -O2 */
+    for (; count >= LANES; count -= LANES, x += LANES, weights += LANES, sums += LANES)
+        for (int i = 0; i < LANES; i++) sums[i] += x[i] * weights[i];
+    for (int i = 0; i < count; i++) sums[i] += x[i] * weights[i];
+}
+
+/* Each input channel as many times as it has output channels. */
+static const int16_t *spread(const convolution *c, int64_t pixel, int16_t *room) {
+    const int16_t *x = c->product.input + pixel * c->depth;
+    if (c->product.channels == c->depth) return x;
+    int64_t copies = c->product.channels / c->depth;
+    for (int64_t i = 0; i < c->depth; i++)
+        for (int64_t k = 0; k < copies; k++) room[i * copies + k] = x[i];
+    return room;
 }
 
 static tufa_status *depthwise_eval(op_call *call) {
     const lite_product_attrs *a = call->attrs;
     convolution c;
     TRY(start(call, &call->in[0], &c));
-    int64_t channels = c.product.channels, copies = channels / c.depth;
-    int16_t *weights, *repeated;
-    TRY_NEW(weights, call->scratch, call->in[1].count);
-    TRY_NEW(repeated, call->scratch, channels);
-    tensor centred = tensor_borrow(TUFA_I16, call->in[1].shape, weights);
-    tensor_cast(&call->in[1], &centred);
-    for (int64_t i = 0; i < centred.count; i++) weights[i] -= (int16_t)a->filter_zero_point;
-
+    int64_t channels = c.product.channels;
+    int16_t *weights, *room;
+    int32_t *partial;
+    TRY(lite_centre(&call->in[1], a->filter_zero_point, call->scratch, &weights));
+    TRY_NEW(room, call->scratch, channels);
+    TRY_NEW(partial, call->scratch, channels);
     while (window_next(&c.walk)) {
         memset(c.sums, 0, (size_t)channels * sizeof *c.sums);
-        WINDOW_EACH_TAP(tap, &c.walk) {
-            const int16_t *x = c.product.input + tap->pixel * c.depth;
-            for (int64_t i = 0; copies > 1 && i < c.depth; i++)
-                for (int64_t k = 0; k < copies; k++) repeated[i * copies + k] = x[i];
-            add_products(copies > 1 ? repeated : x, weights + tap->place * channels, channels,
-                         c.sums);
+        for (int64_t t = 0; t < c.walk.tap_count; t++) {
+            window_tap tap = c.walk.taps[t];
+            add_products(spread(&c, tap.pixel, room), weights + tap.place * channels, channels,
+                         partial);
+            if ((t + 1) % LITE_SAFE_TERMS && t + 1 < c.walk.tap_count) continue;
+            for (int64_t i = 0; i < channels; i++) c.sums[i] += partial[i], partial[i] = 0;
         }
         TRY(finish_pixel(&c, c.walk.pixel, c.sums));
     }

@@ -70,6 +70,7 @@ static tufa_status *start_hybrid(lite_product *p, int64_t sample_size) {
     const lite_product_attrs *a = p->call->attrs;
     const tensor *x = &p->call->in[0];
     int64_t samples = sample_size ? x->count / sample_size : 0;
+    TRY_NEW(p->input, p->call->scratch, x->count);
     TRY_NEW(p->sample_scales, p->call->scratch, samples + 1);
     for (int64_t i = 0; i < samples; i++)
         p->sample_scales[i] = quantize_sample(tensor_at(x, i * sample_size), sample_size,
@@ -77,13 +78,20 @@ static tufa_status *start_hybrid(lite_product *p, int64_t sample_size) {
     return NULL;
 }
 
+tufa_status *lite_centre(const tensor *t, int64_t zero_point, mem_arena *arena, int16_t **out) {
+    TRY_NEW(*out, arena, t->count);
+    for (int64_t first = 0; first < t->count; first += LITE_RUN) {
+        int64_t run[LITE_RUN], count = int_min(LITE_RUN, t->count - first);
+        tensor_load_ints(t, first, count, run);
+        for (int64_t i = 0; i < count; i++) (*out)[first + i] = (int16_t)(run[i] - zero_point);
+    }
+    return NULL;
+}
+
 static tufa_status *start_integer(lite_product *p) {
     const op_call *call = p->call;
     const lite_product_attrs *a = call->attrs;
-    tensor centred = tensor_borrow(TUFA_I16, call->in[0].shape, p->input);
-    tensor_cast(&call->in[0], &centred);
-    for (int64_t i = 0; i < centred.count; i++) p->input[i] -= (int16_t)a->input.zero_point;
-
+    TRY(lite_centre(&call->in[0], a->input.zero_point, call->scratch, &p->input));
     TRY_NEW(p->bias, call->scratch, p->channels);
     if (call->in_count > bias_position(call->op->def))
         tensor_load_ints(&call->in[call->in_count - 1], 0, p->channels, p->bias);
@@ -97,23 +105,19 @@ static tufa_status *start_integer(lite_product *p) {
 
 tufa_status *lite_product_start(const op_call *call, int64_t sample_size, lite_product *out) {
     *out = (lite_product){.call = call, .channels = shape_last(&call->out[0].shape)};
-    TRY_NEW(out->input, call->scratch, call->in[0].count);
     return call->in[0].dtype == TUFA_F32 ? start_hybrid(out, sample_size) : start_integer(out);
 }
-
-/* No sum of this many products of 16 and 8 bits overflows 32. */
-enum { SAFE_TERMS = 256, VECTOR_TERMS = 16 };
 
 ALWAYS_INLINE int32_t weight_at(tufa_dtype dtype, const void *row, int64_t i) {
     return dtype == TUFA_I8 ? ((const int8_t *)row)[i] : ((const uint8_t *)row)[i];
 }
 
-/* The inner loop's length is a multiple of the vector's, so that it is vectorised at -O2. */
 ALWAYS_INLINE int64_t dot_bytes(tufa_dtype dtype, const int16_t *x, const void *row,
                                 int64_t depth) {
+    enum { LANES = 16 }; /* a loop over a whole number of vectors is vectorised at -O2 */
     int64_t total = 0, done = 0;
-    while (depth - done >= VECTOR_TERMS) {
-        int64_t count = int_min(depth - done, SAFE_TERMS) & -VECTOR_TERMS;
+    while (depth - done >= LANES) {
+        int64_t count = int_min(depth - done, LITE_SAFE_TERMS) & -LANES;
         int32_t sum = 0;
         for (int64_t i = 0; i < count; i++)
             sum += x[done + i] * (int16_t)weight_at(dtype, row, done + i);

@@ -42,6 +42,12 @@ tufa_status *lite_product_check(const op_types *t, int64_t channels);
 /* What turns a sum for this output channel into the result's scale. */
 fixed_multiplier lite_product_multiplier(const ir_op *op, int64_t channel);
 
+/* No sum of this many products of 16 and 8 bits overflows 32. */
+enum { LITE_SAFE_TERMS = 256 };
+
+/* A copy of the elements, less a zero point. */
+tufa_status *lite_centre(const tensor *t, int64_t zero_point, mem_arena *arena, int16_t **out);
+
 /* One call's state. A sample is a part of the input that a hybrid op quantizes on its own. */
 typedef struct {
     const op_call *call;
