@@ -23,12 +23,11 @@ def _run_first_subgraph(interpreter, inputs):
     return {d["name"]: interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()}
 
 
-def _run_litert(model, inputs, signature, calls):
+def _run_litert(model, inputs, signature, calls, optimized):
     """Returns the inputs by name, and each call's outputs."""
-    interpreter = tf.lite.Interpreter(
-        model_content=model,
-        experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_REF,
-    )
+    resolvers = tf.lite.experimental.OpResolverType
+    resolver = resolvers.BUILTIN_WITHOUT_DEFAULT_DELEGATES if optimized else resolvers.BUILTIN_REF
+    interpreter = tf.lite.Interpreter(model_content=model, experimental_op_resolver_type=resolver)
     runner = interpreter.get_signature_list() and interpreter.get_signature_runner(signature)
     if not isinstance(inputs, dict):
         details = interpreter.get_input_details()
@@ -42,13 +41,16 @@ def _run_litert(model, inputs, signature, calls):
     return inputs, [{name: as_array(np.asarray(x)) for name, x in run.items()} for run in runs]
 
 
-def check_lite(model, inputs, signature=None, calls=1, tuned_atol=None, **comparison):
+def check_lite(
+    model, inputs, signature=None, calls=1, tuned_atol=None, optimized=False, **comparison
+):
     """`model` is a path or bytes; `inputs` is a dict, or a list in the first subgraph's order.
 
-    `tuned_atol` replaces `atol` on the tuned path. Returns the last call's outputs, by name.
+    `tuned_atol` replaces `atol` on the tuned path. `optimized` takes LiteRT's usual kernels, for an
+    op that its reference set lacks or gets wrong. Returns the last call's outputs, by name.
     """
     model = bytes(model) if isinstance(model, bytes | bytearray) else Path(model).read_bytes()
-    inputs, expected = _run_litert(model, inputs, signature, calls)
+    inputs, expected = _run_litert(model, inputs, signature, calls, optimized)
     with written(model, ".tflite") as path:
         for description, options in PATHS.items():
             if tuned_atol is not None and not options:

@@ -71,7 +71,7 @@ def from_c(tensor):
         data = [c.string_at(s.data, s.size) for s in c.cast(tensor.data, c.POINTER(String))[:count]]
     else:
         data = c.string_at(tensor.data, count * element_size(tensor.dtype))
-    return tensor.name.decode(), tensor.dtype, shape, data
+    return tensor.name.decode(errors="replace"), tensor.dtype, shape, data
 
 
 def name_list(names):
