@@ -101,7 +101,6 @@ static tufa_status *parse_head(parser *p, statement *op) {
     }
     if (op->results.count) TRY(scan_expect(&p->s, "="));
     str name = scan_word(&p->s);
-    REQUIRE(name.size, "expected an op");
     op->def = str_is(name, "return") ? &op_return : p->lookup(name);
     REQUIRE(op->def, "there is no op \"%.*s\"", STR_ARGS(name));
     return NULL;

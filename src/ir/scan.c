@@ -186,6 +186,7 @@ static tufa_status *scan_elided(ir_scanner *s, tensor *out) {
 }
 
 tufa_status *scan_tensor(ir_scanner *s, tensor *out) {
+    *out = (tensor){0};
     if (scan_accept(s, "...:")) return scan_elided(s, out);
     literal l = {.dtype = TUFA_I32};
     TRY(scan_nested(s, &l, 0));

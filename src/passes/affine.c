@@ -56,11 +56,10 @@ ir_value *affine_operand(const ir_op *op) {
     return is_within(op->in[0], 0, FLT_MAX) ? op->in[1] : NULL;
 }
 
-static tufa_status *new_term(affine_chain *chain, const tensor_shape *shape, tensor *out) {
-    double *values;
-    TRY_NEW(values, &chain->arena, shape_count(shape));
-    *out = tensor_borrow(TUFA_F64, *shape, values);
-    return NULL;
+/* Its `data` is NULL if memory ran out. */
+static tensor new_term(affine_chain *chain, const tensor_shape *shape) {
+    size_t count = (size_t)shape_count(shape);
+    return tensor_borrow(TUFA_F64, *shape, arena_alloc(&chain->arena, count, sizeof(double)));
 }
 
 static double term_at(const tensor *term, int64_t index) {
@@ -81,13 +80,13 @@ static double merge_element(merge_kind kind, double a, double b, double limit) {
 static tufa_status *merge_terms(affine_chain *chain, merge_kind kind, const tensor *a,
                                 const tensor *b, tensor *out) {
     tensor_shape shape;
-    tensor merged;
     *out = (tensor){0};
     tufa_status *mismatch = shape_broadcast(&a->shape, &b->shape, &shape);
     if (mismatch) return status_unless_harmless(mismatch);
     int64_t count = shape_count(&shape);
     if ((a->count != 1 && a->count != count) || (b->count != 1 && b->count != count)) return NULL;
-    TRY(new_term(chain, &shape, &merged));
+    tensor merged = new_term(chain, &shape);
+    TRY_ALLOC(merged.data);
     for (int64_t i = 0; i < count; i++) {
         double value = merge_element(kind, term_at(a, i), term_at(b, i), chain->cancellation_limit);
         if (!(fabs(value) <= FLT_MAX)) return NULL;
@@ -98,13 +97,16 @@ static tufa_status *merge_terms(affine_chain *chain, merge_kind kind, const tens
 }
 
 static tufa_status *append_shift(affine_chain *chain, tensor shift) {
-    affine_step *last = chain->steps.count ? &chain->steps.items[chain->steps.count - 1] : NULL;
-    tensor merged = shift;
-    if (last && last->shift.dtype) TRY(merge_terms(chain, SUM, &last->shift, &shift, &merged));
-    if (!last || !merged.dtype)
-        return LIST_PUSH(&chain->arena, &chain->steps, (affine_step){.shift = shift});
-    last->shift = merged;
-    return NULL;
+    if (chain->steps.count) {
+        affine_step *last = &chain->steps.items[chain->steps.count - 1];
+        tensor merged = shift;
+        if (last->shift.dtype) TRY(merge_terms(chain, SUM, &last->shift, &shift, &merged));
+        if (merged.dtype) {
+            last->shift = merged;
+            return NULL;
+        }
+    }
+    return LIST_PUSH(&chain->arena, &chain->steps, (affine_step){.shift = shift});
 }
 
 static tufa_status *append_scale(affine_chain *chain, tensor scale) {
@@ -125,7 +127,8 @@ static tufa_status *append_scale(affine_chain *chain, tensor scale) {
 
 static tufa_status *widen(affine_chain *chain, const ir_value *constant, const tensor_shape *shape,
                           double sign, tensor *out) {
-    TRY(new_term(chain, shape, out));
+    *out = new_term(chain, shape);
+    TRY_ALLOC(out->data);
     for (int64_t i = 0; i < out->count; i++)
         ((double *)out->data)[i] = sign * ((const float *)constant->type.value->data)[i];
     return NULL;
@@ -136,10 +139,10 @@ static tufa_status *append_norm(affine_chain *chain, const ir_op *op) {
         rank = op->out->type.shape.rank;
     tensor_shape shape = op->in[BATCH_NORM_SCALE]->type.shape;
     while (shape.rank < rank - format_channel_axis(format, rank)) TRY(shape_append(&shape, 1));
-    tensor centre, scale, offset;
+    tensor centre, offset, scale = new_term(chain, &shape);
+    TRY_ALLOC(scale.data);
     TRY(widen(chain, op->in[BATCH_NORM_MEAN], &shape, -1, &centre));
     TRY(widen(chain, op->in[BATCH_NORM_OFFSET], &shape, 1, &offset));
-    TRY(new_term(chain, &shape, &scale));
     for (int64_t c = 0; c < scale.count; c++) ((double *)scale.data)[c] = norm_factor(op, c);
     TRY(append_shift(chain, centre));
     TRY(append_scale(chain, scale));

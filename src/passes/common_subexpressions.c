@@ -23,12 +23,13 @@ static tufa_status *find_twin(seen_ops *seen, ir_op *op, ir_op **out) {
     words[2] = attr_hash(&op->def->attrs, op->attrs);
     for (int i = 0; i < op->in_count; i++) words[HEADER + i] = (uintptr_t)op->in[i];
     str key = {(const char *)words, (size_t)(HEADER + op->in_count) * sizeof *words};
-    if ((*out = map_get(&seen->by_key, key))) return NULL;
-    return map_put(&seen->by_key, &seen->arena, key, *out = op);
+    ir_op *earlier = map_get(&seen->by_key, key);
+    *out = earlier ? earlier : op;
+    return earlier ? NULL : map_put(&seen->by_key, &seen->arena, key, op);
 }
 
 static bool merge(pass_context *context, ir_builder *b, ir_op *op) {
-    ir_op *twin = NULL;
+    ir_op *twin = op;
     if (!is_mergeable(op) || !ir_check(b, find_twin(context->state, op, &twin))) return false;
     if (twin == op || !twin->block || !attr_equal(&op->def->attrs, op->attrs, twin->attrs))
         return false;

@@ -48,18 +48,17 @@ static bool *needed_variables(const ir_op *loop, mem_arena *scratch) {
     return live.needed;
 }
 
-static tufa_status *choose(const ir_op *op, mem_arena *scratch, keep_set *keep) {
-    if (op->def == &op_while) {
-        TRY_ALLOC(keep->params = keep->results = needed_variables(op, scratch));
-        return NULL;
-    }
-    TRY_NEW(keep->params, scratch, op->in_count - 1);
-    TRY_NEW(keep->results, scratch, op->out_count);
+/* False if memory ran out. */
+static bool choose(const ir_op *op, mem_arena *scratch, keep_set *keep) {
+    if (op->def == &op_while) return (keep->params = keep->results = needed_variables(op, scratch));
+    keep->params = arena_alloc(scratch, (size_t)op->in_count, sizeof(bool));
+    keep->results = arena_alloc(scratch, (size_t)op->out_count, sizeof(bool));
+    if (!keep->params || !keep->results) return false;
     for (int i = 0; i < op->out_count; i++) keep->results[i] = op->out[i].uses;
     for (int r = 0; r < op->region_count; r++)
         for (int i = 0; i < op->in_count - 1; i++)
             keep->params[i] |= op->regions[r]->params[i]->uses != NULL;
-    return NULL;
+    return true;
 }
 
 static bool keeps_all(const bool *keep, int count) { return !memchr(keep, false, (size_t)count); }
@@ -116,11 +115,12 @@ static bool prune(pass_context *context, ir_builder *b, ir_op *op) {
     mem_arena scratch = {0};
     keep_set keep = {0};
     ir_value **room =
-        arena_alloc(&scratch, (size_t)(op->in_count + op->out_count + 1), sizeof(ir_value *));
-    bool changed = ir_check(b, room ? choose(op, &scratch, &keep) : status_no_memory()) &&
-                   !(keeps_all(keep.params, op->regions[0]->param_count) &&
-                     keeps_all(keep.results, op->out_count)) &&
-                   rebuild(b, op, &keep, room);
+        arena_alloc(&scratch, (size_t)op->in_count + (size_t)op->out_count + 1, sizeof(ir_value *));
+    bool changed = false;
+    if (!room || !choose(op, &scratch, &keep)) ir_check(b, status_no_memory());
+    else if (!keeps_all(keep.params, op->regions[0]->param_count) ||
+             !keeps_all(keep.results, op->out_count))
+        changed = rebuild(b, op, &keep, room);
     arena_free(&scratch);
     return changed;
 }

@@ -418,7 +418,7 @@ def test_sums_and_zeros_of_lists():
 
     x = random_array((2, 3))
     check_graph(build, x)
-    assert_both_refuse("2 and 1 items", lambda x: stacked(tf.add_n([listed(x), listed(x[:1])])), x)
+    assert_both_refuse("lists of 2 ", lambda x: stacked(tf.add_n([listed(x), listed(x[:1])])), x)
 
 
 def test_variables_that_a_recurrent_layer_trains():

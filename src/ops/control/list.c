@@ -15,12 +15,14 @@ const object_class list_class = {"tensor list", list_destroy};
 tufa_status *list_new(mem_budget *budget, tufa_dtype dtype, const tensor_shape *element_shape,
                       tensor_list **out) {
     TRY(shape_check(element_shape));
-    TRY_ALLOC(*out = mem_alloc(sizeof **out));
-    **out = (tensor_list){.budget = object_retain(budget),
+    tensor_list *list;
+    TRY_ALLOC(list = mem_alloc(sizeof *list));
+    *list = (tensor_list){.budget = object_retain(budget),
                           .dtype = dtype,
                           .element_shape = *element_shape,
                           .limit = -1};
-    object_init(&(*out)->base, &list_class);
+    object_init(&list->base, &list_class);
+    *out = list;
     return NULL;
 }
 

@@ -28,6 +28,11 @@ tufa_status *list_new_in(tensor *handle, mem_budget *budget, tufa_dtype dtype,
 /* Makes the list that *handle holds safe to change, by replacing it with a copy if it is shared. */
 tufa_status *list_make_unique(tensor *handle, mem_budget *budget, tensor_list **out);
 
+/* One element of a tensor of lists, as a borrowed handle. */
+static inline tensor list_handle_at(const tensor *lists, int64_t index) {
+    return tensor_borrow(TUFA_VARIANT, SHAPE_SCALAR, tensor_at(lists, index));
+}
+
 /* Growing one item at a time takes constant time on average. */
 tufa_status *list_resize(tensor_list *list, int64_t count);
 

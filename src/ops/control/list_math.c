@@ -4,7 +4,7 @@
 #include "ops/control/list.h"
 
 static tufa_status *list_at(const tensor *lists, int64_t index, tensor_list **out) {
-    tensor handle = tensor_borrow(TUFA_VARIANT, SHAPE_SCALAR, tensor_at(lists, index));
+    tensor handle = list_handle_at(lists, index);
     return tensor_object(&handle, &list_class, (void **)out);
 }
 

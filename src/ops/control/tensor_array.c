@@ -1,6 +1,7 @@
 /* TF1's TensorArray: a list that changes in place, whose items are written once. The `flow` values
  * only order the ops. A handle does not outlive its run, so nothing here is locked. */
 #include "base/map.h"
+#include "ops/array/combine.h"
 #include "ops/control/list.h"
 #include "ops/ops.h"
 
@@ -32,16 +33,15 @@ static void array_destroy(object *self) {
 
 static const object_class array_class = {"TensorArray", array_destroy};
 
-/* `holder` keeps the array. */
-static tufa_status *array_new(op_call *call, mem_arena *holder, tufa_dtype dtype,
-                              const tensor_shape *shape, int64_t size, tensor_array **out) {
-    TRY_ALLOC(*out = mem_zalloc(sizeof **out));
-    object_init(&(*out)->base, &array_class);
-    tufa_status *error = arena_hold(holder, *out);
-    object_release(*out);
-    TRY(error);
-    TRY(list_new(call->env->budget, dtype, shape, &(*out)->list));
-    return list_resize((*out)->list, size);
+/* An array with no list yet, which `holder` keeps; NULL if memory ran out. */
+static tensor_array *array_new(mem_arena *holder) {
+    tensor_array *array = mem_zalloc(sizeof *array);
+    if (!array) return NULL;
+    object_init(&array->base, &array_class);
+    tufa_status *error = arena_hold(holder, array);
+    object_release(array);
+    tufa_status_free(error);
+    return error ? NULL : array;
 }
 
 static tufa_status *array_operand(const op_call *call, tensor_array **out) {
@@ -68,8 +68,9 @@ static tufa_status *give_handle(op_call *call, tensor_array *array) {
 static tufa_status *array_eval(op_call *call) {
     const array_attrs *attrs = call->attrs;
     tensor_array *array;
-    TRY(array_new(call, call->scratch, attrs->dtype, &attrs->element_shape,
-                  tensor_int(&call->in[0], 0), &array));
+    TRY_ALLOC(array = array_new(call->scratch));
+    TRY(list_new(call->env->budget, attrs->dtype, &attrs->element_shape, &array->list));
+    TRY(list_resize(array->list, tensor_int(&call->in[0], 0)));
     array->grows = attrs->dynamic_size;
     array->clears = attrs->clear_after_read;
     array->uniform = attrs->identical_element_shapes;
@@ -89,13 +90,14 @@ const op_def op_tensor_array = {
 };
 
 /* The gradient starts as zeros wherever the array has been written. */
-static tufa_status *start_gradient(op_call *call, tensor_array *array, tensor_array **out) {
+static tufa_status *start_gradient(tensor_array *array, tensor_array *gradient) {
     const tensor_list *list = array->list;
-    TRY(array_new(call, &array->arena, list->dtype, &list->element_shape, list->count, out));
-    (*out)->accumulates = true;
+    TRY(list_new(list->budget, list->dtype, &list->element_shape, &gradient->list));
+    TRY(list_resize(gradient->list, list->count));
     for (int64_t i = 0; i < list->count; i++)
         if (list->items[i].dtype || list->items[i].count == CLEARED)
-            TRY(list_get((*out)->list, i, list->items[i].shape, &(*out)->list->items[i]));
+            TRY(list_get(gradient->list, i, list->items[i].shape, &gradient->list->items[i]));
+    gradient->accumulates = true;
     array->grows = false;
     return NULL;
 }
@@ -108,7 +110,8 @@ static tufa_status *grad_eval(op_call *call) {
     REQUIRE(dtype_in(array->list->dtype, DTYPES_NUMBER), "%s has no gradient",
             dtype_name(array->list->dtype));
     if (!(gradient = map_get(&array->gradients, source))) {
-        TRY(start_gradient(call, array, &gradient));
+        TRY_ALLOC(gradient = array_new(&array->arena));
+        TRY(start_gradient(array, gradient));
         TRY_ALLOC(source.data = arena_copy(&array->arena, source.data, source.size));
         TRY(map_put(&array->gradients, &array->arena, source, gradient));
     }
@@ -127,12 +130,10 @@ const op_def op_tensor_array_grad = {
 static tufa_status *accumulate(tensor_list *list, tensor *item, const tensor *value) {
     tensor sum = {0};
     TRY(shape_merge(&item->shape, &value->shape, &sum.shape));
-    TRY(tensor_alloc(list->budget, item->dtype, &item->shape, &sum));
-    for (int64_t i = 0; i < sum.count; i++)
-        tensor_set_complex(&sum, i, tensor_complex(item, i) + tensor_complex(value, i));
+    TRY(tensor_copy(list->budget, item, &sum));
     tensor_release(item);
     *item = sum;
-    return NULL;
+    return combine_all(COMBINE_ADD, item, value);
 }
 
 static tufa_status *write_item(tensor_array *array, int64_t index, const tensor *value) {

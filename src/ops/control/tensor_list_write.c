@@ -152,13 +152,9 @@ const op_def op_tensor_list_resize = {
 /* Ops on a tensor of lists: each list is copied, and extended by its share of operand 1. */
 typedef tufa_status *list_extender(tensor_list *list, const tensor *operand, int64_t index);
 
-static tensor handle_at(const tensor *handles, int64_t index) {
-    return tensor_borrow(TUFA_VARIANT, SHAPE_SCALAR, tensor_at(handles, index));
-}
-
 static tufa_status *extend_each(op_call *call, list_extender *extend) {
     for (int64_t i = 0; i < call->out[0].count; i++) {
-        tensor handle = handle_at(&call->in[0], i);
+        tensor handle = list_handle_at(&call->in[0], i);
         tensor_list *list = NULL;
         tufa_status *error = list_make_unique(&handle, call->env->budget, &list);
         if (!error) error = arena_hold(call->scratch, list);
@@ -193,7 +189,7 @@ const op_def op_tensor_list_push_back_batch = {
 };
 
 static tufa_status *append_list(tensor_list *list, const tensor *handles, int64_t index) {
-    tensor handle = handle_at(handles, index);
+    tensor handle = list_handle_at(handles, index);
     tensor_list *tail;
     TRY(tensor_object(&handle, &list_class, (void **)&tail));
     TRY(list_check_dtype(tail, list->dtype));
