@@ -78,7 +78,7 @@ static tufa_status *read_record(const op_call *call, str rest, int64_t record) {
         bool had_text = rest.size;
         while (rest.size && is_line_break(rest.data[0])) rest = str_slice(rest, 1, rest.size);
         if (had_text && !rest.size) break;
-        str field;
+        str field = {0};
         bool quoted = attrs->use_quote_delim && str_starts_with(rest, str_of("\""));
         TRY(quoted ? take_quoted(call, &rest, &field) : take_bare(attrs, &rest, &field));
         more = rest.size > 0;

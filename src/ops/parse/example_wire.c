@@ -34,7 +34,7 @@ static tufa_status *index_entry(bytes_reader entry, const map *wanted, int64_t r
 
 static tufa_status *index_map(bytes_reader entries, const map *wanted, int64_t row) {
     for (;;) {
-        bytes_reader entry;
+        bytes_reader entry = {0};
         bool found;
         TRY(next_message(&entries, REPEATED, &entry, &found));
         if (!found) return NULL;
@@ -44,7 +44,7 @@ static tufa_status *index_map(bytes_reader entries, const map *wanted, int64_t r
 
 /* Records may be joined end to end, in which case a later entry overrides an earlier one. */
 tufa_status *example_index(str record, example_part part, const map *wanted, int64_t row) {
-    for (bytes_reader r = bytes_over(record), entries;;) {
+    for (bytes_reader r = bytes_over(record), entries = {0};;) {
         bool found;
         TRY(next_message(&r, part, &entries, &found));
         if (!found) return NULL;
@@ -54,7 +54,7 @@ tufa_status *example_index(str record, example_part part, const map *wanted, int
 
 tufa_status *example_steps(str list, str *steps, int64_t *count) {
     *count = 0;
-    for (bytes_reader r = bytes_over(list), step;; ++*count) {
+    for (bytes_reader r = bytes_over(list), step = {0};; ++*count) {
         bool found;
         TRY(next_message(&r, REPEATED, &step, &found));
         if (!found) return NULL;

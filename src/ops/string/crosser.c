@@ -5,28 +5,28 @@
 #include "base/hash.h"
 #include "ops/string/strings.h"
 
-static tufa_status *add_column(crosser *c, const op_call *call, const tensor *values, int64_t rows,
-                               cross_column **out) {
+static tufa_status *add_column(crosser *c, const op_call *call, const tensor *values,
+                               int64_t rows) {
     REQUIRE(rows >= 0, "an input has %" PRId64 " rows", rows);
     REQUIRE(!c->count || rows == c->rows, "one input has %" PRId64 " rows, and another %" PRId64,
             c->rows, rows);
     c->rows = rows;
-    *out = &c->columns[c->count++];
-    (*out)->values = values;
-    return op_scratch(call, dim_add(rows, 1), sizeof(int64_t), &(*out)->splits);
+    cross_column *column = &c->columns[c->count++];
+    column->values = values;
+    return op_scratch(call, dim_add(rows, 1), sizeof(int64_t), &column->splits);
 }
 
 tufa_status *crosser_add_dense(crosser *c, const op_call *call, const tensor *matrix) {
-    cross_column *column;
-    TRY(add_column(c, call, matrix, matrix->shape.dims[0], &column));
+    cross_column *column = &c->columns[c->count];
+    TRY(add_column(c, call, matrix, matrix->shape.dims[0]));
     for (int64_t row = 0; row <= c->rows; row++) column->splits[row] = row * matrix->shape.dims[1];
     return NULL;
 }
 
 tufa_status *crosser_add_ragged(crosser *c, const op_call *call, const tensor *values,
                                 const tensor *splits) {
-    cross_column *column;
-    TRY(add_column(c, call, values, splits->count - 1, &column));
+    cross_column *column = &c->columns[c->count];
+    TRY(add_column(c, call, values, splits->count - 1));
     return string_row_splits(call, splits, values->count, &column->splits);
 }
 
@@ -35,8 +35,8 @@ tufa_status *crosser_add_sparse(crosser *c, const op_call *call, const tensor *i
     REQUIRE(shape_same(&indices->shape, &SHAPE(values->count, 2)) && shape->count == 2,
             "indices %s, values %s and shape %s are not those of a sparse matrix",
             SHAPE_TEXT(&indices->shape), SHAPE_TEXT(&values->shape), SHAPE_TEXT(&shape->shape));
-    cross_column *column;
-    TRY(add_column(c, call, values, tensor_int(shape, 0), &column));
+    cross_column *column = &c->columns[c->count];
+    TRY(add_column(c, call, values, tensor_int(shape, 0)));
     column->is_sparse = true;
     const int64_t *index = indices->data;
     int64_t at = 0;

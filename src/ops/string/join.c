@@ -109,21 +109,18 @@ static tufa_status *segment_join_shape(const op_types *t) {
     return shape_append_range(&t->out[0].shape, in, ids->rank, in->rank);
 }
 
-/* Sorts the rows by segment, keeping their order; segment s is from bounds[s] to bounds[s + 1]. */
-static tufa_status *sort_segments(op_call *call, int64_t segments, int64_t **bounds,
-                                  int64_t **rows) {
-    int64_t *ids, *next, count = call->in[1].count;
+/* Sorts the rows by segment, keeping their order; segment s is from bounds[s] to bounds[s + 1].
+ * `bounds` starts as zeros, and has two more items than there are segments. */
+static tufa_status *sort_segments(op_call *call, int64_t segments, int64_t *bounds, int64_t *rows) {
+    int64_t *ids, count = call->in[1].count;
     TRY(tensor_ints(&call->in[1], call->scratch, &ids));
-    TRY(op_scratch(call, segments + 2, sizeof *next, &next));
-    TRY_NEW(*rows, call->scratch, count);
     for (int64_t i = 0; i < count; i++) {
         REQUIRE(ids[i] >= 0 && ids[i] < segments,
                 "segment id %" PRId64 " is not in [0, %" PRId64 ")", ids[i], segments);
-        next[ids[i] + 2]++;
+        bounds[ids[i] + 2]++;
     }
-    for (int64_t s = 2; s < segments + 2; s++) next[s] += next[s - 1];
-    for (int64_t i = 0; i < count; i++) (*rows)[next[ids[i] + 1]++] = i;
-    *bounds = next;
+    for (int64_t s = 2; s < segments + 2; s++) bounds[s] += bounds[s - 1];
+    for (int64_t i = 0; i < count; i++) rows[bounds[ids[i] + 1]++] = i;
     return NULL;
 }
 
@@ -131,7 +128,9 @@ static tufa_status *segment_join_eval(op_call *call) {
     const join_attrs *attrs = call->attrs;
     int64_t segments = call->out[0].shape.dims[0], width = call->out[0].count / segments;
     int64_t *bounds, *rows;
-    TRY(sort_segments(call, segments, &bounds, &rows));
+    TRY(op_scratch(call, segments + 2, sizeof *bounds, &bounds));
+    TRY_NEW(rows, call->scratch, call->in[1].count);
+    TRY(sort_segments(call, segments, bounds, rows));
     str *parts, *out = call->out[0].data;
     TRY_NEW(parts, call->scratch, call->in[1].count);
     for (int64_t s = 0; s < segments; s++)
