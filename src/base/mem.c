@@ -6,7 +6,7 @@
 
 #include "base/object.h"
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, SMALLEST_DISCARDED = 128 << 10 };
 
 void *mem_alloc(size_t size) { return malloc(size ? size : 1); }
 void *mem_zalloc(size_t size) { return calloc(1, size ? size : 1); }
@@ -29,6 +29,12 @@ void *mem_map(size_t size) {
 
 void mem_unmap(void *pages, size_t size) {
     if (pages) munmap(pages, size);
+}
+
+void mem_discard(const void *data, size_t size) {
+    if (size < SMALLEST_DISCARDED) return;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)data % page;
+    madvise((char *)data + lead, (size - lead) / page * page, MADV_DONTNEED);
 }
 
 struct mem_budget {

@@ -16,6 +16,9 @@ void mem_free(void *block);
 void *mem_map(size_t size);
 void mem_unmap(void *pages, size_t size);
 
+/* Gives the system back the whole pages within a large range, whose bytes are no longer needed. */
+void mem_discard(const void *data, size_t size);
+
 /* memcpy that allows NULL with a size of zero. */
 static inline void mem_copy(void *to, const void *from, size_t size) {
     if (size) memcpy(to, from, size);

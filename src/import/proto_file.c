@@ -2,25 +2,32 @@
 
 #include "wire/text_format.h"
 
-static tufa_status *read_binary(const file *f, const ProtobufCMessageDescriptor *type,
-                                mem_arena *scratch, text *translated, str *out) {
-    TRY(file_read_all(f, scratch, out));
-    if (!wire_is_text(str_slice(*out, 0, (size_t)int_min((int64_t)out->size, IMPORT_HEAD_SIZE))))
-        return NULL;
-    TRY(wire_from_text(type, *out, translated));
-    arena_free(scratch);
-    *out = text_str(translated);
-    return NULL;
-}
-
-tufa_status *proto_file_read(const import_request *request, const ProtobufCMessageDescriptor *type,
-                             proto_reader *read, import_model *model) {
+static tufa_status *read_contents(const import_request *request, wire_message message,
+                                  proto_reader *read, import_model *model) {
+    str contents = bytes_rest(&message.bytes);
+    size_t head_size = (size_t)int_min((int64_t)contents.size, IMPORT_HEAD_SIZE);
     mem_arena scratch = {0};
     text translated = {0};
-    str encoded;
-    tufa_status *error = read_binary(request->file, type, &scratch, &translated, &encoded);
-    if (!error) error = read(request, wire_over(type, encoded), &scratch, model);
+    tufa_status *error = NULL;
+    if (wire_is_text(str_slice(contents, 0, head_size))) {
+        error = wire_from_text(message.type, contents, &translated);
+        message.bytes = bytes_over(text_str(&translated));
+        mem_discard(contents.data, contents.size);
+    }
+    if (!error) error = read(request, message, &scratch, model);
     text_free(&translated);
     arena_free(&scratch);
+    return error;
+}
+
+/* The file is copied rather than mapped, since a mapping faults if the file shrinks meanwhile. */
+tufa_status *proto_file_read(const import_request *request, const ProtobufCMessageDescriptor *type,
+                             proto_reader *read, import_model *model) {
+    size_t size = request->file->size;
+    char *data;
+    TRY_ALLOC(data = mem_map(size));
+    tufa_status *error = file_read_at(request->file, 0, data, size);
+    if (!error) error = read_contents(request, wire_over(type, (str){data, size}), read, model);
+    mem_unmap(data, size);
     return error;
 }

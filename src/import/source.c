@@ -90,6 +90,9 @@ static tufa_status *read_nodes(source_graph *g, source_body *body, wire_message 
         tufa_status *error = read_node(g, body, *message, &decoded);
         arena_free(&decoded);
         TRY(error);
+        /* A function's bytes stay, since decoding it may fail for now and be tried again. */
+        if (body == &g->body)
+            mem_discard(bytes_rest(&message->bytes).data, bytes_left(&message->bytes));
     }
     return NULL;
 }
@@ -214,7 +217,10 @@ static tufa_status *read_implementation(wire_message function, mem_arena *scratc
         TRY(wire_child(*attr, "key", &key));
         TRY(wire_child(*attr, "value.s", &value));
         str name = bytes_rest(&key.bytes), word = bytes_rest(&value.bytes);
-        if (str_is(name, "api_implements")) out->interface = word;
+        if (str_is(name, "api_implements")) {
+            out->interface = (str){arena_copy(scratch, word.data, word.size), word.size};
+            TRY_ALLOC(out->interface.data);
+        }
         if (str_is(name, "api_preferred_device")) out->for_gpu = str_is(word, "GPU");
         is_gradient |= str_find_word("forward_function_name backward_function_name", name) >= 0;
     }
@@ -234,6 +240,7 @@ static tufa_status *add_function(source_graph *g, wire_message message, source_f
     char *copy;
     TRY_ALLOC(copy = mem_alloc(encoded.size));
     mem_copy(copy, encoded.data, encoded.size);
+    mem_discard(encoded.data, encoded.size);
     f->encoded = (str){copy, encoded.size};
     *out = f;
     return map_put(&g->functions, &g->arena, str_of(f->name), f);
@@ -247,8 +254,8 @@ static tufa_status *read_library(source_graph *g, wire_message graph, mem_arena 
     TRY(wire_children(graph, "library.function", scratch, &functions));
     LIST_EACH(message, &functions) {
         implementation found = {0};
-        TRY(add_function(g, *message, &found.function));
         TRY(read_implementation(*message, scratch, &found));
+        TRY(add_function(g, *message, &found.function));
         if (!found.interface.size) continue;
         if (found.for_gpu) TRY(LIST_PUSH(scratch, &for_gpu, found));
         else TRY(map_put(&for_cpu, scratch, found.interface, found.function));

@@ -126,7 +126,9 @@ typedef struct {
     int producer; /* the version of the format that was written */
 } source_graph;
 
-/* From a Graph message. `owner` holds the result, which does not depend on the message. */
+/* From a Graph message. `owner` holds the result, which does not depend on the message. Large
+ * nodes and functions are discarded from the message as they are read, so that weights are never
+ * all resident twice. */
 tufa_status *source_graph_read(wire_message message, mem_budget *budget, mem_arena *owner,
                                source_graph **out);
 
