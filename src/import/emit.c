@@ -9,6 +9,7 @@
 typedef struct emitted {
     ir_value *value;
     tufa_dtype referent; /* of a TF1 reference, whose value is the variable's handle; else none */
+    bool is_foreign; /* it comes straight from an unknown op */
 } emitted;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct scope {
     const struct scope *outer;
     int depth;
+    bool is_setup;
     source_graph *source;
     const source_function *function; /* NULL in the top graph */
     int64_t *nodes_left; /* calls can multiply the work without making a single op */
@@ -53,7 +55,8 @@ static tufa_status *gather_operands(scope *s, const df_node *node, operands *out
         emitted operand = from.node->outputs[from.index];
         if (operand.referent && !takes_reference(node, out->count, i)) {
             variable_read_attrs attrs = {operand.referent};
-            operand = (emitted){IR_BUILD(&s->builder, &op_read_variable, &attrs, operand.value), 0};
+            operand =
+                (emitted){.value = IR_BUILD(&s->builder, &op_read_variable, &attrs, operand.value)};
         }
         out->items[i] = operand;
     }
@@ -91,7 +94,7 @@ static tufa_status *add_params(scope *s, const df_body *body, operands in) {
         const emitted *operand = &in.items[first++];
         tufa_dtype dtype = (*param)->dtype ? (*param)->dtype : operand->value->type.dtype;
         TRY(new_outputs(s, *param, 1));
-        (*param)->outputs->referent = operand->referent;
+        *(*param)->outputs = *operand;
         TRY(ir_add_param(s->builder.block, (ir_type){.dtype = dtype, .shape = SHAPE_UNKNOWN},
                          &(*param)->outputs->value));
     }
@@ -172,7 +175,8 @@ static tufa_status *emit_op(scope *s, df_node *node, const op_def *def, const vo
     if (!op) return ir_finish(&s->builder);
     TRY(new_outputs(s, node, op->out_count));
     for (int i = 0; i < op->out_count; i++)
-        node->outputs[i] = (emitted){&op->out[i], referent_of(node, op, in, i)};
+        node->outputs[i] =
+            (emitted){&op->out[i], referent_of(node, op, in, i), node->role == ROLE_UNKNOWN};
     return NULL;
 }
 
@@ -188,9 +192,21 @@ static tufa_status *emit_known(scope *s, df_node *node, operands in) {
     return emit_op(s, node, node->def, node->attrs, in, regions);
 }
 
+/* Setup also fills resources of kinds that tufa lacks, such as a tokenizer or an iterator. That can
+ * be left out, because an entry that uses one is refused for its own unsupported ops. */
+static bool only_sets_up_foreign_state(const df_node *node, operands in) {
+    bool touches_foreign = node->used_outputs > 0;
+    for (int i = 0; i < in.count; i++) {
+        if (in.items[i].is_foreign) touches_foreign = true;
+        else if (in.items[i].value->type.dtype == TUFA_RESOURCE) return false;
+    }
+    return touches_foreign;
+}
+
 static tufa_status *emit_unknown(scope *s, df_node *node, operands in) {
     unsupported_attrs attrs = {str_of(node->source->op->name), node->used_outputs};
-    const op_def *def = node->is_awaited ? &op_unsupported_effect : &op_unsupported;
+    bool must_run = node->is_awaited && !(s->is_setup && only_sets_up_foreign_state(node, in));
+    const op_def *def = must_run ? &op_unsupported_effect : &op_unsupported;
     return emit_op(s, node, def, &attrs, in, (block_list){0});
 }
 
@@ -246,6 +262,7 @@ static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir
     df_graph graph;
     int64_t nodes_left = LIMIT_OPS;
     scope s = {.source = source,
+               .is_setup = entry->is_setup,
                .nodes_left = &nodes_left,
                .graph = &graph,
                .builder = ir_builder_at_end(block)};

@@ -27,6 +27,7 @@ typedef struct {
     import_ports inputs, outputs;
     const char *const *targets; /* nodes that run for their effects */
     int target_count;
+    bool is_setup; /* it may leave out unsupported ops that only prepare other such ops */
 } import_entry;
 
 typedef struct {

@@ -37,11 +37,21 @@ static bool has_all(const char *tags, const char *wanted) {
     return true;
 }
 
+/* TensorFlow Hub's first format has no tags on the metagraph that is meant for inference. */
+static const char *default_tags(const char *const *tags, size_t count) {
+    const char *fallback = count == 1 ? tags[0] : "serve";
+    for (size_t i = 0; i < count; i++) {
+        if (!strcmp(tags[i], "serve")) return tags[i];
+        if (!tags[i][0]) fallback = tags[i];
+    }
+    return fallback;
+}
+
 static tufa_status *choose(wire_messages metas, const char *wanted, meta_graph *out) {
     const char **tags;
     TRY_NEW(tags, out->scratch, metas.count);
     for (size_t i = 0; i < metas.count; i++) TRY(read_tags(metas.items[i], out->scratch, &tags[i]));
-    if (!wanted) wanted = metas.count == 1 ? tags[0] : "serve";
+    if (!wanted) wanted = default_tags(tags, metas.count);
     for (size_t i = 0; i < metas.count; i++) {
         if (wanted != tags[i] && !(has_all(tags[i], wanted) && has_all(wanted, tags[i]))) continue;
         out->message = metas.items[i];
@@ -52,6 +62,20 @@ static tufa_status *choose(wire_messages metas, const char *wanted, meta_graph *
     text_printf(&message, "no metagraph has the tags \"%s\"; choose one of:", wanted);
     for (size_t i = 0; i < metas.count; i++) text_printf(&message, " \"%s\"", tags[i]);
     return text_to_error(&message, TUFA_NOT_FOUND);
+}
+
+tufa_status *saved_model_collection(const meta_graph *meta, const char *name,
+                                    const Tf__Collection **out) {
+    wire_messages collections = {0};
+    *out = NULL;
+    TRY(wire_children(meta->message, "collection_def", meta->scratch, &collections));
+    LIST_EACH(collection, &collections) {
+        wire_message key;
+        TRY(wire_child(*collection, "key", &key));
+        if (str_is(bytes_rest(&key.bytes), name))
+            return wire_decode_child(*collection, "value", meta->scratch, out);
+    }
+    return NULL;
 }
 
 /* An absolute path, so that the process may change its working folder. */

@@ -12,8 +12,12 @@ typedef struct {
     const char *init_op; /* NULL if there is none */
 } meta_graph;
 
+/* Sets *out to NULL if the metagraph has no such collection. */
+tufa_status *saved_model_collection(const meta_graph *meta, const char *name,
+                                    const Tf__Collection **out);
+
 /* Sets the model's signatures, and the init op if a pseudo-signature names it. */
 tufa_status *saved_model_read_signatures(meta_graph *meta);
 
 /* Points the assets at their files, and sets the model's setup entries. */
-tufa_status *saved_model_read_setup(meta_graph *meta);
+tufa_status *saved_model_read_setup(const meta_graph *meta);

@@ -2,21 +2,6 @@
 #include "import/saved_model.h"
 #include "import/unrestored.h"
 
-/* NULL if the metagraph has no such collection. */
-static tufa_status *find_collection(const meta_graph *meta, const char *name,
-                                    const Tf__Collection **out) {
-    wire_messages collections = {0};
-    *out = NULL;
-    TRY(wire_children(meta->message, "collection_def", meta->scratch, &collections));
-    LIST_EACH(collection, &collections) {
-        wire_message key;
-        TRY(wire_child(*collection, "key", &key));
-        if (str_is(bytes_rest(&key.bytes), name))
-            return wire_decode_child(*collection, "value", meta->scratch, out);
-    }
-    return NULL;
-}
-
 /* A string scalar that the model holds. */
 static tufa_status *hold_path(import_model *model, const char *path, const tensor **out) {
     TRY_ALLOC(path);
@@ -36,7 +21,7 @@ static tufa_status *hold_path(import_model *model, const char *path, const tenso
 static tufa_status *list_assets(const meta_graph *meta, wire_messages *out) {
     const Tf__Collection *older = NULL;
     TRY(wire_children(meta->message, "asset_file_def", meta->scratch, out));
-    if (!out->count) TRY(find_collection(meta, "saved_model_assets", &older));
+    if (!out->count) TRY(saved_model_collection(meta, "saved_model_assets", &older));
     for (size_t i = 0; older && older->any_list && i < older->any_list->n_value; i++) {
         str encoded = wire_str(older->any_list->value[i]->value);
         TRY(LIST_PUSH(meta->scratch, out, wire_over(&tf__asset_file_def__descriptor, encoded)));
@@ -67,57 +52,74 @@ static tufa_status *place_assets(const meta_graph *meta) {
 
 /* ---- Entries ---- */
 
-static tufa_status *find_init_op(meta_graph *meta) {
-    static const char *const names[] = {"saved_model_main_op", "legacy_init_op"};
-    for (size_t i = 0; i < COUNT_OF(names) && !meta->init_op; i++) {
-        const Tf__Collection *collection;
-        TRY(find_collection(meta, names[i], &collection));
-        if (!collection) continue;
-        REQUIRE(collection->node_list && collection->node_list->n_value == 1,
-                "collection \"%s\" must hold exactly one node", names[i]);
-        meta->init_op = collection->node_list->value[0];
+static tufa_status *add_target(import_model *model, setup_targets *targets, const char *name) {
+    TRY_ALLOC(name = arena_strdup(&model->arena, name));
+    return LIST_PUSH(&model->arena, targets, name);
+}
+
+/* With no init op, TensorFlow's Python still fills the tables. */
+static tufa_status *find_init_ops(const meta_graph *meta, setup_targets *out) {
+    static const char *const names[] = {"saved_model_main_op", "legacy_init_op",
+                                        "table_initializer"};
+    if (meta->init_op) return add_target(meta->model, out, meta->init_op);
+    for (size_t i = 0; i < COUNT_OF(names) && !out->count; i++) {
+        const Tf__Collection *found;
+        TRY(saved_model_collection(meta, names[i], &found));
+        for (size_t k = 0; found && found->node_list && k < found->node_list->n_value; k++)
+            TRY(add_target(meta->model, out, found->node_list->value[k]));
     }
     return NULL;
 }
 
-static tufa_status *add_entry(import_model *model, import_entry *entries, const char *name,
-                              const char *target) {
-    const char **targets;
-    TRY_NEW(targets, &model->arena, 1);
-    TRY_ALLOC(*targets = arena_strdup(&model->arena, target));
-    entries[model->setup_count++] =
-        (import_entry){.name = name, .targets = targets, .target_count = 1};
-    return NULL;
+static void set_targets(import_entry *entry, setup_targets targets) {
+    entry->targets = targets.items;
+    entry->target_count = (int)targets.count;
 }
 
-static tufa_status *add_restore(import_model *model, import_entry *entries, const Tf__Saver *saver,
-                                const char *prefix) {
+static tufa_status *use_saver(import_model *model, const Tf__Saver *saver, const char *prefix,
+                              import_entry *restore, setup_targets *targets) {
     import_port *port;
     TRY_NEW(port, &model->arena, 1);
     *port = (import_port){.key = "checkpoint", .dtype = TUFA_STRING};
     TRY_ALLOC(port->tensor = arena_strdup(&model->arena, saver->filename_tensor_name));
     TRY(hold_path(model, prefix, &port->value));
-    TRY(add_entry(model, entries, "restoring variables", saver->restore_op_name));
-    entries[model->setup_count - 1].inputs = (import_ports){port, 1};
+    TRY(add_target(model, targets, saver->restore_op_name));
+    restore->inputs = (import_ports){port, 1};
+    set_targets(restore, *targets);
     return NULL;
 }
 
-tufa_status *saved_model_read_setup(meta_graph *meta) {
-    import_model *model = meta->model;
-    import_entry *entries;
+static tufa_status *find_restore_ops(const meta_graph *meta, import_entry *restore) {
     const char *prefix, *index;
     Tf__Saver *saver;
-    TRY_NEW(entries, &model->arena, 2);
-    model->setup = entries;
-    TRY_ALLOC(prefix = arena_printf(meta->scratch, "%s/variables/variables", model->folder));
+    setup_targets targets = {0};
+    TRY_ALLOC(prefix = arena_printf(meta->scratch, "%s/variables/variables", meta->model->folder));
     TRY_ALLOC(index = arena_printf(meta->scratch, "%s.index", prefix));
     TRY(wire_decode_child(meta->message, "saver_def", meta->scratch, &saver));
-    TRY(place_assets(meta));
-    TRY(find_init_op(meta));
+    bool has_saver = saver->restore_op_name[0];
+    if (file_kind_of(index) == FILE_ABSENT)
+        return has_saver ? unrestored_refuse(meta, index) : NULL;
+    if (has_saver) TRY(use_saver(meta->model, saver, prefix, restore, &targets));
+    TRY(has_saver ? unrestored_by_object(meta, prefix, &targets)
+                  : unrestored_by_name(meta, prefix, &targets));
+    set_targets(restore, targets);
+    return NULL;
+}
 
-    bool has_saver = saver->restore_op_name[0], has_index = file_kind_of(index) != FILE_ABSENT;
-    if (has_saver && has_index) TRY(add_restore(model, entries, saver, prefix));
-    if (meta->init_op) TRY(add_entry(model, entries, "running the init op", meta->init_op));
-    if (!has_saver) return NULL;
-    return has_index ? unrestored_recover(meta, prefix, entries) : unrestored_refuse(meta, index);
+tufa_status *saved_model_read_setup(const meta_graph *meta) {
+    import_model *model = meta->model;
+    import_entry *entries;
+    setup_targets init_ops = {0};
+    TRY_NEW(entries, &model->arena, 2);
+    entries[0] = (import_entry){.name = "restoring variables", .is_setup = true};
+    entries[1] = (import_entry){.name = "running the init op", .is_setup = true};
+    model->setup = entries;
+    model->setup_count = 2;
+    TRY(place_assets(meta));
+    TRY(find_init_ops(meta, &init_ops));
+    set_targets(&entries[1], init_ops);
+    TRY(find_restore_ops(meta, &entries[0]));
+    if (!entries[1].target_count) model->setup_count--;
+    if (!entries[0].target_count) model->setup++, model->setup_count--;
+    return NULL;
 }

@@ -100,9 +100,11 @@ static tufa_status *read_signature(const meta_graph *meta, const Tf__NamedSignat
     TRY(read_side(&inputs, proto->inputs, proto->n_inputs));
     TRY(read_side(&outputs, proto->outputs, proto->n_outputs));
     TRY(set_defaults(meta, proto, &inputs.ports));
-    *out = (import_entry){arena_strdup(&meta->model->arena, named->key), ports_sorted(inputs.ports),
-                          ports_sorted(outputs.ports), outputs.targets.items,
-                          (int)outputs.targets.count};
+    *out = (import_entry){.name = arena_strdup(&meta->model->arena, named->key),
+                          .inputs = ports_sorted(inputs.ports),
+                          .outputs = ports_sorted(outputs.ports),
+                          .targets = outputs.targets.items,
+                          .target_count = (int)outputs.targets.count};
     TRY_ALLOC(out->name);
     return NULL;
 }

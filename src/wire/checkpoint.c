@@ -179,6 +179,8 @@ static tufa_status *place_piece(const stored_tensor *s, const piece *p, mem_aren
 }
 
 static tufa_status *assemble(const stored_tensor *s, mem_arena *scratch, const tensor *into) {
+    if (dtype_in(s->dtype, DTYPES_OBJECT))
+        return status_unimplemented("a stored %s is not supported", dtype_name(s->dtype));
     if (s->pieces.count == 1 && shape_same(&s->pieces.items->box.size, &into->shape)) {
         TRY(read_piece(s->pieces.items, scratch, into));
     } else {
@@ -283,8 +285,6 @@ static tufa_status *describe(stored_tensor *s, checkpoint *c, str key, const che
     checkpoint_part all = {0};
     TRY(decode_entry(c, key, &tf__bundle_entry__descriptor, scratch, &entry));
     TRY(wire_dtype(entry->dtype, &s->dtype));
-    if (!dtype_in(s->dtype, DTYPES_PLAIN | DTYPE(STRING)))
-        return status_unimplemented("a stored %s is not supported", dtype_name(s->dtype));
     TRY(wire_shape(entry->shape, &all.whole));
     REQUIRE(shape_is_static(&all.whole), "its shape is %s", SHAPE_TEXT(&all.whole));
     TRY(shape_check(&all.whole));
@@ -293,6 +293,7 @@ static tufa_status *describe(stored_tensor *s, checkpoint *c, str key, const che
     REQUIRE(shape_same(&s->wanted.whole, &all.whole), "its shape is %s, but the model expects %s",
             SHAPE_TEXT(&all.whole), SHAPE_TEXT(&s->wanted.whole));
     REQUIRE(lies_within(&s->wanted), "the slice lies outside its shape %s", SHAPE_TEXT(&all.whole));
+    if (dtype_in(s->dtype, DTYPES_OBJECT)) return NULL; /* refused only if it is read */
     if (entry->n_slices) return add_slices(s, c, key, entry, scratch);
     return shape_count(&s->wanted.size) ? add_piece(s, c, entry, &all) : NULL;
 }

@@ -17,7 +17,7 @@ SPEC = tf.TensorSpec([None, 3], tf.float32, "x")
 
 
 def save_v1(folder, build, tags=(("serve",),), as_text=False):
-    """`build` gives the inputs and outputs, by key. Returns a function that runs the first tags."""
+    """`build` is given the tags after the first, and returns the inputs and outputs by key."""
     builder = v1.saved_model.Builder(str(folder))
     for index, tag_set in enumerate(tags):
         with tf.Graph().as_default(), v1.Session() as session:
@@ -58,15 +58,11 @@ def dense(*extra_tags, partitioner=None, use_resource=False):
     return {"x": x}, {"y": tf.matmul(x, w) + len(extra_tags)}
 
 
-def module_of(function, *specs, **tracked):
+def save(folder, function, *specs, options=None, **tracked):
     module = tf.Module()
     for name, value in tracked.items():
         setattr(module, name, value)
-    return module, tf.function(function, input_signature=specs, autograph=False)
-
-
-def save(folder, function, *specs, options=None, **tracked):
-    module, signature = module_of(function, *specs, **tracked)
+    signature = tf.function(function, input_signature=specs, autograph=False)
     tf.saved_model.save(module, str(folder), signature, options)
 
 
@@ -116,6 +112,44 @@ def test_a_table_with_a_reference_for_a_handle(tmp_path):
 def test_partitioned_variables(tmp_path, axis):
     save_v1(tmp_path / "model", lambda: dense(partitioner=v1.fixed_size_partitioner(3, axis)))
     check_v1(tmp_path / "model", {"x": X})
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_a_hub_module_has_no_tags_saver_or_init_op(tmp_path, use_resource):
+    def build(*extra_tags):
+        inputs, outputs = dense(
+            *extra_tags, partitioner=v1.fixed_size_partitioner(2), use_resource=use_resource
+        )
+        source = tf.lookup.KeyValueTensorInitializer([1, 2], [0.5, 2.5])
+        found = v1.lookup.StaticHashTable(source, -1).lookup(tf.shape(inputs["x"])[0])
+        return inputs, {"y": outputs["y"] * found + v1.get_variable("b", [200])}
+
+    def make_module(meta):
+        meta.meta_info_def.ClearField("tags")
+        meta.ClearField("saver_def")
+        meta.collection_def.pop("saved_model_main_op", None)
+        meta.signature_def.pop("__saved_model_init_op", None)
+
+    save_v1(tmp_path / "model", build, tags=[("serve",), ("train", "more")])
+    expected = run_model(tmp_path / "model", {"x": X})["y"]
+    check_v1(tmp_path / "model", {"x": X})
+    edit(tmp_path / "model", make_module)
+    assert_same(run_model(tmp_path / "model", {"x": X})["y"], expected)
+
+
+def test_setup_may_leave_out_only_what_no_signature_can_see(tmp_path):
+    def build(write=False):
+        iterator = v1.data.make_initializable_iterator(tf.data.Dataset.range(3))
+        extra = tf.io.write_file(str(tmp_path / "written"), "x") if write else iterator.initializer
+        v1.add_to_collection(v1.GraphKeys.TABLE_INITIALIZERS, extra)
+        return dense()
+
+    save_v1(tmp_path / "iterator", build)
+    check_v1(tmp_path / "iterator", {"x": X})
+    save_v1(tmp_path / "writer", lambda: build(write=True))
+    with pytest.raises(TufaError, match="WriteFile.*may not write files"):
+        run_model(tmp_path / "writer", {"x": X})
+    assert not (tmp_path / "written").exists()
 
 
 def test_tags(tmp_path):
@@ -178,6 +212,12 @@ def test_shards_that_cut_variables(tmp_path):
     outputs = run_model(tmp_path, {"x": X})  # TensorFlow cannot read back the strings that it cut
     assert_same(outputs["output_0"], (X @ w).numpy())
     assert_same(outputs["output_1"], names.numpy())
+
+
+def test_large_constants_in_the_graph_and_in_a_function(tmp_path):
+    captured, inner = tf.constant(random_array((3, 30000))), random_array((3, 30000))
+    save(tmp_path, lambda x: x @ captured + x @ inner, SPEC)
+    check_saved_model(tmp_path, {"x": X})
 
 
 def test_an_index_of_several_blocks(tmp_path):
