@@ -31,24 +31,32 @@ tufa_status *status_of_input(tufa_status *status);
 #define status_corrupt(...) status_new(TUFA_DATA_LOSS, __VA_ARGS__)
 #define status_internal(...) status_new(TUFA_INTERNAL, __VA_ARGS__)
 
+/* Returns a status that was just made. The static analyzer does not act on returns_nonnull. */
+#define RETURN_MADE(status)                  \
+    do {                                     \
+        tufa_status *made_ = (status);       \
+        if (!made_) __builtin_unreachable(); \
+        return made_;                        \
+    } while (0)
+
 /* Returns the error of `call`, if any, after adding the optional printf-style context. */
 #define TRY(call, ...)                                                 \
     do {                                                               \
         tufa_status *failure_ = (call);                                \
         if (failure_) {                                                \
             __VA_OPT__(failure_ = status_wrap(failure_, __VA_ARGS__);) \
-            return failure_;                                           \
+            RETURN_MADE(failure_);                                     \
         }                                                              \
     } while (0)
 
 /* Returns TUFA_INVALID_ARGUMENT with the printf-style message unless `condition` holds. */
-#define REQUIRE(condition, ...)                               \
-    do {                                                      \
-        if (!(condition)) return status_invalid(__VA_ARGS__); \
+#define REQUIRE(condition, ...)                                     \
+    do {                                                            \
+        if (!(condition)) RETURN_MADE(status_invalid(__VA_ARGS__)); \
     } while (0)
 
 /* Returns "out of memory" if an allocation gave NULL. */
-#define TRY_ALLOC(pointer)                                \
-    do {                                                  \
-        if ((pointer) == NULL) return status_no_memory(); \
+#define TRY_ALLOC(pointer)                                      \
+    do {                                                        \
+        if ((pointer) == NULL) RETURN_MADE(status_no_memory()); \
     } while (0)
