@@ -64,9 +64,11 @@ static tufa_status *find_distinct(const tensor *t, const tensor *classes, mem_ar
     return NULL;
 }
 
-/* With no axis operand, or an empty one, `x` is a vector. */
+/* With an empty axis operand, or none, `x` is a vector. */
+static const tensor no_axis;
+
 static tufa_status *unique_axis(const tensor_shape *x, const tensor *axis, int *out) {
-    if (axis && axis->count) return operand_axis(axis, x->rank, out);
+    if (axis->count) return operand_axis(axis, x->rank, out);
     REQUIRE(x->rank == 1, "x must be a vector, but has shape %s", SHAPE_TEXT(x));
     *out = 0;
     return NULL;
@@ -74,7 +76,7 @@ static tufa_status *unique_axis(const tensor_shape *x, const tensor *axis, int *
 
 static tufa_status *unique_shape(const op_types *t) {
     int axis;
-    TRY(unique_axis(&t->in[0].shape, t->in_count > 1 ? t->in[1].value : NULL, &axis));
+    TRY(unique_axis(&t->in[0].shape, t->in_count > 1 ? t->in[1].value : &no_axis, &axis));
     t->out[0].shape = t->in[0].shape;
     t->out[0].shape.dims[axis] = DIM_UNKNOWN;
     t->out[1].shape = SHAPE(t->in[0].shape.dims[axis]);
@@ -92,7 +94,7 @@ static tensor_box axis_first(const tensor *t, int axis) {
 static tufa_status *unique_eval(op_call *call) {
     const tensor *x = &call->in[0];
     int axis;
-    TRY(unique_axis(&x->shape, call->in_count > 1 ? &call->in[1] : NULL, &axis));
+    TRY(unique_axis(&x->shape, call->in_count > 1 ? &call->in[1] : &no_axis, &axis));
     tensor_box slices = axis_first(x, axis);
     tensor rows;
     TRY(op_scratch_tensor(call, x->dtype, &slices.shape, &rows));

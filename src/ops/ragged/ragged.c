@@ -82,8 +82,8 @@ tufa_status *ragged_take_row(mem_budget *budget, const ragged_tensor *r, int64_t
         return NULL;
     }
     ragged_tensor inner = {.depth = r->depth - 1, .values = r->values};
-    mem_copy(inner.splits, r->splits + 1, (size_t)inner.depth * sizeof *inner.splits);
-    mem_copy(inner.rows, r->rows + 1, (size_t)r->depth * sizeof *inner.rows);
+    memcpy(inner.splits, r->splits + 1, sizeof inner.splits - sizeof *inner.splits);
+    memcpy(inner.rows, r->rows + 1, sizeof inner.rows - sizeof *inner.rows);
     ragged_range range = {&inner, r->splits[0][row], r->splits[0][row + 1]};
     return ragged_join(budget, &inner, &range, 1, out);
 }

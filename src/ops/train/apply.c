@@ -46,15 +46,16 @@ static tufa_status *take_operand(train_job *job, const op_arg *arg, const tensor
 
 static void step_run(const train_job *job, int64_t at, int64_t first, int64_t count) {
     const train_rule *rule = job->call->op->def->row;
+    int variables = job->count;
     double gradient[RUN], runs[TRAIN_MAX_VARIABLES][RUN], state[TRAIN_MAX_VARIABLES];
     tensor_load_reals(job->gradient, first, count, gradient);
-    for (int v = 0; v < job->count; v++) tensor_load_reals(job->values[v], at, count, runs[v]);
+    for (int v = 0; v < variables; v++) tensor_load_reals(job->values[v], at, count, runs[v]);
     for (int64_t i = 0; i < count; i++) {
-        for (int v = 0; v < job->count; v++) state[v] = runs[v][i];
+        for (int v = 0; v < variables; v++) state[v] = runs[v][i];
         rule->step(&job->settings, gradient[i], state);
-        for (int v = 0; v < job->count; v++) runs[v][i] = state[v];
+        for (int v = 0; v < variables; v++) runs[v][i] = state[v];
     }
-    for (int v = 0; v < job->count; v++) tensor_store_reals(job->values[v], at, count, runs[v]);
+    for (int v = 0; v < variables; v++) tensor_store_reals(job->values[v], at, count, runs[v]);
 }
 
 /* A dense gradient is one row that covers the variables. */
@@ -81,24 +82,24 @@ static tufa_status *step_rows(const train_job *job) {
     return NULL;
 }
 
-static tufa_status *lock_next(train_job *job);
-
-static tufa_status *hold(const tensor *value, void *context) {
-    train_job *job = context;
-    job->values[job->locking] = value;
-    return lock_next(job);
+/* The variable with the lowest address above `after`, or -1. Locks nest in this order, so that two
+ * runs never wait for each other. */
+static int next_to_lock(const train_job *job, uintptr_t after) {
+    int next = -1;
+    for (int v = 0; v < job->count; v++) {
+        uintptr_t address = (uintptr_t)job->variables[v];
+        if (address > after && (next < 0 || address < (uintptr_t)job->variables[next])) next = v;
+    }
+    return next;
 }
 
-/* Locks nest in order of address, so that two runs never wait for each other. */
-static tufa_status *lock_next(train_job *job) {
-    int next = -1;
-    for (int v = 0; v < job->count; v++)
-        if (!job->values[v] &&
-            (next < 0 || (uintptr_t)job->variables[v] < (uintptr_t)job->variables[next]))
-            next = v;
-    if (next < 0) return step_rows(job);
-    job->locking = next;
-    return variable_update(job->variables[next], job->call->env->budget, hold, job);
+static tufa_status *hold_and_go_on(const tensor *value, void *context) {
+    train_job *job = context;
+    job->values[job->locking] = value;
+    job->locking = next_to_lock(job, (uintptr_t)job->variables[job->locking]);
+    if (job->locking < 0) return step_rows(job);
+    return variable_update(job->variables[job->locking], job->call->env->budget, hold_and_go_on,
+                           job);
 }
 
 tufa_status *train_apply_eval(op_call *call) {
@@ -109,6 +110,7 @@ tufa_status *train_apply_eval(op_call *call) {
     for (int i = 0; i < call->in_count; i++)
         TRY(take_operand(&job, &def->inputs.args[i], &call->in[i]));
     if (rule->check && job.indices) TRY(rule->check(&job.settings));
-    TRY(lock_next(&job));
+    job.locking = next_to_lock(&job, 0);
+    TRY(variable_update(job.variables[job.locking], call->env->budget, hold_and_go_on, &job));
     return update_return_ref(call);
 }
