@@ -26,6 +26,7 @@ typedef struct inspector {
 } inspector;
 
 static tufa_status *remember(inspector *in, map *seen, const char *key, bool *is_new) {
+    *is_new = false;
     TRY_ALLOC(key);
     *is_new = !map_get(seen, str_of(key));
     return map_put(seen, &in->arena, str_of(key), in);

@@ -42,7 +42,7 @@ static void copy_from_fortran(const npy_header *header, str from, char *to) {
 /* Makes *body aligned, row-major and little-endian, with each bool 0 or 1. */
 static tufa_status *normalise(const npy_header *header, mem_arena *arena, str *body) {
     size_t word = word_size(header);
-    bool is_bool = header->dtype == TUFA_BOOL, is_aligned = (uintptr_t)body->data % word == 0;
+    bool is_bool = header->dtype == TUFA_BOOL, is_aligned = !((uintptr_t)body->data & (word - 1));
     if (is_aligned && !header->is_fortran && !header->is_big_endian && !is_bool) return NULL;
     char *copy;
     TRY_NEW(copy, arena, body->size);

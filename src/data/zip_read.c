@@ -48,7 +48,7 @@ static tufa_status *find_end(str archive, size_t *out) {
 
 static tufa_status *find_directory(str archive, bytes_reader *out) {
     size_t end = 0;
-    uint64_t size, offset;
+    uint64_t size = 0, offset = 0;
     bytes_reader r;
     TRY(find_end(archive, &end));
     str before = str_slice(archive, end < ZIP_LOCATOR_SIZE ? end : end - ZIP_LOCATOR_SIZE, end);
@@ -75,7 +75,7 @@ typedef struct {
 
 static tufa_status *widen(entry *e, str extras) {
     for (bytes_reader r = bytes_over(extras); bytes_left(&r);) {
-        uint64_t tag, size;
+        uint64_t tag = 0, size = 0;
         str extra;
         TRY(READ_RECORD(&r, "", {2, &tag}, {2, &size}));
         TRY(bytes_take(&r, size, &extra));
@@ -88,7 +88,7 @@ static tufa_status *widen(entry *e, str extras) {
 }
 
 static tufa_status *read_entry(bytes_reader *r, entry *e) {
-    uint64_t name_size, extras_size, comment_size;
+    uint64_t name_size = 0, extras_size = 0, comment_size = 0;
     TRY(READ_RECORD(r, ZIP_ENTRY, {4, NULL}, {2, &e->flags}, {2, &e->method}, {4, NULL},
                     {4, &e->checksum}, {4, &e->packed_size}, {4, &e->size}, {2, &name_size},
                     {2, &extras_size}, {2, &comment_size}, {8, NULL}, {4, &e->offset}));
@@ -101,7 +101,7 @@ static tufa_status *read_entry(bytes_reader *r, entry *e) {
 
 static tufa_status *find_data(str archive, const entry *e, str *out) {
     bytes_reader r;
-    uint64_t name_size, extras_size;
+    uint64_t name_size = 0, extras_size = 0;
     str name;
     TRY(seek(archive, e->offset, &r));
     TRY(READ_RECORD(&r, ZIP_LOCAL, {22, NULL}, {2, &name_size}, {2, &extras_size}));
@@ -148,7 +148,7 @@ tufa_status *zip_read(str archive, mem_arena *arena, zip_members *out) {
     TRY(find_directory(archive, &directory));
     /* Members that shared their data could make a small file unpack without bound. */
     for (size_t unclaimed = archive.size; bytes_left(&directory);) {
-        entry e;
+        entry e = {0};
         str packed;
         zip_member member;
         TRY(read_entry(&directory, &e), "the archive's directory");
