@@ -44,7 +44,7 @@ meaning is the same, and otherwise one of the last section's."""
 
 
 def main() -> None:
-    families = defaultdict(list)
+    families: dict[str, list[str]] = defaultdict(list)
     for op in json.loads(subprocess.check_output([sys.argv[1]])):
         if not op["name"].startswith("_"):
             families[op["family"]] += [op["name"], *op["aliases"]]

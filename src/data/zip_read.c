@@ -149,7 +149,7 @@ tufa_status *zip_read(str archive, mem_arena *arena, zip_members *out) {
     /* Members that shared their data could make a small file unpack without bound. */
     for (size_t unclaimed = archive.size; bytes_left(&directory);) {
         entry e = {0};
-        str packed;
+        str packed = {0};
         zip_member member;
         TRY(read_entry(&directory, &e), "the archive's directory");
         TRY_ALLOC(member.name = arena_copy(arena, e.name.data, e.name.size));
