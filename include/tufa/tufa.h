@@ -105,6 +105,7 @@ TUFA_API tufa_status *tufa_options_new(tufa_options **out);
  *   "reference"   "true" runs plain kernels with no optimising pass.
  *   "max-memory"  a cap on tensors and weights, as "512M" or "4G".
  *   "timeout"     a cap on each run, in seconds.
+ *   "allow-read"  the folder that the model may read, links resolved. Default: its own.
  *   "const"       "NAME=VALUE" fixes an input, such as "is_training=false". It may be repeated. */
 TUFA_API tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value);
 TUFA_API void tufa_options_free(tufa_options *options);

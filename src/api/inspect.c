@@ -168,7 +168,7 @@ tufa_status *tooling_inspect(const char *path, const tufa_options *options, tool
     *out = (tooling_summary){.owner = mem_zalloc(sizeof(inspector))};
     TRY_ALLOC(out->owner);
     out->owner->summary = out;
-    TRY(import_open(path, options->model.tags, NULL, &out->owner->model));
+    TRY(import_open(path, &options->model.import, NULL, &out->owner->model));
     return summarise(out->owner);
 }
 

@@ -13,7 +13,12 @@ void tufa_options_free(tufa_options *options) {
 }
 
 static tufa_status *set_tags(tufa_options *options, const char *value) {
-    TRY_ALLOC(options->model.tags = arena_strdup(&options->arena, value));
+    TRY_ALLOC(options->model.import.tags = arena_strdup(&options->arena, value));
+    return NULL;
+}
+
+static tufa_status *set_readable(tufa_options *options, const char *value) {
+    TRY_ALLOC(options->model.import.readable = arena_strdup(&options->arena, value));
     return NULL;
 }
 
@@ -71,7 +76,7 @@ static const struct {
 } settings[] = {
     {"tags", set_tags},           {"signature", set_signature},   {"threads", set_threads},
     {"reference", set_reference}, {"max-memory", set_max_memory}, {"timeout", set_timeout},
-    {"const", add_constant},
+    {"const", add_constant},      {"allow-read", set_readable},
 };
 
 tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value) {

@@ -25,6 +25,13 @@ file_kind file_kind_of(const char *path) {
     return S_ISREG(facts.st_mode) ? FILE_REGULAR : FILE_SPECIAL;
 }
 
+tufa_status *file_absolute_path(const char *path, mem_arena *arena, const char **out) {
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved)) return system_error(path);
+    TRY_ALLOC(*out = arena_strdup(arena, resolved));
+    return NULL;
+}
+
 static tufa_status *adopt(int descriptor, const char *path, file **out) {
     struct stat facts;
     if (fstat(descriptor, &facts)) return system_error(path);
@@ -61,7 +68,9 @@ tufa_status *file_open_within(const char *folder, const char *path, file **out) 
         if (!strncmp(resolved, root, length) && resolved[length] == '/')
             return file_open(path, out);
     }
-    return status_new(TUFA_PERMISSION_DENIED, "%s: a model may read only inside its own folder",
+    return status_new(TUFA_PERMISSION_DENIED,
+                      "%s: a model may read only inside its own folder, links included, unless "
+                      "--allow-read names a wider one",
                       path);
 }
 

@@ -17,6 +17,9 @@ typedef enum { FILE_ABSENT, FILE_REGULAR, FILE_FOLDER, FILE_SPECIAL } file_kind;
 
 file_kind file_kind_of(const char *path);
 
+/* With links resolved, so that it holds when the process changes its working folder. */
+tufa_status *file_absolute_path(const char *path, mem_arena *arena, const char **out);
+
 /* The caller releases *out. */
 tufa_status *file_open(const char *path, file **out);
 

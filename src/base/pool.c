@@ -29,7 +29,8 @@ typedef struct {
 struct thread_pool {
     int threads, started; /* both count the caller, which is worker 0 */
     pid_t process; /* in which the threads were started */
-    atomic_bool held, closing;
+    _Atomic pid_t holder; /* a process, so that the child of a fork finds the pool free; or 0 */
+    atomic_bool closing;
     atomic_uint loop; /* counts loops; helpers watch it */
     atomic_int sleepers;
 
@@ -77,7 +78,7 @@ static void wait_for_loop(thread_pool *pool, unsigned seen) {
         cpu_relax();
         if (spins % SPINS_PER_CHECK) continue;
         if (clock_now() - since <
-            (atomic_load(&pool->held) ? SPIN_WHILE_HELD_NS : SPIN_WHILE_IDLE_NS))
+            (atomic_load(&pool->holder) ? SPIN_WHILE_HELD_NS : SPIN_WHILE_IDLE_NS))
             continue;
         atomic_fetch_add(&pool->sleepers, 1);
         syscall(SYS_futex, &pool->loop, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
@@ -109,6 +110,7 @@ static void start_helpers(thread_pool *pool) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     atomic_store(&pool->sleepers, 0);
+    for (int i = 0; i < pool->threads; i++) atomic_store(&pool->workers[i].share, 0);
     for (pool->started = 1; pool->started < pool->threads; pool->started++) {
         pool_worker *worker = &pool->workers[pool->started];
         worker->pool = pool;
@@ -119,12 +121,13 @@ static void start_helpers(thread_pool *pool) {
 }
 
 bool pool_try_acquire(thread_pool *pool) {
-    if (atomic_exchange(&pool->held, true)) return false;
-    if (pool->process != getpid()) start_helpers(pool);
+    pid_t self = getpid();
+    if (atomic_exchange(&pool->holder, self) == self) return false;
+    if (pool->process != self) start_helpers(pool);
     return true;
 }
 
-void pool_release(thread_pool *pool) { atomic_store(&pool->held, false); }
+void pool_release(thread_pool *pool) { atomic_store(&pool->holder, 0); }
 
 static void run_loop(thread_pool *pool, uint64_t count) {
     uint64_t threads = (uint64_t)pool->threads;

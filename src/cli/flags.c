@@ -23,6 +23,8 @@ static const struct {
     [FLAG_MAX_MEMORY] = {"max-memory", "SIZE", "cap tensors and weights, as in 512M or 4G",
                          IS_OPTION},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "cap the time of a run", IS_OPTION},
+    [FLAG_ALLOW_READ] = {"allow-read", "FOLDER",
+                         "let the model read, and link to, all of a wider folder", IS_OPTION},
     [FLAG_PRINT_IR] = {"print-ir", "PASS", "show the IR after a pass, or after import or all", 0},
     [FLAG_RUNS] = {"runs", "N", "timed runs (as many as fit in two seconds)", 0},
     [FLAG_JSON] = {"json", NULL, "print one JSON object", 0},

@@ -16,6 +16,7 @@ typedef enum {
     FLAG_REFERENCE,
     FLAG_MAX_MEMORY,
     FLAG_TIMEOUT,
+    FLAG_ALLOW_READ,
     FLAG_PRINT_IR,
     FLAG_RUNS,
     FLAG_JSON,

@@ -6,7 +6,8 @@
 
 #define FLAGS_OF_JOB                                                                         \
     (FLAG(SIGNATURE) | FLAG(TAGS) | FLAG(FETCH) | FLAG(INPUTS) | FLAG(INPUT) | FLAG(CONST) | \
-     FLAG(THREADS) | FLAG(REFERENCE) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(PRINT_IR))
+     FLAG(THREADS) | FLAG(REFERENCE) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | \
+     FLAG(PRINT_IR))
 
 /* A command's `check`, for these flags. */
 tufa_status *job_check(cli_args *args);

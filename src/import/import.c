@@ -48,11 +48,13 @@ static tufa_status *find_file(const char *path, mem_arena *scratch, const char *
     return misfit_folder(path, scratch);
 }
 
-static tufa_status *open_path(const char *path, const char *tags, mem_arena *scratch,
+static tufa_status *open_path(const char *path, const import_options *options, mem_arena *scratch,
                               import_model *model) {
-    import_request request = {.tags = tags, .budget = model->budget};
+    import_request request = {.tags = options->tags, .budget = model->budget};
     const char *found;
     TRY(arena_hold(&model->arena, model->budget));
+    if (options->readable)
+        TRY(file_absolute_path(options->readable, &model->arena, &model->readable));
     TRY(find_file(path, scratch, &found));
     TRY(file_open(found, &request.file));
     tufa_status *error = open_file(&request, path, scratch, model);
@@ -60,12 +62,12 @@ static tufa_status *open_path(const char *path, const char *tags, mem_arena *scr
     return error;
 }
 
-tufa_status *import_open(const char *path, const char *tags, mem_budget *budget,
+tufa_status *import_open(const char *path, const import_options *options, mem_budget *budget,
                          import_model **out) {
     TRY_ALLOC(*out = mem_alloc(sizeof **out));
     **out = (import_model){.tags = "", .budget = budget};
     mem_arena scratch = {0};
-    tufa_status *error = open_path(path, tags, &scratch, *out);
+    tufa_status *error = open_path(path, options, &scratch, *out);
     arena_free(&scratch);
     if (error) {
         import_free(*out);

@@ -33,7 +33,9 @@ typedef struct {
 typedef struct {
     mem_arena arena;
     const char *format; /* "SavedModel", "GraphDef", "TFLite" */
-    const char *folder; /* where the model may read files; NULL for nowhere */
+    const char *folder; /* of a SavedModel; else NULL */
+    const char
+        *readable; /* where the model may read files: that or a wider one; NULL for nowhere */
     const char *tags; /* of the chosen metagraph, with commas between */
     const import_entry *signatures; /* by name; their ports by key */
     int signature_count;
@@ -45,9 +47,14 @@ typedef struct {
     void *graph; /* the reader's own */
 } import_model;
 
-/* `tags` is as the option of that name, or NULL. After this the model is only read, so the
+/* As the options "tags" and "allow-read"; NULL for the defaults. */
+typedef struct {
+    const char *tags, *readable;
+} import_options;
+
+/* After this the model is only read, so the
  * functions below are safe between threads. */
-tufa_status *import_open(const char *path, const char *tags, mem_budget *budget,
+tufa_status *import_open(const char *path, const import_options *options, mem_budget *budget,
                          import_model **out);
 void import_free(import_model *model);
 

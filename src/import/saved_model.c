@@ -1,8 +1,6 @@
 /* A SavedModel's saved_model.pb or saved_model.pbtxt, and the choice among its metagraphs. */
 #include "import/saved_model.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "import/emit.h"
@@ -78,13 +76,11 @@ tufa_status *saved_model_collection(const meta_graph *meta, const char *name,
     return NULL;
 }
 
-/* An absolute path, so that the process may change its working folder. */
 static tufa_status *find_folder(const char *path, import_model *model, mem_arena *scratch) {
     const char *slash = strrchr(path, '/'), *parent = ".";
     if (slash) TRY_ALLOC(parent = arena_copy(scratch, path, (size_t)(slash - path) + 1));
-    char resolved[PATH_MAX];
-    if (!realpath(parent, resolved)) return status_from_errno(errno);
-    TRY_ALLOC(model->folder = arena_strdup(&model->arena, resolved));
+    TRY(file_absolute_path(parent, &model->arena, &model->folder));
+    if (!model->readable) model->readable = model->folder;
     return NULL;
 }
 

@@ -55,7 +55,7 @@ typedef struct {
 static tufa_status *read_stored(assigner *a, const char *key, const checkpoint_part *part,
                                 tensor *out) {
     if (!a->checkpoint) {
-        TRY(checkpoint_open(a->meta->model->folder, a->prefix, &a->checkpoint));
+        TRY(checkpoint_open(a->meta->model->readable, a->prefix, &a->checkpoint));
         tufa_status *error = arena_hold(a->meta->scratch, a->checkpoint);
         object_release(a->checkpoint);
         TRY(error);

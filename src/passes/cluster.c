@@ -14,6 +14,7 @@ typedef struct placement {
     ir_op *op;
     int phase;
     bool foldable; /* its value is known as soon as the shapes that enter the phase are */
+    bool from_shapes; /* its value follows from shapes and constants, here or in earlier phases */
     struct placement *part; /* union-find; a root points at itself */
 } placement;
 
@@ -40,6 +41,19 @@ static placement *root_of(placement *p) {
 /* NULL for parameters and constants, which are there from the start. */
 static placement *source_of(placement *all, const ir_value *value) {
     return value->op && value->op->def != &op_const ? &all[value->op->id] : NULL;
+}
+
+static bool follows_from_shapes(placement *all, const ir_value *value) {
+    return ir_constant_of(value) || (value->op && all[value->op->id].from_shapes);
+}
+
+/* Such as x[i] in a loop, which would need a plan for each i although its shape stays the same. */
+static bool moves_by_data(placement *all, const ir_op *op) {
+    for (int i = 0; i < op->in_count && op->def->traits & OP_MOVES; i++)
+        if (ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE &&
+            !follows_from_shapes(all, op->in[i]))
+            return true;
+    return false;
 }
 
 static void place_planned(placement *all, placement *p) {
@@ -111,7 +125,10 @@ static tufa_status *cluster_block(clusterer *c, ir_block *block) {
         placement *p = order[count++] = &all[op->id];
         *p = (placement){.op = op, .part = p};
         if (c->singly) continue;
-        if (is_plannable(op)) place_planned(all, p);
+        p->from_shapes = !ir_effects(op);
+        for (int i = 0; i < op->in_count && !(op->def->traits & OP_SHAPE_ONLY); i++)
+            p->from_shapes &= follows_from_shapes(all, op->in[i]);
+        if (is_plannable(op) && !moves_by_data(all, op)) place_planned(all, p);
         else place_unplanned(all, p, &last_effect);
     }
     for (size_t i = 0; i < count; i++) order[i]->part = root_of(order[i]);
@@ -120,7 +137,7 @@ static tufa_status *cluster_block(clusterer *c, ir_block *block) {
 
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && order[end]->part == order[first]->part;) end++;
-        TRY(make_cluster(c, &o, ops + first, end - first));
+        if (order[first]->phase % 2 == 0) TRY(make_cluster(c, &o, ops + first, end - first));
     }
     return NULL;
 }

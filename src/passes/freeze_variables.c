@@ -13,10 +13,6 @@ typedef struct {
     bool any_may_be_written;
 } write_set;
 
-static bool names_variable(const ir_op *op) {
-    return op && (op->def == &op_var_handle || op->def == &op_ref_variable);
-}
-
 static bool only_reads(const ir_op *user) {
     if (user->def == &op_return || user->region_count || user->def->traits & OP_WRITES_STATE)
         return false;
@@ -39,7 +35,7 @@ static tufa_status *find_writes(write_set *set, const ir_block *block) {
         for (int r = 0; r < op->region_count; r++) TRY(find_writes(set, op->regions[r]));
         if (op->def == &op_read_variable)
             set->any_may_be_written |= may_be_written_through(op->out);
-        if (!names_variable(op) || !may_be_written_through(op->out)) continue;
+        if (!variable_is_named_by(op) || !may_be_written_through(op->out)) continue;
         variable *v;
         TRY(variable_named_by(set->resources, op, &v));
         TRY(pointer_map_put(&set->written, v, v));
@@ -53,7 +49,7 @@ static bool freeze(pass_context *context, ir_builder *b, ir_op *op) {
     if (!reads && op->def != &op_var_is_initialized) return false;
     variable *v;
     tensor value;
-    if (!names_variable(op->in[0]->op) || !only_reads(op) ||
+    if (!variable_is_named_by(op->in[0]->op) || !only_reads(op) ||
         !ir_check(b, variable_named_by(set->resources, op->in[0]->op, &v)) ||
         pointer_map_get(&set->written, v) || !variable_freeze(v, &value))
         return false;

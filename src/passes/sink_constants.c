@@ -2,10 +2,11 @@
  * weights freeze, fold and pack inside branches and loops as they do outside. */
 #include "ir/clone.h"
 #include "ops/control/flow.h"
+#include "ops/state/variable.h"
 #include "passes/passes.h"
 
 static bool is_free_to_copy(const ir_op *op) {
-    return op && (op->def == &op_const || op->def == &op_var_handle || op->def == &op_ref_variable);
+    return (op && op->def == &op_const) || variable_is_named_by(op);
 }
 
 static bool sink_into(ir_builder *b, ir_block *region, int index, const ir_op *source) {

@@ -36,7 +36,25 @@ static const lowering *find_lowering(const ir_op *op) {
 
 static tufa_status *lower_op(planner *p, const ir_op *op);
 
-/* As one step if every op has a tuned kernel, and otherwise one op at a time. */
+static bool is_used_only_by(const ir_value *value, const ir_op *const *ops, int count) {
+    IR_EACH_USE(use, value)
+        if (use->op->id > ops[count - 1]->id) return false;
+    return true;
+}
+
+/* How many ops make one step with a producer: they have tuned kernels, and only the last result is
+ * needed afterwards. */
+static int tuned_prefix(plan_chain chain) {
+    for (int count = chain.count; count > 1; count--) {
+        bool closed = map_takes((plan_chain){chain.ops + 1, count - 1});
+        for (int i = 0; i < count - 1; i++)
+            closed &= is_used_only_by(chain.ops[i]->out, chain.ops, count);
+        if (closed) return count;
+    }
+    return 1;
+}
+
+/* As one step as far as there are tuned kernels, and from there one op at a time. */
 static tufa_status *lower_fused(planner *p, const ir_op *op) {
     const ir_block *region = op->regions[0];
     const ir_op *ops[FUSED_MAX_OPS];
@@ -49,11 +67,10 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
     if (!chain.count) return status_internal("a fused region is empty");
 
     const lowering *producer = fused_is_producer(ops[0]) ? find_lowering(ops[0]) : NULL;
-    plan_chain rest = {ops + 1, chain.count - 1};
-    if (producer && map_takes(rest)) TRY(producer->lower(p, ops[0], rest));
-    else if (map_takes(chain)) TRY(lower_map(p, chain));
-    else
-        for (int i = 0; i < chain.count; i++) TRY(lower_op(p, ops[i]));
+    int done = producer ? tuned_prefix(chain) : map_takes(chain) ? chain.count : 0;
+    if (producer) TRY(producer->lower(p, ops[0], (plan_chain){ops + 1, done - 1}));
+    else if (done) TRY(lower_map(p, chain));
+    for (int i = done; i < chain.count; i++) TRY(lower_op(p, ops[i]));
     p->refs[op->out->id] = p->refs[region->last->in[0]->id];
     return NULL;
 }

@@ -10,7 +10,7 @@ enum { AXES = WINDOW_MAX_RANK, WIDTH = AXES - 1 };
 typedef struct {
     int64_t batch, channels;
     window_axis axes[AXES]; /* with any unused ones first */
-    int64_t padded[AXES];
+    int64_t padded[AXES], count; /* pixels along each axis; floats in all */
     plan_ref from, to;
 } padded_image;
 
@@ -36,26 +36,31 @@ static void pad_work(const void *args, const plan_frame *frame, int64_t first, i
     }
 }
 
-static tufa_status *plan_padding(planner *p, const ir_op *op, padded_image *image) {
-    window_geometry g;
-    TRY(window_resolve(op->attrs, &op->in[0]->type.shape, op->in[1]->type.shape.dims, &g));
-    *image = (padded_image){.batch = g.batch, .channels = g.channels};
-    TRY(plan_read(p, op->in[0], &image->from));
+/* The op is sound, so its window resolves. */
+static padded_image padded_image_of(const ir_op *op) {
+    window_geometry g = {0};
+    tufa_status_free(
+        window_resolve(op->attrs, &op->in[0]->type.shape, op->in[1]->type.shape.dims, &g));
+    padded_image image = {.batch = g.batch, .channels = g.channels, .count = g.batch * g.channels};
     for (int i = 0; i < AXES; i++) {
         const window_axis *axis = &g.axes[(i + g.rank) % AXES];
-        image->axes[i] = *axis;
-        image->padded[i] =
+        image.axes[i] = *axis;
+        image.padded[i] =
             int_max(axis->pad_before + axis->input,
                     (axis->output - 1) * axis->stride + (axis->window - 1) * axis->dilation + 1);
+        image.count = dim_mul(image.count, image.padded[i]);
     }
-    tensor_shape shape =
-        SHAPE(g.batch, image->padded[0], image->padded[1], image->padded[WIDTH], g.channels);
-    TRY(shape_check(&shape));
-    int64_t count = shape_count(&shape);
+    return image;
+}
+
+static tufa_status *plan_padding(planner *p, const ir_op *op, padded_image *image) {
+    *image = padded_image_of(op);
+    TRY(plan_read(p, op->in[0], &image->from));
     image->to = image->from;
-    if (count == shape_count(&op->in[0]->type.shape)) return NULL;
-    TRY(plan_temporary(p, count * (int64_t)sizeof(float), &image->to));
-    return plan_add_step(p, op, pad_work, image, shape_product(&shape, 0, 3), (double)count / 2);
+    if (image->count == shape_count(&op->in[0]->type.shape)) return NULL;
+    TRY(plan_temporary(p, image->count * (int64_t)sizeof(float), &image->to));
+    return plan_add_step(p, op, pad_work, image, image->batch * image->padded[0] * image->padded[1],
+                         (double)image->count / 2);
 }
 
 static tufa_status *address_windows(planner *p, const padded_image *image, gemm_spec *spec) {
@@ -83,8 +88,12 @@ static tufa_status *address_windows(planner *p, const padded_image *image, gemm_
     return NULL;
 }
 
+/* A wide dilation over a small image would be nearly all padding. */
 bool takes_conv(const ir_op *op) {
-    return !format_channels_first(((const window_attrs *)op->attrs)->data_format);
+    enum { MOST_GROWTH = 32, FREE_FLOATS = 1 << 18 };
+    return !format_channels_first(((const window_attrs *)op->attrs)->data_format) &&
+           padded_image_of(op).count <=
+               MOST_GROWTH * shape_count(&op->in[0]->type.shape) + FREE_FLOATS;
 }
 
 tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain) {
@@ -96,11 +105,6 @@ tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain) {
     /* A depthwise filter has the layout of a grouped one with a channel to each group. */
     int64_t group_channels = op->def == &op_depthwise_conv2d ? 1 : filter->dims[filter->rank - 2];
     int64_t groups = image->channels / group_channels, outputs = shape_last(&op->out->type.shape);
-    gemm_product *products;
-    TRY_NEW(products, p->arena, groups);
-    for (int64_t i = 0; i < groups; i++)
-        products[i] =
-            (gemm_product){.a = i * group_channels, .matrix = i, .column = i * (outputs / groups)};
     gemm_spec spec = {
         .a = image->to,
         .weights = op->in[1],
@@ -110,8 +114,7 @@ tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain) {
                     .matrix_step = outputs / groups,
                     .depth_step = outputs,
                     .column_step = 1},
-        .products = products,
-        .product_count = groups,
+        .batch = {SHAPE(groups), {group_channels}, {1}, .side_by_side = true},
     };
     TRY(address_windows(p, image, &spec));
     TRY(epilogue_plan(p, op, chain, &spec.epilogue));

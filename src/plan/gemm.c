@@ -13,7 +13,7 @@ typedef struct {
     gemm_spec spec;
     plan_ref w;
     void (*kernel)(const gemm_block *block);
-    int64_t rows, block_rows, block_columns, row_blocks, column_blocks;
+    int64_t products, rows, block_rows, block_columns, row_blocks, column_blocks;
     bool columns_first; /* so that each thread reads its own part of the weights */
 } gemm_step;
 
@@ -27,6 +27,22 @@ static void point_at_rows(const gemm_spec *s, const float *a, int64_t first, int
             offset += rest % s->row_counts[axis] * s->row_strides[axis];
         for (int64_t i = 0; i < run; i++) out[done++] = a + offset + i * s->row_strides[LAST];
     }
+}
+
+typedef struct {
+    int64_t a, matrix, row, column;
+} gemm_product;
+
+static gemm_product product_at(const gemm_step *g, int64_t index) {
+    const gemm_batch *batch = &g->spec.batch;
+    gemm_product product = {0};
+    if (batch->side_by_side) product.column = index * g->spec.packing.columns;
+    else product.row = index * g->rows;
+    for (int axis = batch->shape.rank - 1; index; index /= batch->shape.dims[axis--]) {
+        product.a += index % batch->shape.dims[axis] * batch->a_strides[axis];
+        product.matrix += index % batch->shape.dims[axis] * batch->matrix_strides[axis];
+    }
+    return product;
 }
 
 static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_product *product,
@@ -60,8 +76,8 @@ static void gemm_work(const void *args, const plan_frame *frame, int64_t first, 
         int64_t block = unit % blocks;
         int64_t row = g->columns_first ? block % g->row_blocks : block / g->column_blocks;
         int64_t column = g->columns_first ? block / g->row_blocks : block % g->column_blocks;
-        run_block(g, frame, &g->spec.products[unit / blocks], row * g->block_rows,
-                  column * g->block_columns);
+        gemm_product product = product_at(g, unit / blocks);
+        run_block(g, frame, &product, row * g->block_rows, column * g->block_columns);
     }
 }
 
@@ -73,7 +89,7 @@ static int64_t even_share(int64_t total, int64_t parts, int64_t grain) {
 /* Blocks fit the cache, and are then cut further until there is one for each task. */
 static void choose_blocks(gemm_step *g, int64_t tasks) {
     const gemm_packing *w = &g->spec.packing;
-    int64_t wanted = int_ceil_div(tasks, g->spec.product_count);
+    int64_t wanted = int_ceil_div(tasks, g->products);
     int64_t row_floats = int_clamp(g->spec.row_strides[GEMM_ROW_AXES - 1], 1, w->depth);
     int64_t height = int_clamp(BLOCK_FLOATS / row_floats, ENOUGH_ROWS, MOST_ROWS);
     g->columns_first = dim_mul(w->depth, w->columns) > dim_mul(g->rows, row_floats + w->columns);
@@ -144,16 +160,17 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
                 spec->packing.depth / spec->tap_count >= 2 * spec->packing.columns + 4;
     g->kernel = thin ? kernels->dot : kernels->gemm;
     g->spec.packing.width = thin ? 1 : kernels->panel_width;
+    g->products = shape_count(&spec->batch.shape);
     g->rows = 1;
     for (int axis = 0; axis < GEMM_ROW_AXES; axis++) g->rows *= spec->row_counts[axis];
     TRY(plan_weights(p, op, g));
 
     /* Fewer rows than a few still take the time to read the weights. */
-    double weights = (double)spec->product_count * (double)gemm_packed_size(&g->spec.packing);
-    double results = (double)spec->product_count * (double)g->rows * (double)spec->packing.columns;
+    double weights = (double)g->products * (double)gemm_packed_size(&g->spec.packing);
+    double results = (double)g->products * (double)g->rows * (double)spec->packing.columns;
     double cycles = weights * (double)int_max(g->rows, 3) / MACS_PER_CYCLE +
                     results * (0.25 + spec->epilogue.rest.cycles);
     choose_blocks(g, plan_task_count(p, cycles));
-    return plan_add_step(p, op, gemm_work, g,
-                         spec->product_count * g->row_blocks * g->column_blocks, cycles);
+    return plan_add_step(p, op, gemm_work, g, g->products * g->row_blocks * g->column_blocks,
+                         cycles);
 }

@@ -6,11 +6,13 @@
 
 enum { GEMM_ROW_AXES = 4 }; /* a 3-D convolution's batch, depth, height and width */
 
-/* Where one product of a batch reads and writes. */
+/* The products of a batch are the points of a box. Each reads its own place in the left operand and
+ * its own packed matrix, and writes the next rows, or the next columns, of the output. */
 typedef struct {
-    int64_t a, matrix; /* an offset in the left operand; which packed matrix */
-    int64_t row, column; /* in the output */
-} gemm_product;
+    tensor_shape shape;
+    int64_t a_strides[LIMIT_RANK], matrix_strides[LIMIT_RANK];
+    bool side_by_side;
+} gemm_batch;
 
 typedef struct {
     plan_ref a;
@@ -20,8 +22,7 @@ typedef struct {
     int64_t tap_count;
     const ir_value *weights;
     gemm_packing packing; /* `width` is filled in */
-    const gemm_product *products;
-    int64_t product_count;
+    gemm_batch batch; /* all zeros for one product */
     plan_epilogue epilogue;
 } gemm_spec;
 

@@ -36,30 +36,19 @@ static tensor_shape batch_of(const ir_value *matrices) {
     return batch;
 }
 
-static tufa_status *list_products(planner *p, const ir_op *op, int64_t rows, gemm_spec *spec) {
-    tensor_shape left = batch_of(op->in[0]), right = batch_of(op->in[1]), batch = batch_of(op->out);
-    gemm_product *products;
-    spec->product_count = shape_count(&batch);
+static void describe_batch(const ir_op *op, int64_t rows, gemm_spec *spec) {
+    tensor_shape left = batch_of(op->in[0]), right = batch_of(op->in[1]), all = batch_of(op->out);
     /* One right-hand matrix for the whole batch makes it one tall product. */
     if (spec->packing.matrices == 1) {
-        spec->row_counts[GEMM_ROW_AXES - 1] *= spec->product_count;
-        spec->product_count = 1;
+        spec->row_counts[GEMM_ROW_AXES - 1] *= shape_count(&all);
+        return;
     }
-    TRY_NEW(products, p->arena, spec->product_count);
-    spec->products = products;
-    if (spec->packing.matrices == 1) return NULL;
-
-    tensor_walk w = walk_over(&batch);
-    walk_add_broadcast(&w, &left);
-    walk_add_broadcast(&w, &right);
-    WALK_EACH(&w)
-        for (int64_t i = 0; i < w.length; i++)
-            products[w.first + i] = (gemm_product){
-                .a = (w.at[0] + i * w.step[0]) * rows * spec->packing.depth,
-                .matrix = w.at[1] + i * w.step[1],
-                .row = (w.first + i) * rows,
-            };
-    return NULL;
+    gemm_batch *batch = &spec->batch;
+    batch->shape = all;
+    shape_broadcast_strides(&left, all.rank, batch->a_strides);
+    shape_broadcast_strides(&right, all.rank, batch->matrix_strides);
+    for (int axis = 0; axis < all.rank; axis++)
+        batch->a_strides[axis] *= rows * spec->packing.depth;
 }
 
 tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain) {
@@ -85,7 +74,7 @@ tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain) {
     };
     TRY(plan_read(p, op->in[0], &spec.a));
     if (left_transposed) TRY(transpose_left(p, op, rows, depth, &spec.a));
-    TRY(list_products(p, op, rows, &spec));
+    describe_batch(op, rows, &spec);
     TRY(epilogue_plan(p, op, chain, &spec.epilogue));
     return gemm_plan(p, op, &spec);
 }

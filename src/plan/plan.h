@@ -13,8 +13,9 @@ typedef struct {
 
 typedef struct plan plan;
 
-/* Takes over the function, which holds only pure ops on plain dtypes. *out is NULL if some shape in
- * it is not static, as after a faulty op; the interpreter can then run it or say what is wrong. */
+/* Takes over the function, which is numbered and holds only pure ops on plain dtypes. *out is NULL
+ * if some shape in it is not static, as after a faulty op; the interpreter can then run it or say
+ * what is wrong. */
 tufa_status *plan_build(ir_func *func, const plan_target *target, plan **out);
 
 int64_t plan_arena_size(const plan *p);

@@ -75,5 +75,6 @@ tufa_status *plan_add_step(planner *p, const ir_op *op, step_work *work, const v
     int64_t tasks = int_min(units, plan_task_count(p, cycles));
     p->plan->cycles += cycles;
     if (tasks > 1) p->plan->shared_cycles += cycles;
-    return LIST_PUSH(p->arena, &p->plan->steps, (plan_step){op, args, work, units, tasks, NULL});
+    return LIST_PUSH(p->arena, &p->plan->steps,
+                     (plan_step){op, args, work, units, tasks, cycles, NULL});
 }

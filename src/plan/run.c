@@ -1,6 +1,10 @@
 #include "plan/step.h"
 
-enum { LEAST_CYCLES_WORTH_A_WAKE_UP = 100000, PLANNING_CYCLES_PER_STEP = 100000 };
+enum {
+    LEAST_CYCLES_WORTH_A_WAKE_UP = 100000,
+    PLANNING_CYCLES_PER_STEP = 100000,
+    CYCLES_PER_DEADLINE_CHECK = 100000000,
+};
 
 int64_t plan_arena_size(const plan *p) { return p->arena_size; }
 
@@ -37,12 +41,29 @@ static void *address_of(const plan_buffer *buffer, const op_call *call, char *ar
 typedef struct {
     const plan_step *step;
     const plan_frame *frame;
-} shared_step;
+    int64_t first, units, tasks;
+} step_part;
 
 static void run_task(const void *context, int64_t task) {
-    const plan_step *step = ((const shared_step *)context)->step;
-    step->work(step->args, ((const shared_step *)context)->frame, step->units * task / step->tasks,
-               step->units * (task + 1) / step->tasks);
+    const step_part *part = context;
+    part->step->work(part->step->args, part->frame, part->first + part->units * task / part->tasks,
+                     part->first + part->units * (task + 1) / part->tasks);
+}
+
+/* Under a deadline, a long step runs in parts with a look at the clock after each. */
+static tufa_status *run_step(const plan_step *step, const plan_frame *frame, thread_pool *pool) {
+    int64_t units = step->units;
+    if (frame->env->deadline && step->cycles > CYCLES_PER_DEADLINE_CHECK)
+        units = int_max((int64_t)((double)units * CYCLES_PER_DEADLINE_CHECK / step->cycles), 1);
+    if (step->call) TRY(step->call(step->args, frame));
+    for (int64_t first = 0; first < step->units; first += units) {
+        step_part part = {step, frame, first, int_min(units, step->units - first), 0};
+        part.tasks = pool ? int_min(step->tasks, part.units) : 1;
+        if (first) TRY(op_check_deadline(frame->env));
+        if (part.tasks == 1) step->work(step->args, frame, first, first + part.units);
+        else pool_for(pool, part.tasks, run_task, &part);
+    }
+    return op_check_deadline(frame->env);
 }
 
 tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *arena) {
@@ -51,11 +72,6 @@ tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *are
     for (size_t i = 0; i < p->buffers.count; i++)
         memory[i] = address_of(&p->buffers.items[i], call, arena);
     const plan_frame frame = {p->target.kernels, memory, call->env};
-    LIST_EACH(step, &p->steps) {
-        if (step->call) TRY(ir_blame(step->op, step->call(step->args, &frame)));
-        else if (!pool || step->tasks == 1) step->work(step->args, &frame, 0, step->units);
-        else pool_for(pool, step->tasks, run_task, &(shared_step){step, &frame});
-        if (call->env->deadline) TRY(ir_blame(step->op, op_check_deadline(call->env)));
-    }
+    LIST_EACH(step, &p->steps) TRY(ir_blame(step->op, run_step(step, &frame, pool)));
     return NULL;
 }

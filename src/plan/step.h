@@ -30,6 +30,7 @@ typedef struct {
     const void *args;
     step_work *work;
     int64_t units, tasks;
+    double cycles;
     tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */
 } plan_step;
 

@@ -94,7 +94,6 @@ bool takes_transposed_conv(const ir_op *op) {
 /* A product turns each input pixel into its patch of the output. The filter is that product's
  * right-hand matrix, transposed. */
 static tufa_status *plan_patches(planner *p, const ir_op *op, plan_ref *out) {
-    static const gemm_product only = {0};
     const tensor_shape *filter = &op->in[1]->type.shape;
     int64_t depth = shape_last(filter), patch = shape_product(filter, 0, 3);
     int64_t pixels = shape_product(&op->in[2]->type.shape, 0, 3);
@@ -106,8 +105,6 @@ static tufa_status *plan_patches(planner *p, const ir_op *op, plan_ref *out) {
         .tap_count = 1,
         .weights = op->in[1],
         .packing = {1, depth, patch, .depth_step = 1, .column_step = depth},
-        .products = &only,
-        .product_count = 1,
         .epilogue = epilogue_of_nothing(patch),
     };
     spec.epilogue.out = *out;

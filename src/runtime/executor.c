@@ -11,7 +11,7 @@ enum { FEWEST_ELEMENTS_WORTH_A_PLAN = 2048 }; /* for one op, on shapes unlikely 
 
 typedef struct {
     plan_cache cache;
-    _Atomic(executor *) singly; /* takes over, for good, if the cache thrashes */
+    _Atomic(executor *) singly; /* for calls that get no plan; made at the first of them */
 } cluster;
 
 struct executor {
@@ -101,12 +101,11 @@ static bool is_small(const op_call *call) {
 static tufa_status *run_cluster(op_call *call) {
     const executor *e = call->env->executor;
     cluster *c = &e->clusters[((const cluster_attrs *)call->attrs)->index];
-    if (!e->is_singly && (c->singly || plan_cache_is_thrashing(&c->cache)))
-        return run_singly(e, c, call);
     plan *p = NULL;
     for (int i = 0; i < call->in_count; i++) TRY(weight_force(&call->in[i]));
     if (!e->is_singly || !is_small(call))
-        TRY(plan_cache_get(&c->cache, call, &e->device->target, e->observer, &p));
+        TRY(plan_cache_get(&c->cache, call, &e->device->target, e->observer, !e->is_singly, &p));
+    if (!p && !e->is_singly) return run_singly(e, c, call);
     if (!p) return op_run_block(call->env, c->cache.region, call->in, call->out);
     tufa_status *error = run_plan(e->device, p, call);
     object_release(p);

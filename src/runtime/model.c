@@ -58,7 +58,7 @@ static tufa_status *run_setup(model *m, const import_entry *setup, mem_arena *sc
 static tufa_status *detach_variables(model *m, const ir_block *block) {
     IR_EACH_OP(op, block) {
         for (int r = 0; r < op->region_count; r++) TRY(detach_variables(m, op->regions[r]));
-        if (op->def != &op_var_handle && op->def != &op_ref_variable) continue;
+        if (!variable_is_named_by(op)) continue;
         variable *v;
         TRY(variable_named_by(&m->resources, op, &v));
         if (!variable_is_initialized(v)) continue;
@@ -97,7 +97,7 @@ static tufa_status *build(model *m, const char *path, const model_options *optio
                           mem_arena *scratch) {
     if (options->max_memory) TRY(mem_budget_new(options->max_memory, &m->budget));
     TRY(device_new(options->threads, m->budget, &m->device));
-    TRY(import_open(path, options->tags, m->budget, &m->source));
+    TRY(import_open(path, &options->import, m->budget, &m->source));
     TRY(start(m, options->signature, scratch), "%s", path);
     return NULL;
 }
@@ -107,7 +107,8 @@ tufa_status *model_load(const char *path, const model_options *options, model **
     *out = NULL;
     TRY_ALLOC(m = mem_alloc(sizeof *m));
     *m = (model){.options = *options, .resources = RESOURCE_TABLE_EMPTY};
-    m->options.tags = m->options.signature = NULL;
+    m->options.import = (import_options){0};
+    m->options.signature = NULL;
     object_init(&m->base, &model_class);
     mem_arena scratch = {0};
     tufa_status *error = build(m, path, options, &scratch);

@@ -6,7 +6,8 @@
 #include "passes/pass.h"
 
 typedef struct {
-    const char *tags, *signature; /* NULL for the defaults */
+    import_options import;
+    const char *signature; /* NULL for all */
     int threads; /* 0 for every usable core */
     bool reference;
     size_t max_memory; /* 0 for no cap */

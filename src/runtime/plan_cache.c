@@ -2,10 +2,9 @@
 
 #include "ir/clone.h"
 
-enum {
-    MISS_COST = 4, /* in hits */
-    THRASHING = 3 * PLAN_CACHE_SIZE * MISS_COST,
-};
+/* A plan puts the cache in debt, and hits repay it. So, slowly, do calls that go without a plan, so
+ * that shapes which have settled get theirs in the end. */
+enum { DEBT_OF_PLAN = 64, HIT_REPAYS = 16, MOST_DEBT = 2 * PLAN_CACHE_SIZE * DEBT_OF_PLAN };
 
 tufa_status *plan_cache_init(plan_cache *cache, const ir_block *region, mem_arena *arena) {
     *cache = (plan_cache){.region = region, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -23,10 +22,6 @@ static void forget(cached_plan *cached) {
 
 void plan_cache_free(plan_cache *cache) {
     for (int i = 0; i < cache->count; i++) forget(&cache->plans[i]);
-}
-
-bool plan_cache_is_thrashing(const plan_cache *cache) {
-    return atomic_load_explicit(&cache->recent_misses, memory_order_relaxed) >= THRASHING;
 }
 
 /* Writes the key if `out` is not NULL, and gives its size. */
@@ -56,7 +51,7 @@ static bool find(plan_cache *cache, str key, plan **out) {
         if (!str_equal((str){cache->plans[i].key, cache->plans[i].key_size}, key)) continue;
         put_first(cache, i, cache->plans[i]);
         *out = object_retain(cache->plans[0].plan);
-        if (cache->recent_misses) cache->recent_misses--;
+        cache->debt = (int)int_max(cache->debt - HIT_REPAYS, 0);
         return true;
     }
     return false;
@@ -70,8 +65,7 @@ static tufa_status *remember(plan_cache *cache, str key, plan *made) {
     pthread_mutex_lock(&cache->lock);
     if (cache->count == PLAN_CACHE_SIZE) evicted = cache->plans[--cache->count];
     put_first(cache, cache->count++, (cached_plan){copy, key.size, object_retain(made)});
-    if (!plan_cache_is_thrashing(cache) && !(made && plan_pays_at_once(made)))
-        cache->recent_misses += MISS_COST;
+    if (cache->debt <= MOST_DEBT && !(made && plan_pays_at_once(made))) cache->debt += DEBT_OF_PLAN;
     pthread_mutex_unlock(&cache->lock);
     forget(&evicted);
     return NULL;
@@ -101,16 +95,17 @@ static tufa_status *make_plan(const plan_cache *cache, const op_call *call,
 }
 
 tufa_status *plan_cache_get(plan_cache *cache, const op_call *call, const plan_target *target,
-                            pass_observer observer, plan **out) {
+                            pass_observer observer, bool thrifty, plan **out) {
     char few[256], *bytes = few;
     size_t size = write_key(cache, call, NULL);
     if (size > sizeof few) TRY_NEW(bytes, call->scratch, size);
     str key = {bytes, write_key(cache, call, bytes)};
     *out = NULL;
     pthread_mutex_lock(&cache->lock);
-    bool found = find(cache, key, out);
+    bool found = find(cache, key, out), declined = !found && thrifty && cache->debt > MOST_DEBT;
+    cache->debt -= declined;
     pthread_mutex_unlock(&cache->lock);
-    if (found) return NULL;
+    if (found || declined) return NULL;
 
     /* Planning holds no lock, so runs on known shapes go on. */
     TRY(make_plan(cache, call, target, observer, out));

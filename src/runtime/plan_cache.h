@@ -19,15 +19,13 @@ typedef struct {
     pthread_mutex_t lock;
     cached_plan plans[PLAN_CACHE_SIZE]; /* the latest first */
     int count;
-    atomic_int recent_misses; /* a miss that did not pay adds to it; a hit takes a little off */
+    int debt; /* for plans that have not yet repaid their making */
 } plan_cache;
 
 tufa_status *plan_cache_init(plan_cache *cache, const ir_block *region, mem_arena *arena);
 void plan_cache_free(plan_cache *cache);
 
-/* A reference to the plan for the call's operands, made if need be; NULL if there can be none. */
+/* A reference to the plan for the call's operands, made if need be. It is NULL if there can be
+ * none; and if `thrifty`, also while plans are being made more often than they are worth. */
 tufa_status *plan_cache_get(plan_cache *cache, const op_call *call, const plan_target *target,
-                            pass_observer observer, plan **out);
-
-/* True once plans are made more often than they are worth. */
-bool plan_cache_is_thrashing(const plan_cache *cache);
+                            pass_observer observer, bool thrifty, plan **out);

@@ -83,7 +83,7 @@ tufa_status *program_run(program *p, tensor *in, tensor *out) {
         .resources = &m->resources,
         .step = RESOURCE_TABLE_EMPTY,
         .budget = m->budget,
-        .folder = m->source->folder,
+        .folder = m->source->readable,
         .deadline = model_deadline(m),
     };
     uint64_t float_mode = cpu_enter_float_mode();

@@ -32,7 +32,8 @@ static const char good[] =
 
 static tufa_status *import_all(scratch_folder *folder, str contents) {
     import_model *model;
-    TRY(import_open(scratch_write(folder, "saved_model.pb", contents), NULL, NULL, &model));
+    TRY(import_open(scratch_write(folder, "saved_model.pb", contents), &(import_options){0}, NULL,
+                    &model));
     tufa_status *error = NULL;
     for (int i = 0; i < model->signature_count && !error; i++) {
         ir_func *func;

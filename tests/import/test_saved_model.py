@@ -296,6 +296,7 @@ def test_a_checkpoint_outside_the_folder_is_refused(model):
     (model / DATA).symlink_to((model / DATA).rename(model.parent / "elsewhere"))
     with pytest.raises(TufaError, match="only inside its own folder"):
         run_model(model, {"x": X})
+    assert run_model(model, {"x": X}, allow_read=model.parent)["output_0"].size
 
 
 def test_paths_that_are_not_models(model, tmp_path):

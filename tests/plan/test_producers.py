@@ -166,6 +166,7 @@ def test_epilogues(name):
             lambda y: (y + channel) * image,
             lambda y: tf.nn.relu(tf.reshape(y + channel, [2, -1]) + values(900)),
             lambda y: tf.floor((y + channel) / 4),
+            lambda y: tf.floor(tf.abs(y + 1) / 4) * (y + 1),
             lambda y: y + PRODUCERS[name](x * 2),
             shared,
         ]

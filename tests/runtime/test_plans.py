@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from oracle import TufaError, check_saved_model, random_array, run_model
+from oracle import TufaError, check_graph, check_saved_model, random_array, run_model
 from oracle.runner import run_steps
 
 
@@ -94,3 +94,30 @@ def test_the_memory_cap_is_an_ordinary_error(tmp_path):
     assert run_steps(tmp_path, [(None, {"n": np.int32(9)})], max_memory="1M")[0]["y"] == 9
     with pytest.raises(TufaError, match="memory limit of 1048576"):
         run_model(tmp_path, {"n": np.int32(10**6)}, max_memory="1M")
+
+
+def test_a_long_step_ends_at_the_deadline(tmp_path):
+    save(tmp_path, lambda x: tf.nn.max_pool2d(x, 400, 1, "SAME"), x=([1, 900, 900, 1], tf.float32))
+    with pytest.raises(TufaError, match="MaxPool.*time limit"):
+        run_model(tmp_path, {"x": np.zeros((1, 900, 900, 1), np.float32)}, timeout=0.2)
+
+
+def test_a_wide_dilation_writes_no_padding(tmp_path):
+    w, x = random_array((3, 3, 1, 2), np.float32), random_array((1, 4, 4, 1), np.float32)
+    save(tmp_path, lambda x: tf.nn.conv2d(x, w, 1, "SAME", dilations=5000), x=(x.shape, x.dtype))
+    np.testing.assert_allclose(run_model(tmp_path, {"x": x}, max_memory="1M")["y"], x * w[1, 1])
+
+
+def test_anonymous_variables_are_apart():
+    def function(x):
+        anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+        handles = [
+            tf.raw_ops.VarHandleOp(dtype=x.dtype, shape=[], shared_name=anonymous) for _ in "ab"
+        ]
+        writes = [
+            tf.raw_ops.AssignVariableOp(resource=h, value=x + i) for i, h in enumerate(handles)
+        ]
+        with tf.control_dependencies(writes):
+            return [tf.raw_ops.ReadVariableOp(resource=h, dtype=x.dtype) for h in handles]
+
+    check_graph(function, np.float32(1))

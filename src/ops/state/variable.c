@@ -1,5 +1,6 @@
 #include "ops/state/variable.h"
 
+#include "ops/ops.h"
 #include "tensor/weight.h"
 
 struct variable {
@@ -46,6 +47,26 @@ tufa_status *variable_named_by(resource_table *resources, const ir_op *op, varia
     if (!spec.name.size && op->origin.node) spec.name = str_of(op->origin.node);
     return resource_find(resources, &variable_class, attrs->container, spec.name, variable_make,
                          &spec, (void **)out);
+}
+
+bool variable_is_named_by(const ir_op *op) {
+    static const char anonymous[] = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"; /* TensorFlow's mark */
+    return op && (op->def == &op_var_handle || op->def == &op_ref_variable) &&
+           !str_is(((const variable_attrs *)op->attrs)->shared_name, anonymous);
+}
+
+tufa_status *variable_handle(resource_table *resources, const ir_op *op, tensor *out) {
+    if (variable_is_named_by(op)) {
+        variable *v;
+        TRY(variable_named_by(resources, op, &v));
+        return tensor_of_object(TUFA_RESOURCE, v, out);
+    }
+    const variable_attrs *attrs = op->attrs;
+    object *fresh;
+    TRY(variable_make(&(variable_spec){resources, str_of("anonymous"), attrs->dtype}, &fresh));
+    tufa_status *error = tensor_of_object(TUFA_RESOURCE, fresh, out);
+    object_release(fresh);
+    return error;
 }
 
 tufa_status *variable_of(const tensor *handle, variable **out) {

@@ -17,6 +17,12 @@ typedef struct {
     tufa_dtype dtype;
 } variable_read_attrs;
 
+/* True for an op that gives the same variable every time. An anonymous handle is new each time. */
+bool variable_is_named_by(const ir_op *op);
+
+/* Runs a VarHandleOp or VariableV2. */
+tufa_status *variable_handle(resource_table *resources, const ir_op *op, tensor *out);
+
 /* The variable that a VarHandleOp or VariableV2 names, or that a handle holds; borrowed. */
 tufa_status *variable_named_by(resource_table *resources, const ir_op *op, variable **out);
 tufa_status *variable_of(const tensor *handle, variable **out);

@@ -5,9 +5,7 @@
 #include "ops/state/variable.h"
 
 static tufa_status *handle_eval(op_call *call) {
-    variable *v;
-    TRY(variable_named_by(call->env->resources, call->op, &v));
-    return tensor_of_object(TUFA_RESOURCE, v, &call->out[0]);
+    return variable_handle(call->env->resources, call->op, &call->out[0]);
 }
 
 #define VARIABLE_HANDLE                                                                  \
