@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from oracle import assert_same, check, check_refused, note_ops, random_array
-from oracle.graphs import run_graph
+from oracle import check, check_gives, check_refused, random_array
 
 REDUCTIONS = ["Sum", "Mean", "Prod", "Max", "Min", "EuclideanNorm", "All", "Any"]
 
@@ -170,13 +169,8 @@ def test_top_k_edges():
 
 def test_first_version_of_top_k():
     """TensorFlow 2.19 has lost this kernel, so the second version stands in as the oracle."""
-    x, graph = random_array([2, 9]), tf.compat.v1.GraphDef()
-    graph.node.add(name="x", op="Placeholder").attr["dtype"].type = tf.float32.as_datatype_enum
-    graph.node.add(name="top", op="TopK", input=["x"]).attr["k"].i = 4
-    (outputs,) = run_graph(graph, {"x:0": x}, ["top:0", "top:1"])
-    for name, expected in zip(["top:0", "top:1"], tf.math.top_k(x, 4), strict=True):
-        assert_same(outputs[name], expected.numpy())
-    note_ops("TopK")
+    x = random_array([2, 9])
+    check_gives("TopK", check("TopKV2", input=x, k=4), input=x, k=4)
 
 
 @pytest.mark.parametrize("op", ["InTopK", "InTopKV2"])
