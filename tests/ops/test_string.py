@@ -318,6 +318,18 @@ def test_base64_refusals(text):
     check_refused("DecodeBase64", input=strings([text]), match="base64")
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: tf.strings.unicode_split_with_offsets(x, "UTF-8"),
+        lambda x: tf.strings.ngrams(tf.strings.split(x), [1, 2], pad_values="_"),
+        lambda x: tf.strings.reduce_join(tf.strings.bytes_split(x), axis=1, separator="+"),
+    ],
+)
+def test_ragged_text(function):
+    check_function(function, TEXT.ravel(), dynamic=True)
+
+
 def sparse_columns():
     return {
         "indices": [np.int64([[0, 0], [0, 1], [2, 0]]), np.int64([[0, 0], [1, 0], [2, 0], [2, 1]])],

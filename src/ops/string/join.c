@@ -1,4 +1,5 @@
 /* Joining strings: across tensors, along axes and by segment. */
+#include "base/sort.h"
 #include "ops/ops.h"
 #include "ops/string/strings.h"
 #include "tensor/walk.h"
@@ -109,36 +110,24 @@ static tufa_status *segment_join_shape(const op_types *t) {
     return shape_append_range(&t->out[0].shape, in, ids->rank, in->rank);
 }
 
-/* Sorts the rows by segment, keeping their order; segment s is from bounds[s] to bounds[s + 1].
- * `bounds` starts as zeros, and has two more items than there are segments. */
-static tufa_status *sort_segments(op_call *call, int64_t segments, int64_t *bounds, int64_t *rows) {
-    int64_t *ids, count = call->in[1].count;
-    TRY(tensor_ints(&call->in[1], call->scratch, &ids));
-    for (int64_t i = 0; i < count; i++) {
-        REQUIRE(ids[i] >= 0 && ids[i] < segments,
-                "segment id %" PRId64 " is not in [0, %" PRId64 ")", ids[i], segments);
-        bounds[ids[i] + 2]++;
-    }
-    for (int64_t s = 2; s < segments + 2; s++) bounds[s] += bounds[s - 1];
-    for (int64_t i = 0; i < count; i++) rows[bounds[ids[i] + 1]++] = i;
-    return NULL;
-}
-
 static tufa_status *segment_join_eval(op_call *call) {
     const join_attrs *attrs = call->attrs;
     int64_t segments = call->out[0].shape.dims[0], width = call->out[0].count / segments;
-    int64_t *bounds, *rows;
-    TRY(op_scratch(call, segments + 2, sizeof *bounds, &bounds));
-    TRY_NEW(rows, call->scratch, call->in[1].count);
-    TRY(sort_segments(call, segments, bounds, rows));
+    int64_t *ids;
+    TRY(tensor_ints(&call->in[1], call->scratch, &ids));
+    for (int64_t i = 0; i < call->in[1].count; i++)
+        REQUIRE(ids[i] >= 0 && ids[i] < segments,
+                "segment id %" PRId64 " is not in [0, %" PRId64 ")", ids[i], segments);
+    sort_buckets rows;
+    TRY(sort_into_buckets(ids, call->in[1].count, 1, segments, call->scratch, &rows));
     str *parts, *out = call->out[0].data;
     TRY_NEW(parts, call->scratch, call->in[1].count);
     for (int64_t s = 0; s < segments; s++)
         for (int64_t column = 0; column < width; column++) {
             int64_t count = 0;
             /* TensorFlow writes no separator until the result has something in it. */
-            for (int64_t i = bounds[s]; i < bounds[s + 1]; i++) {
-                str part = strings_of(&call->in[0])[rows[i] * width + column];
+            for (int64_t i = rows.starts[s]; i < rows.starts[s + 1]; i++) {
+                str part = strings_of(&call->in[0])[rows.order[i] * width + column];
                 if (count || part.size) parts[count++] = part;
             }
             TRY(string_join(call, parts, count, attrs->separator, out++));
