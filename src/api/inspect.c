@@ -22,7 +22,10 @@ typedef struct inspector {
     import_model *model;
     tooling_summary *summary;
     census ops, unsupported, devices;
-    map variables;
+    map weights;
+    /* A node may become several ops in a row, such as a product and its constants. */
+    const char *last_node;
+    int part;
 } inspector;
 
 static tufa_status *remember(inspector *in, map *seen, const char *key, bool *is_new) {
@@ -41,8 +44,9 @@ static const char *unsupported_name(const ir_op *op) {
 static tufa_status *count_node(inspector *in, census *c, const char *name, const ir_op *op,
                                bool *is_new) {
     const char *node = op->origin.node;
-    const char *key =
-        arena_printf(&in->arena, "%s\n%s\n%s", name, op->origin.function ?: "", node ?: "");
+    int part = op->def == &op_const ? in->part : 0;
+    const char *key = arena_printf(&in->arena, "%s\n%s\n%s\n%d", name, op->origin.function ?: "",
+                                   node ?: "", part);
     TRY(remember(in, &c->nodes, key, is_new));
     *is_new |= !node;
     tooling_tally *tally = map_get(&c->tallies, str_of(name));
@@ -65,16 +69,28 @@ static void add_parameters(tooling_summary *summary, tufa_dtype dtype, const ten
         dim_add(summary->parameter_bytes, dim_mul(count, (int64_t)dtype_size(dtype)));
 }
 
+/* A file may give several nodes one weight. Holding it keeps its address its own. */
+static tufa_status *count_constant(inspector *in, const tensor *value) {
+    bool is_new = true;
+    if (value->owner) {
+        TRY(arena_hold(&in->arena, value->owner));
+        TRY(remember(in, &in->weights, arena_printf(&in->arena, "%p", (void *)value->owner),
+                     &is_new));
+    }
+    if (is_new && value->shape.rank) add_parameters(in->summary, value->dtype, &value->shape);
+    return NULL;
+}
+
 static tufa_status *count_parameters(inspector *in, const ir_op *op) {
     const tensor *value = op->def == &op_const ? ir_constant_of(op->out) : NULL;
-    if (value && value->shape.rank) add_parameters(in->summary, value->dtype, &value->shape);
+    if (value) return count_constant(in, value);
     if (op->def != &op_var_handle && op->def != &op_ref_variable) return NULL;
     const variable_attrs *attrs = op->attrs;
     bool is_new = true;
     if (attrs->shared_name.size) {
         const char *key = arena_printf(&in->arena, "%.*s\n%.*s", STR_ARGS(attrs->container),
                                        STR_ARGS(attrs->shared_name));
-        TRY(remember(in, &in->variables, key, &is_new));
+        TRY(remember(in, &in->weights, key, &is_new));
     }
     if (is_new) add_parameters(in->summary, attrs->dtype, &attrs->shape);
     return NULL;
@@ -84,6 +100,8 @@ typedef tufa_status *op_visitor(inspector *in, const ir_op *op);
 
 static tufa_status *count_op(inspector *in, const ir_op *op) {
     bool is_new;
+    in->part = op->origin.node == in->last_node ? in->part + 1 : 0;
+    in->last_node = op->origin.node;
     if (op->origin.device) TRY(count_node(in, &in->devices, op->origin.device, op, &is_new));
     TRY(count_node(in, &in->ops, unsupported_name(op) ?: op->def->name, op, &is_new));
     return is_new ? count_parameters(in, op) : NULL;
@@ -123,6 +141,7 @@ static tufa_status *examine(inspector *in, const import_entry *ends, bool is_sig
     if (!error && is_signature) error = visit_ops(in, func->body, count_op);
     if (!error)
         error = judge(in, func, is_signature ? pass_pipeline_entry : pass_pipeline_reference);
+    in->last_node = NULL;
     ir_func_free(func);
     if (!error || tufa_status_code(error) == TUFA_RESOURCE_EXHAUSTED) return error;
     if (!is_signature) error = status_wrap(error, "%s", ends->name);

@@ -20,5 +20,5 @@ def pytest_runtestloop(session):
         faults.append(f"No test compares these ops with an oracle: {', '.join(untested)}")
     if faults:
         session.testsfailed += 1
-        raise session.Failed("\n\n".join(faults))
+        session.config.get_terminal_writer().line("\n\n".join(["", *faults]), red=True)
     return result
