@@ -17,16 +17,15 @@ typedef struct tflite_rule {
      * order and its options by name, and the node's activation follows it. */
     const op_def *op;
     tflite_converter *convert;
-    unsigned scalars; /* a bit for each operand that `op` needs as a scalar */
     const char *dtype_attr; /* the attribute of `op` that is the last result's dtype */
+    unsigned scalars; /* a bit for each operand that `op` needs as a scalar */
+    int activation; /* what an op that is an activation stands for */
 
     /* When the first operand is quantized, this converter is used, with one of the functions of a
      * Lite op. With neither it nor `any_operand`, the op is then refused. */
     tflite_converter *quantized;
     int function;
     bool any_operand; /* the op only moves or orders numbers, or its converter looks for itself */
-
-    int activation; /* what an op that is an activation stands for */
     bool recurrent; /* it may have tanh as its activation */
 } tflite_rule;
 

@@ -19,7 +19,7 @@ const int64_t *tflite_layout_axes(tflite_layout layout) {
 static bool fold(const tflite_op *op) {
     const tflite_tensor *from = tflite_tensor_at(op->in, 0);
     tflite_tensor *to = tflite_tensor_at(op->out, 0);
-    if (!from || !from->storage.size || op->out.count != 1) return false;
+    if (!from || !from->storage.size || op->out.count != 1 || to->storage.size) return false;
     bool densifies = op->code == TFLITE_DENSIFY && to->dtype == from->dtype;
     bool widens = op->code == TFLITE_DEQUANTIZE && from->dtype == TUFA_F16 && to->dtype == TUFA_F32;
     if (densifies || widens) to->storage = from->storage, to->shape = from->shape;
@@ -97,7 +97,7 @@ static tufa_status *unpack_int4(const loader *l, const tflite_tensor *t, const t
     TRY(tensor_alloc_lasting(l->budget, TUFA_I8,
                              t->storage.sparsity ? &SHAPE(2 * from->count) : &t->shape, to));
     for (int64_t i = 0; i < to->count; i++) {
-        int nibble = ((const uint8_t *)from->data)[i / 2] >> (i % 2 * 4) & 15;
+        int nibble = (int)tensor_int(from, i / 2) >> (i % 2 * 4) & 15;
         ((int8_t *)to->data)[i] = (int8_t)((nibble ^ 8) - 8);
     }
     return NULL;
@@ -155,20 +155,17 @@ static tufa_status *make_value(const loader *l, const tflite_tensor *t, tensor *
 }
 
 /* The signatures of a model each have tensors of their own over the same weights. */
-static tufa_status *recipe_of(loader *l, const tflite_tensor *t, str *out) {
+static const char *recipe_of(loader *l, const tflite_tensor *t) {
     const tflite_storage *s = &t->storage;
-    const char *recipe = arena_printf(&l->scratch, "%" PRIu64 " %" PRIu64 " %d %d %d %d %p %s",
-                                      s->offset, s->size, s->dtype, s->is_int4, t->dtype, t->layout,
-                                      (const void *)s->sparsity, SHAPE_TEXT(&t->shape));
-    TRY_ALLOC(recipe);
-    *out = str_of(recipe);
-    return NULL;
+    return arena_printf(&l->scratch, "%" PRIu64 " %" PRIu64 " %d %d %d %d %p %s", s->offset,
+                        s->size, s->dtype, s->is_int4, t->dtype, t->layout,
+                        (const void *)s->sparsity, SHAPE_TEXT(&t->shape));
 }
 
 static tufa_status *load(loader *l, tflite_tensor *t) {
-    str recipe;
-    TRY(recipe_of(l, t, &recipe));
-    const tflite_tensor *twin = map_get(&l->loaded, recipe);
+    const char *recipe = recipe_of(l, t);
+    TRY_ALLOC(recipe);
+    const tflite_tensor *twin = map_get(&l->loaded, str_of(recipe));
     if (twin) {
         t->value = twin->value;
         return NULL;
@@ -179,7 +176,7 @@ static tufa_status *load(loader *l, tflite_tensor *t) {
     if (!error) t->value = value;
     tensor_release(&value);
     TRY(error);
-    return map_put(&l->loaded, &l->scratch, recipe, t);
+    return map_put(&l->loaded, &l->scratch, str_of(recipe), t);
 }
 
 static tufa_status *load_all(loader *l, tflite_graph *graph) {

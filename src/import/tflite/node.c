@@ -74,7 +74,7 @@ ir_value *node_dim(const tflite_node *n, ir_value *x, int axis) {
 }
 
 ir_value *node_clamp(const tflite_node *n, ir_value *x, double low, double high) {
-    tufa_dtype dtype = x && x->type.dtype ? x->type.dtype : TUFA_F32;
+    tufa_dtype dtype = x && dtype_in(x->type.dtype, DTYPES_REAL) ? x->type.dtype : TUFA_F32;
     x = EMIT(n, maximum, x, ir_scalar(n->b, dtype, low));
     return EMIT(n, minimum, x, ir_scalar(n->b, dtype, high));
 }

@@ -149,6 +149,8 @@ static tufa_status *read_tensor(const parser *p, flat_table table, tflite_tensor
     t->is_variable = flat_int(table, TENSOR_IS_VARIABLE, FLAT_U8, 0);
     if (!t->dtype)
         return status_unimplemented("its type, number %" PRId64 ", is not supported", type);
+    REQUIRE(!t->is_variable || dtype_in(t->dtype, DTYPES_PLAIN), "a state tensor cannot be %s",
+            dtype_name(t->dtype));
     if (flat_has_from(table, TENSOR_FIELD_COUNT))
         return status_unimplemented("it uses a newer feature, such as weights in another file");
 

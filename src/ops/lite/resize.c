@@ -41,7 +41,7 @@ static void mix(bool in_float, float down, float right, int64_t depth, int64_t *
             rough += value * row * column;
             exact += (double)value * row * column;
         }
-        corners[c] = in_float ? (int64_t)(rough + 0.5f) : llround(exact);
+        corners[c] = in_float ? (int64_t)floorf(rough + 0.5f) : llround(exact);
     }
 }
 

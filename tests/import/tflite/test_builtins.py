@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import tensorflow as tf
+from flatbuffers import flexbuffers
 
 from oracle import check_lite, random_array
 from oracle.lite_graph import LiteGraph, make, schema, type_number
@@ -298,6 +299,38 @@ def test_subgraphs_take_conditions_of_one_element(flag):
     chosen = g.op("IF", g.input([flag]), g.input(x), out=F32, If=options)
     options = {"cond_subgraph_index": 3, "body_subgraph_index": 4}
     g.op("WHILE", g.input([0]), chosen, out=[I32, F32], While=options)
+    g.check()
+
+
+def test_a_composite_runs_its_decomposition():
+    g = LiteGraph()
+    body, x = g.subgraph(), random_array([3])
+    body.op("EXP", body.input(x), shape=[3])
+    options = make(
+        "StableHLOCompositeOptions",
+        name="my.exp",
+        decomposition_subgraph_index=1,
+        composite_attributes=[0],
+    )
+    tag = schema.BuiltinOptions2.StableHLOCompositeOptions
+    g.op(
+        "STABLEHLO_COMPOSITE",
+        g.input(x),
+        shape=[3],
+        builtin_options2=options,
+        builtin_options2_type=tag,
+    )
+    g.check()
+
+
+def test_audio_features():
+    g = LiteGraph()
+    options = {"window_size": 128, "stride": 50, "magnitude_squared": True}
+    wave = g.input(random_array([400, 1]))
+    spectra = g.op("AudioSpectrogram", wave, custom_options=list(flexbuffers.Dumps(options)))
+    options = {"lower_frequency_limit": 100, "upper_frequency_limit": 3500}
+    options |= {"filterbank_channel_count": 12, "dct_coefficient_count": 5}
+    g.op("Mfcc", spectra, [8000], custom_options=list(flexbuffers.Dumps(options)))
     g.check()
 
 
