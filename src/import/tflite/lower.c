@@ -100,14 +100,13 @@ static tufa_status *start_node(lowering *l, const tflite_op *op, tflite_node *n)
 }
 
 static void stand_in(tflite_node *n, const char *name) {
-    const char *label =
-        arena_printf(n->scratch, "%s%s%s", name, *n->declined ? " " : "", n->declined);
-    if (!ir_check(n->b, label ? NULL : status_no_memory())) return;
+    str label = node_text(
+        n, arena_printf(n->scratch, "%s%s%s", name, *n->declined ? " " : "", n->declined));
     ir_value **in = n->in;
     int count = 0;
     for (int i = 0; i < n->op->in.count; i++)
         if (in[i]) in[count++] = in[i];
-    unsupported_attrs attrs = {str_of(label), n->op->out.count};
+    unsupported_attrs attrs = {label, n->op->out.count};
     node_give(n, ir_build(n->b, attrs.results ? &op_unsupported : &op_unsupported_effect, &attrs,
                           in, count));
 }

@@ -50,6 +50,12 @@ static inline bool tflite_is_quantized(const tflite_tensor *t) {
 /* A tensor's one scale and zero point. It is an error to have none, or several. */
 lite_quant node_quant(const tflite_node *n, const tflite_tensor *t);
 
+/* Text that was just allocated; NULL is noted as a lack of memory. */
+static inline str node_text(const tflite_node *n, const char *allocated) {
+    if (!allocated) ir_check(n->b, status_no_memory());
+    return str_of(allocated ? allocated : "");
+}
+
 /* Attributes by name, for ops that keep their struct to themselves. */
 typedef struct {
     const char *name;

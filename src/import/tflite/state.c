@@ -33,19 +33,17 @@ void tflite_call_once(tflite_node *n) { (void)n; }
 void tflite_variable(tflite_node *n) {
     const tflite_options *o = n->options;
     const tflite_tensor *assigned = map_get(&n->graph->variables, o->shared_name);
-    const char *container = arena_printf(n->scratch, "variables/%s", o->container.data);
-    if (!ir_check(n->b, container ? NULL : status_no_memory())) return;
-    variable_attrs attrs = {str_of(container), o->shared_name,
-                            assigned ? assigned->dtype : TUFA_F32, SHAPE_UNKNOWN};
+    str container = node_text(n, arena_printf(n->scratch, "variables/%s", o->container.data));
+    variable_attrs attrs = {container, o->shared_name, assigned ? assigned->dtype : TUFA_F32,
+                            SHAPE_UNKNOWN};
     node_give(n, ir_build(n->b, &op_var_handle, &attrs, NULL, 0));
 }
 
 void tflite_table(tflite_node *n) {
     const tflite_options *o = n->options;
-    const char *name = arena_printf(n->scratch, "table %" PRId64, o->table_id);
-    if (!ir_check(n->b, name ? NULL : status_no_memory())) return;
+    str name = node_text(n, arena_printf(n->scratch, "table %" PRId64, o->table_id));
     void *attrs = node_attrs(n, &op_hash_table, false,
-                             ATTRS(ATTR("shared_name", str, str_of(name)),
+                             ATTRS(ATTR("shared_name", str, name),
                                    ATTR("key_dtype", tufa_dtype, tflite_dtype(o->key_type)),
                                    ATTR("value_dtype", tufa_dtype, tflite_dtype(o->value_type))));
     node_give(n, ir_build(n->b, &op_hash_table, attrs, NULL, 0));
