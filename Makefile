@@ -34,6 +34,7 @@ test: lint build-asan
 test-full: test build-tsan
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/test_corpus.py
+	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
 	$(PYTEST) -m sweep
 
 lint: setup-test build-test

@@ -6,7 +6,9 @@ Python would turn down, and so that an attribute which is not given is left to t
 
 import dataclasses
 import inspect
+import os
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -17,8 +19,14 @@ from .arrays import as_array, dtype_of
 from .compare import Comparison, noting
 from .graphs import check_graph_def, make_constant, run_graph, run_session, variants
 from .library import TufaError
+from .surroundings import surround
 
 INTERNAL = 13  # the status of a fault in tufa, which is never a proper refusal
+
+
+# How many of each pure op's cases also run inside a random graph.
+SURROUNDED_CASES = int(os.environ.get("TUFA_SURROUNDED_CASES", 1))
+_cases = Counter()
 
 
 def _is_typed(value):
@@ -104,7 +112,13 @@ def check(op, /, *, calls=1, only=None, **keywords):
     comparison = {f.name: keywords.pop(f.name, None) for f in dataclasses.fields(Comparison)}
     graph, feeds, fetches = _single_op_graph(op, keywords)
     fetches = [fetches[index] for index in only] if only else fetches
-    return check_graph_def(graph, feeds, fetches, calls, **comparison)
+    outputs = check_graph_def(graph, feeds, fetches, calls, **comparison)
+    _cases[op] += 1
+    op_def = op_def_registry.get(op)
+    if _cases[op] <= SURROUNDED_CASES and not (op_def.is_stateful or op_def.deprecation.version):
+        with noting(f"inside a random graph, as case {_cases[op]}"):
+            check_graph_def(*surround(graph, feeds, fetches, f"{op}{_cases[op]}"), **comparison)
+    return outputs
 
 
 def check_gives(op, expected, /, **keywords):
