@@ -107,6 +107,13 @@ def _single_op_graph(op, keywords):
     return graph, feeds, fetches or ["done:0"]
 
 
+def _can_be_surrounded(op, arrays):
+    """TensorFlow runs no retired op in a new graph, and carries no quantized type round a loop."""
+    op_def = op_def_registry.get(op)
+    quantized = any(dtype_of(array).is_quantized for array in arrays)
+    return not (op_def.is_stateful or op_def.deprecation.version or quantized)
+
+
 def check(op, /, *, calls=1, only=None, **keywords):
     """`only` lists the positions of the outputs to compare, where the others are undefined."""
     comparison = {f.name: keywords.pop(f.name, None) for f in dataclasses.fields(Comparison)}
@@ -114,8 +121,7 @@ def check(op, /, *, calls=1, only=None, **keywords):
     fetches = [fetches[index] for index in only] if only else fetches
     outputs = check_graph_def(graph, feeds, fetches, calls, **comparison)
     _cases[op] += 1
-    op_def = op_def_registry.get(op)
-    if _cases[op] <= SURROUNDED_CASES and not (op_def.is_stateful or op_def.deprecation.version):
+    if _cases[op] <= SURROUNDED_CASES and _can_be_surrounded(op, [*feeds.values(), *outputs]):
         with noting(f"inside a random graph, as case {_cases[op]}"):
             check_graph_def(*surround(graph, feeds, fetches, f"{op}{_cases[op]}"), **comparison)
     return outputs

@@ -22,15 +22,11 @@ def _through_a_stack(x):
 
 
 def _through_transposes(x):
-    return tf.transpose(tf.transpose(x))
+    reverse = tf.range(tf.raw_ops.Rank(input=x))[::-1]
+    return tf.transpose(tf.transpose(x, reverse), reverse)
 
 
 DETOURS = [tf.identity, tf.identity, _through_a_vector, _through_a_stack, _through_transposes]
-
-
-def _detour(rng, x):
-    """TensorFlow has few kernels that move its quantized types."""
-    return x if x.dtype.is_quantized else rng.choice(DETOURS)(x)
 
 
 def _in_a_call(body, inputs, count):
@@ -63,8 +59,8 @@ def surround(graph_def, feeds, fetches, seed):
 
         def body(count, *inputs):
             detours = random.Random(order)  # the same each time that this is traced
-            passed = [count] * (depth > 1) + [_detour(detours, x) for x in inputs]
-            return [_detour(detours, y) for y in wrapper(inner, passed, count)]
+            passed = [count] * (depth > 1) + [detours.choice(DETOURS)(x) for x in inputs]
+            return [detours.choice(DETOURS)(y) for y in wrapper(inner, passed, count)]
 
         return body
 
