@@ -2,6 +2,7 @@
 
 #include "import/frames.h"
 #include "import/replicas.h"
+#include "ops/control/flow.h"
 #include "ops/control/unsupported.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
@@ -29,12 +30,15 @@ typedef struct scope {
     ir_builder builder;
 } scope;
 
-static tufa_status *emit_body(scope *s, const df_body *body);
+static tufa_status *emit_body(scope *s, const df_body *body, operands *results);
+static tufa_status *emit_return(scope *s, operands results);
 
 static tufa_status *emit_graph(scope *s) {
     TRY(replicas_expand(s->graph));
     TRY(frames_to_regions(s->graph));
-    return emit_body(s, &s->graph->body);
+    operands results;
+    TRY(emit_body(s, &s->graph->body, &results));
+    return emit_return(s, results);
 }
 
 /* ---- Operands ---- */
@@ -129,14 +133,43 @@ static tufa_status *emit_calls(scope *s, source_calls calls, operands in, block_
     return NULL;
 }
 
-static tufa_status *emit_regions(scope *s, const df_node *node, operands in, block_list *regions) {
-    LIST_EACH(body, &node->bodies) {
-        scope inner;
-        TRY(enter(s, regions, &inner));
-        TRY(add_params(&inner, body, in));
-        TRY(emit_body(&inner, body));
+/* Gives the branches that lack a result a stand-in of the type that another branch has for it. */
+static void fill_absent(scope *branches, operands *results, size_t count, int index) {
+    emitted present = {0};
+    for (size_t i = 0; i < count; i++)
+        if (results[i].items[index].value) present = results[i].items[index];
+    tufa_dtype dtype = present.value ? present.value->type.dtype : TUFA_NO_DTYPE;
+    fake_param_attrs attrs = {dtype ? dtype : TUFA_F32, SHAPE_UNKNOWN};
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].items[index].value) continue;
+        present.value =
+            ir_result(ir_build(&branches[i].builder, &op_fake_param, &attrs, NULL, 0), 0);
+        results[i].items[index] = present;
     }
-    if (!node->source || !node->def->regions) return NULL;
+}
+
+/* The regions that frames.h made. *results are those of the last. */
+static tufa_status *emit_bodies(scope *s, const df_node *node, operands in, block_list *regions,
+                                operands *results) {
+    size_t count = node->bodies.count;
+    scope *inner;
+    operands *ends;
+    TRY_NEW(inner, s->graph->arena, count);
+    TRY_NEW(ends, s->graph->arena, count);
+    for (size_t i = 0; i < count; i++) {
+        TRY(enter(s, regions, &inner[i]));
+        TRY(add_params(&inner[i], &node->bodies.items[i], in));
+        TRY(emit_body(&inner[i], &node->bodies.items[i], &ends[i]));
+    }
+    for (int i = 0; i < ends->count && node->def != &op_while; i++)
+        fill_absent(inner, ends, count, i);
+    for (size_t i = 0; i < count; i++) ir_check(&s->builder, emit_return(&inner[i], ends[i]));
+    *results = ends[count - 1];
+    return ir_finish(&s->builder);
+}
+
+static tufa_status *emit_functions(scope *s, const df_node *node, operands in,
+                                   block_list *regions) {
     if (node->source->op->function) {
         source_call call = {node->source->op->name, node->source_attrs};
         return emit_calls(s, (source_calls){1, &call}, in, regions);
@@ -154,24 +187,29 @@ static tufa_status *emit_regions(scope *s, const df_node *node, operands in, blo
 /* ---- Nodes ---- */
 
 static tufa_dtype referent_of(const df_node *node, const ir_op *op, operands in, int index) {
-    if (node->bodies.count) {
-        const df_node *end = node->bodies.items[node->bodies.count - 1].end;
-        df_edge result = end->in.items[index];
-        return result.node->outputs[result.index].referent;
-    }
     if (!(op_arg_at(&op->def->outputs, op->attrs, op->out_count, index)->flags & ARG_REF))
         return TUFA_NO_DTYPE;
     /* A reference to a table has no dtype, and is never read. */
     return in.count ? in.items[0].referent : source_attr_dtype(node->source_attrs, "dtype");
 }
 
+static ir_op *build_op(scope *s, const op_def *def, const void *attrs, operands in,
+                       block_list regions) {
+    ir_value **values = arena_alloc(s->graph->arena, (size_t)in.count, sizeof *values);
+    if (!ir_check(&s->builder, values ? NULL : status_no_memory())) return NULL;
+    for (int i = 0; i < in.count; i++) values[i] = in.items[i].value;
+    return ir_build_with_regions(&s->builder, def, attrs, values, in.count, regions.items,
+                                 (int)regions.count);
+}
+
+static tufa_status *emit_return(scope *s, operands results) {
+    build_op(s, &op_return, NULL, results, (block_list){0});
+    return ir_finish(&s->builder);
+}
+
 static tufa_status *emit_op(scope *s, df_node *node, const op_def *def, const void *attrs,
                             operands in, block_list regions) {
-    ir_value **values;
-    TRY_NEW(values, s->graph->arena, in.count);
-    for (int i = 0; i < in.count; i++) values[i] = in.items[i].value;
-    ir_op *op = ir_build_with_regions(&s->builder, def, attrs, values, in.count, regions.items,
-                                      (int)regions.count);
+    ir_op *op = build_op(s, def, attrs, in, regions);
     if (!op) return ir_finish(&s->builder);
     TRY(new_outputs(s, node, op->out_count));
     for (int i = 0; i < op->out_count; i++)
@@ -188,8 +226,13 @@ static tufa_status *emit_known(scope *s, df_node *node, operands in) {
         return df_blame(node, ir_finish(&s->builder));
     }
     block_list regions = {0};
-    TRY(emit_regions(s, node, in, &regions));
-    return emit_op(s, node, node->def, node->attrs, in, regions);
+    operands passed_out = {0};
+    if (node->bodies.count) TRY(emit_bodies(s, node, in, &regions, &passed_out));
+    else if (node->def->regions) TRY(emit_functions(s, node, in, &regions));
+    TRY(emit_op(s, node, node->def, node->attrs, in, regions));
+    for (int i = 0; i < passed_out.count; i++)
+        node->outputs[i].referent = passed_out.items[i].referent;
+    return NULL;
 }
 
 /* Setup also fills resources of kinds that tufa lacks, such as a tokenizer or an iterator. That can
@@ -237,24 +280,28 @@ static tufa_status *set_origin(scope *s, const df_node *node) {
     return NULL;
 }
 
+static tufa_status *begin_node(scope *s, const df_node *node, operands *in) {
+    TRY(set_origin(s, node));
+    ir_check(&s->builder, gather_operands(s, node, in));
+    return df_blame(node, ir_finish(&s->builder));
+}
+
 static tufa_status *emit_node(scope *s, df_node *node) {
     if (node->role == ROLE_PARAM || node->role == ROLE_NOTHING) return NULL;
+    if (node->role == ROLE_ABSENT) return new_outputs(s, node, 1);
     REQUIRE(node->role != ROLE_PLACEHOLDER, "placeholder \"%s\" needs a value", node->name);
-    TRY(set_origin(s, node));
-    operands in;
-    tufa_status *error = gather_operands(s, node, &in);
-    ir_check(&s->builder, error);
-    TRY(df_blame(node, ir_finish(&s->builder)));
+    operands in = {0};
+    TRY(begin_node(s, node, &in));
     if (node->role == ROLE_OP) return emit_known(s, node, in);
     return node->role == ROLE_UNKNOWN ? emit_unknown(s, node, in) : emit_forward(s, node, in);
 }
 
-/* The order of the block is all that is left of control edges. */
-static tufa_status *emit_body(scope *s, const df_body *body) {
+/* All but the Return. The order of the block is all that is left of control edges. */
+static tufa_status *emit_body(scope *s, const df_body *body, operands *results) {
     df_walk walk = {.graph = s->graph};
     TRY(df_walk_from(&walk, body->end));
-    LIST_EACH(node, &walk.order) TRY(emit_node(s, *node));
-    return NULL;
+    for (size_t i = 0; i + 1 < walk.order.count; i++) TRY(emit_node(s, walk.order.items[i]));
+    return begin_node(s, body->end, results);
 }
 
 static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir_block *block,

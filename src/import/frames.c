@@ -54,6 +54,10 @@ static tufa_status *narrow(const analysis *a, const frame_context **c, const fra
     return NULL;
 }
 
+static void follow(df_node *node, df_edge input) {
+    node->facts->stage = (int)int_max(node->facts->stage, input.node->facts->stage);
+}
+
 static tufa_status *new_construct(analysis *a, const char *name, const op_def *def,
                                   int branch_count, frame_construct **out) {
     frame_construct *c;
@@ -85,7 +89,7 @@ static df_edge origin_of(df_edge edge) {
     for (;;) {
         const df_node *node = edge.node;
         bool passes_on =
-            node->def == &op_identity || (node->role == ROLE_SWITCH && node->facts->opens);
+            node->def == &op_identity || node->role == ROLE_ENTER || node->role == ROLE_SWITCH;
         if (!passes_on || !df_data_count(node) || gives_reference(node->in.items->node))
             return edge;
         edge = node->in.items[0];
@@ -131,14 +135,14 @@ static tufa_status *place_switch(analysis *a, df_node *node) {
 /* ---- Merge ---- */
 
 static tufa_status *new_join(analysis *a, frame_construct *c, df_node *node, frame_join *out) {
-    out->node = node;
+    *out = (frame_join){node, ++node->facts->stage, (int)c->joins.count, NULL};
     node->facts->context = c->parent;
     TRY_NEW(out->arms, a->graph->arena, c->branch_count);
     return LIST_PUSH(a->graph->arena, &c->joins, *out);
 }
 
-/* A Merge, or the end of the graph, waits for its control inputs but runs even if they are dead.
- * Each of those is therefore brought out of its branches, by a join that gives nothing. */
+/* A Merge, a trigger or the graph's end waits for its control inputs but runs even if they are
+ * dead. Each of those is therefore brought out of its branches, by a join that gives nothing. */
 static tufa_status *lift_controls(analysis *a, df_node *node) {
     size_t kept = (size_t)df_data_count(node);
     for (size_t i = kept; i < node->in.count; i++) {
@@ -152,11 +156,13 @@ static tufa_status *lift_controls(analysis *a, df_node *node) {
             frame_join join;
             TRY(df_new_node(a->graph, edge.node->name, ROLE_NOTHING, NULL, &wait));
             TRY(frame_give_facts(a->graph, wait, NULL));
+            wait->facts->stage = edge.node->facts->stage;
             TRY(new_join(a, c->owner, wait, &join));
             join.arms[branch_of(c)].edge = edge;
             edge.node = wait;
         }
         node->in.items[kept++] = edge;
+        follow(node, edge);
     }
     node->in.count = kept;
     return NULL;
@@ -211,6 +217,17 @@ static tufa_status *place_merge(analysis *a, df_node *node) {
     return lift_controls(a, node);
 }
 
+/* A ControlTrigger runs whenever its frame does. */
+static tufa_status *place_trigger(analysis *a, df_node *node) {
+    LIST_EACH(edge, &node->in) {
+        const frame_context *c = context_of(a, *edge);
+        if (c == &a->dead) continue;
+        while (c && !is_loop(c)) c = c->owner->parent;
+        TRY(narrow(a, &node->facts->context, c));
+    }
+    return lift_controls(a, node);
+}
+
 /* ---- Every node, in order ---- */
 
 static tufa_status *place_end(analysis *a, df_node *end) {
@@ -241,8 +258,10 @@ static tufa_status *place_in_loop(analysis *a, df_node *node) {
 
 static tufa_status *place(analysis *a, df_node *node) {
     frame_facts *facts = node->facts;
+    LIST_EACH(edge, &node->in) follow(node, *edge);
     if (node->def == &op_return) return place_end(a, node);
     if (node->role == ROLE_MERGE) return place_merge(a, node);
+    if (node->role == ROLE_TRIGGER) return place_trigger(a, node);
     bool is_gate = facts->opens && facts->opens->gate == node;
     LIST_EACH(edge, &node->in)
         TRY(narrow(a, &facts->context,
@@ -276,7 +295,8 @@ static tufa_status *open_loop(analysis *a, df_node *enter) {
 static tufa_status *prepare(analysis *a, df_node *node) {
     TRY(frame_give_facts(a->graph, node, NULL));
     if (node->role < ROLE_SWITCH) return NULL;
-    int count = df_data_count(node), expected = node->role == ROLE_SWITCH ? 2 : 1;
+    int count = df_data_count(node),
+        expected = node->role == ROLE_SWITCH ? 2 : node->role != ROLE_TRIGGER;
     REQUIRE(count == expected || (count && node->role == ROLE_MERGE),
             "%d is the wrong number of inputs", count);
     return node->role == ROLE_ENTER ? open_loop(a, node) : NULL;

@@ -6,7 +6,7 @@
  * Switch on the LoopCond, and a NextIteration, and leaves by an Exit.
  *
  * frames.c finds the context in which each node is live. outline.c then moves the nodes of each
- * conditional and loop, innermost first, into the regions of one new node. */
+ * conditional and loop, innermost first, into the regions of new nodes. */
 #pragma once
 
 #include "import/dataflow.h"
@@ -26,11 +26,13 @@ typedef struct {
 /* A node where branches meet: a Merge, or a wait for something that only one of them runs. */
 typedef struct {
     df_node *node;
+    int stage, position; /* the stage of the node as a join; the position among its construct's */
     struct frame_arm {
         df_edge edge; /* its node is NULL if the branch gives nothing */
         int position; /* among the Merge's inputs */
     } * arms; /* for each branch */
 } frame_join;
+typedef LIST(frame_join) frame_joins;
 
 struct frame_construct {
     const char *name;
@@ -40,7 +42,7 @@ struct frame_construct {
     int branch_count;
     const op_def *def; /* If, Case or While */
     df_edge selector; /* of a loop: its LoopCond */
-    LIST(frame_join) joins;
+    frame_joins joins;
     df_nodes variables, exits; /* of a loop: its Merges and Exits */
     df_node *gate; /* of a loop: it follows every Enter, and precedes all that they feed */
 };
@@ -52,10 +54,11 @@ typedef struct frame_facts {
     int only_live_output; /* for a Switch whose way is known; else -1 */
     df_node *next_iteration; /* for a loop's Merge */
 
+    int stage; /* the most joins on any path to here: those of one stage are independent */
+
     /* For outline.c. */
-    df_node *copy, *leader;
-    bool is_trivial;
-    LIST(const frame_join *) group;
+    df_node *copy;
+    df_node *home; /* the If or Case that runs it, unless it is so trivial that several may */
 } frame_facts;
 
 tufa_status *frame_give_facts(df_graph *g, df_node *node, const frame_context *context);
@@ -67,4 +70,4 @@ tufa_status *frame_forward(df_graph *g, df_node *merge, const df_edge *data, int
 tufa_status *frame_position(df_graph *g, int position, df_edge *out);
 
 /* The constructs within it must have been outlined. `copies_left` bounds the work. */
-tufa_status *frame_outline(df_graph *g, const frame_construct *construct, int64_t *copies_left);
+tufa_status *frame_outline(df_graph *g, frame_construct *construct, int64_t *copies_left);

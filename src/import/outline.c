@@ -1,4 +1,6 @@
 /* Moving the nodes of one conditional or loop into regions. See frames.h. */
+#include <stdlib.h>
+
 #include "import/frames.h"
 #include "ops/ops.h"
 
@@ -37,8 +39,18 @@ typedef struct {
     df_edges awaited; /* control edges from outside */
 } outliner;
 
-static bool lies_in(const df_node *node, const void *construct) {
+static bool lies_in(const df_node *node, const frame_construct *construct) {
     return node->facts && node->facts->context && node->facts->context->owner == construct;
+}
+
+/* It is not yet part of another op's region. */
+static bool is_ours(const df_node *node, const void *context) {
+    const outliner *o = context;
+    return lies_in(node, o->construct) && (!node->facts->home || node->facts->home == o->op);
+}
+
+static int region_of(const frame_construct *c, int branch) {
+    return c->def == &op_if ? !branch : branch; /* a Switch's first output is for false */
 }
 
 static tufa_status *begin(outliner *o, const char *name) {
@@ -53,13 +65,34 @@ static tufa_status *add_param(outliner *o, df_edge operand, df_node **out) {
     return LIST_PUSH(o->graph->arena, &o->params, *out);
 }
 
+/* Makes a value within an earlier op's branch a result of that op. The other branches have none. */
+static tufa_status *export_value(outliner *o, df_edge *edge) {
+    const frame_construct *c = o->construct;
+    const frame_facts *facts = edge->node->facts;
+    df_node *absent;
+    TRY(df_new_node(o->graph, edge->node->name, ROLE_ABSENT, NULL, &absent));
+    int position = 0;
+    for (int i = 0; i < c->branch_count; i++) {
+        df_node *end = facts->home->bodies.items[region_of(c, i)].end;
+        df_edge result = facts->context == &c->branches[i] ? (df_edge){facts->copy, edge->index}
+                                                           : (df_edge){absent, 0};
+        position = df_data_count(end);
+        TRY(df_connect(o->graph, end, result));
+        end->in.items[end->in.count - 1] = end->in.items[position]; /* data edges come first */
+        end->in.items[position] = result;
+    }
+    *edge = (df_edge){facts->home, position};
+    return NULL;
+}
+
 static tufa_status *capture(outliner *o, df_edge edge, df_node **out) {
     /* The outputs of a Switch are all one value. */
     if (edge.node->role == ROLE_FORWARD && df_data_count(edge.node) == 1) edge.index = 0;
     str key = {(const char *)&edge, sizeof edge};
     if ((*out = map_get(&o->captured, key))) return NULL;
-    TRY(add_param(o, edge, out));
     TRY_ALLOC(key.data = arena_copy(o->graph->arena, key.data, key.size));
+    if (lies_in(edge.node, o->construct)) TRY(export_value(o, &edge));
+    TRY(add_param(o, edge, out));
     return map_put(&o->captured, o->graph->arena, key, *out);
 }
 
@@ -68,8 +101,9 @@ static tufa_status *copy_edges(outliner *o, df_edges edges, df_node *to) {
     to->in = (df_edges){0};
     LIST_EACH(original, &edges) {
         df_edge edge = *original;
-        if (lies_in(edge.node, o->construct)) edge.node = edge.node->facts->copy;
+        if (is_ours(edge.node, o)) edge.node = edge.node->facts->copy;
         else if (edge.node->facts && edge.index == CONTROL_EDGE) {
+            if (lies_in(edge.node, o->construct)) edge.node = edge.node->facts->home;
             TRY(LIST_PUSH(o->graph->arena, &o->awaited, edge));
             continue;
         } else if (edge.node->facts) {
@@ -79,6 +113,14 @@ static tufa_status *copy_edges(outliner *o, df_edges edges, df_node *to) {
         TRY(df_connect(o->graph, to, edge));
     }
     return NULL;
+}
+
+/* Constants, and the markers of a branch. */
+static bool is_trivial(const outliner *o, const df_node *node) {
+    LIST_EACH(edge, &node->in)
+        if (lies_in(edge->node, o->construct) && edge->node->facts->home) return false;
+    return node->role == ROLE_FORWARD || node->role == ROLE_NOTHING || node->def == &op_identity ||
+           node->def == &op_const;
 }
 
 static tufa_status *copy_node(outliner *o, const df_node *node) {
@@ -91,12 +133,13 @@ static tufa_status *copy_node(outliner *o, const df_node *node) {
     df_node *copy;
     TRY_ALLOC(node->facts->copy = copy = arena_copy(o->graph->arena, node, sizeof *node));
     copy->facts = NULL;
+    if (o->construct->def != &op_while && !is_trivial(o, node)) node->facts->home = o->op;
     return copy_edges(o, node->in, copy);
 }
 
 /* `ends` are the region's results and then its targets. */
 static tufa_status *add_region(outliner *o, df_edges ends) {
-    df_walk walk = {.graph = o->graph, .admits = lies_in, .context = o->construct};
+    df_walk walk = {.graph = o->graph, .admits = is_ours, .context = o};
     LIST_EACH(edge, &ends) TRY(df_walk_from(&walk, edge->node));
     LIST_EACH(node, &walk.order) TRY(copy_node(o, *node));
     df_body body = {0};
@@ -159,99 +202,61 @@ static tufa_status *outline_loop(outliner *o) {
 
 /* ---- Conditionals ---- */
 
-static df_node *leader_of(df_node *node) {
-    while (node->facts->leader) {
-        df_node *up = node->facts->leader;
-        if (up->facts->leader) node->facts->leader = up->facts->leader;
-        node = up;
-    }
-    return node;
-}
-
-/* True if `input` is something that two conditionals could not each have a copy of. */
-static bool unite(const frame_construct *c, df_node *node, df_node *input) {
-    if (!input || !lies_in(input, c) || input->facts->is_trivial) return false;
-    df_node *ours = leader_of(node), *theirs = leader_of(input);
-    if (ours != theirs) theirs->facts->leader = ours;
-    return true;
-}
-
-/* One predicate may steer several conditionals, of which one feeds another. So joins go into the
- * same op only if they share work; constants and the markers of branches do not count. */
-static tufa_status *group_joins(df_graph *g, const frame_construct *c) {
-    df_walk walk = {.graph = g, .admits = lies_in, .context = c};
-    LIST_EACH(join, &c->joins)
-        for (int i = 0; i < c->branch_count; i++)
-            if (join->arms[i].edge.node) TRY(df_walk_from(&walk, join->arms[i].edge.node));
-    LIST_EACH(item, &walk.order) {
-        df_node *node = *item;
-        node->facts->is_trivial = node->role == ROLE_FORWARD || node->role == ROLE_NOTHING ||
-                                  node->def == &op_identity || node->def == &op_const;
-        LIST_EACH(edge, &node->in)
-            if (unite(c, node, edge->node)) node->facts->is_trivial = false;
-    }
-    LIST_EACH(join, &c->joins)
-        for (int i = 0; i < c->branch_count; i++) unite(c, join->node, join->arms[i].edge.node);
-    LIST_EACH(join, &c->joins) TRY(LIST_PUSH(g->arena, &leader_of(join->node)->facts->group, join));
-    return NULL;
-}
-
 /* How many of the op's results a join takes: a Merge's value, and its position if that is used. */
 static int results_of(const frame_join *join) {
     return join->node->role == ROLE_NOTHING ? 0 : join->node->used_outputs > 1 ? 2 : 1;
 }
 
-static tufa_status *add_branch(outliner *o, const frame_facts *leader, int branch) {
+static tufa_status *add_branch(outliner *o, frame_joins joins, int branch) {
     df_graph *g = o->graph;
     df_edges ends = {0};
-    LIST_EACH(join, &leader->group) {
-        df_edge results[2] = {(*join)->arms[branch].edge};
-        if (results_of(*join) > 1)
-            TRY(frame_position(g, (*join)->arms[branch].position, &results[1]));
-        for (int i = 0; i < results_of(*join); i++) TRY(LIST_PUSH(g->arena, &ends, results[i]));
+    LIST_EACH(join, &joins) {
+        df_edge results[2] = {join->arms[branch].edge};
+        if (results_of(join) > 1) TRY(frame_position(g, join->arms[branch].position, &results[1]));
+        for (int i = 0; i < results_of(join); i++) TRY(LIST_PUSH(g->arena, &ends, results[i]));
     }
-    LIST_EACH(join, &leader->group)
-        if (!results_of(*join) && (*join)->arms[branch].edge.node)
-            TRY(LIST_PUSH(g->arena, &ends, (*join)->arms[branch].edge));
+    LIST_EACH(join, &joins)
+        if (!results_of(join) && join->arms[branch].edge.node)
+            TRY(LIST_PUSH(g->arena, &ends, join->arms[branch].edge));
     return add_region(o, ends);
 }
 
-static tufa_status *outline_group(outliner *o, const frame_facts *leader) {
+static tufa_status *outline_stage(outliner *o, frame_joins joins) {
     const frame_construct *c = o->construct;
     df_graph *g = o->graph;
     df_node *selector; /* it reads the predicate, if that is a variable */
-    TRY(begin(o, leader->group.items[0]->node->name));
+    TRY(begin(o, joins.items[0].node->name));
     TRY(df_new_node(g, c->name, ROLE_FORWARD, NULL, &selector));
     TRY(frame_give_facts(g, selector, c->parent));
     TRY(df_connect(g, selector, c->selector));
     TRY(df_connect(g, o->op, (df_edge){selector, 0}));
-    /* A Switch's first output is for false, but an If's first region is for true. */
-    for (int i = 0; i < c->branch_count; i++) TRY(add_branch(o, leader, c->def == &op_if ? !i : i));
+    for (int i = 0; i < c->branch_count; i++) TRY(add_branch(o, joins, region_of(c, i)));
     int64_t first = 0;
-    LIST_EACH(join, &leader->group) {
+    LIST_EACH(join, &joins) {
         df_edge results[] = {{o->op, first}, {o->op, first + 1}};
-        if (results_of(*join)) TRY(frame_forward(g, (*join)->node, results, results_of(*join)));
-        else TRY(df_connect(g, (*join)->node, (df_edge){o->op, CONTROL_EDGE}));
-        first += results_of(*join);
+        if (results_of(join)) TRY(frame_forward(g, join->node, results, results_of(join)));
+        else TRY(df_connect(g, join->node, (df_edge){o->op, CONTROL_EDGE}));
+        first += results_of(join);
     }
     return finish(o);
 }
 
-tufa_status *frame_outline(df_graph *g, const frame_construct *c, int64_t *copies_left) {
+static int compare_stages(const void *a, const void *b) {
+    const frame_join *x = a, *y = b;
+    return x->stage != y->stage ? x->stage - y->stage : x->position - y->position;
+}
+
+/* One predicate may steer a series of conditionals, each of which feeds the next; and a gradient's
+ * even uses values from within an earlier one. So each stage of joins becomes an op of its own. */
+tufa_status *frame_outline(df_graph *g, frame_construct *c, int64_t *copies_left) {
     const outliner fresh = {.graph = g, .construct = c, .copies_left = copies_left};
     outliner o = fresh;
     if (c->def == &op_while) return c->exits.count ? outline_loop(&o) : NULL;
-    TRY(group_joins(g, c));
-    LIST_EACH(join, &c->joins) {
-        frame_facts *leader = leader_of(join->node)->facts;
-        if (leader->group.items[0] != join) continue;
-        o = fresh;
-        TRY(outline_group(&o, leader));
-    }
-    /* The conditional around this one groups the joins afresh. */
-    LIST_EACH(join, &c->joins) {
-        join->node->facts->leader = NULL;
-        join->node->facts->group.count = 0;
+    frame_join *joins = c->joins.items;
+    if (joins) qsort(joins, c->joins.count, sizeof *joins, compare_stages);
+    for (size_t first = 0, end = 0; first < c->joins.count; first = end, o = fresh) {
+        while (end < c->joins.count && joins[end].stage == joins[first].stage) end++;
+        TRY(outline_stage(&o, (frame_joins){.items = joins + first, .count = end - first}));
     }
     return NULL;
 }

@@ -10,6 +10,7 @@ static const structural_op table[] = {
     {.names = "Switch RefSwitch", .role = ROLE_SWITCH, .outputs = "output_false output_true"},
     {.names = "_SwitchN", .role = ROLE_SWITCH},
     {.names = "Merge RefMerge", .role = ROLE_MERGE, .outputs = "output value_index"},
+    {.names = "ControlTrigger", .role = ROLE_TRIGGER},
     {.names = "Enter RefEnter", .role = ROLE_ENTER},
     {.names = "Exit RefExit", .role = ROLE_EXIT},
     {.names = "NextIteration RefNextIteration", .role = ROLE_NEXT_ITERATION},

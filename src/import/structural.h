@@ -10,11 +10,13 @@ typedef enum {
     ROLE_PLACEHOLDER,
     ROLE_PARAM, /* of the block */
     ROLE_NOTHING, /* only gathers control edges */
+    ROLE_ABSENT, /* a branch's result that only another branch has, and that nothing reads */
     ROLE_FORWARD, /* each output is the input at its position, or else the last input */
 
     /* The rest are TF1's control flow: see frames.h. */
     ROLE_SWITCH,
     ROLE_MERGE,
+    ROLE_TRIGGER,
     ROLE_ENTER,
     ROLE_EXIT,
     ROLE_NEXT_ITERATION,

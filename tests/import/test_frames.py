@@ -1,5 +1,7 @@
 """TF1's Switch, Merge and frames, against a TensorFlow session."""
 
+import random
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -46,7 +48,10 @@ class TestConditionals:
     @BOTH
     def test_gradient(self, p):
         def build(x, p):
-            return tf.gradients(v1.cond(p, lambda: tf.exp(x) * x, lambda: x * x), x)
+            def dropout():
+                return tf.exp(x) * tf.random.uniform(X.shape, seed=1)
+
+            return tf.gradients(tf.square(v1.cond(p, dropout, lambda: x * x)), x)
 
         check_graph(build, X, p)
 
@@ -142,6 +147,43 @@ class TestLoops:
                 return tf.identity(total)
 
         check_graph(build, np.int32(5))
+
+
+def random_flow(seed, values, predicates, depth):
+    """Two tensors, computed from `values` by conditionals and loops nested up to `depth` deep."""
+    rng = random.Random(seed)
+    values, predicates = list(values), list(predicates)
+
+    def nested(seed, *more):
+        return random_flow(seed, [*values, *more], predicates, depth - 1)
+
+    for _ in range(rng.randint(1, 3)):
+        kind, a, b = rng.random(), rng.random(), rng.random()
+        x, y, count = rng.choice(values), rng.choice(values), rng.randint(0, 2)
+        if kind < 0.3 and depth:
+            values += v1.cond(rng.choice(predicates), lambda a=a: nested(a), lambda b=b: nested(b))
+        elif kind < 0.5 and depth:
+            values += v1.while_loop(
+                lambda i, *_, count=count: i < count,
+                lambda i, *carried, a=a: [i + 1, *nested(a, *carried)],
+                [0, x, y],
+            )[1:]
+        elif kind < 0.6:
+            predicates.append(tf.reduce_sum(x) > 0.123)
+        else:
+            values.append(tf.sin(x) + y / 2)
+    return [values[-1], rng.choice(values)]
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.sweep) for seed in range(8, 70))]
+)
+def test_random_nesting_and_its_gradient(seed, v1_control_flow):
+    def build(x, p, q):
+        y = random_flow(-seed - 1, random_flow(seed + 0.5, [x], [p, q], 2), [p, q], 2)
+        return y, tf.gradients(y[0] * y[1], x, unconnected_gradients="zero")
+
+    check_graph(build, X, bool(seed & 1), bool(seed & 2))
 
 
 def test_a_long_chain_of_conditionals(v1_control_flow):

@@ -113,11 +113,6 @@ const op_def op_device_index = {
     .eval = device_index_eval,
 };
 
-typedef struct {
-    tufa_dtype dtype;
-    tensor_shape shape;
-} fake_param_attrs;
-
 /* A branch's stand-in for a result that only another branch computes. Nothing reads it. */
 static tufa_status *fake_param_eval(op_call *call) {
     tensor_shape shape = ((const fake_param_attrs *)call->attrs)->shape;

@@ -8,6 +8,11 @@
 
 enum { WHILE_COND, WHILE_BODY };
 
+typedef struct {
+    tufa_dtype dtype;
+    tensor_shape shape;
+} fake_param_attrs;
+
 /* The region of an If or Case that this plain selector picks. */
 tufa_status *flow_choose(const ir_op *op, const tensor *selector, ir_block **out);
 
