@@ -78,8 +78,7 @@ static tufa_status *new_outputs(scope *s, df_node *node, int count) {
 typedef LIST(ir_block *) block_list;
 
 static tufa_status *enter(const scope *outer, block_list *regions, scope *inner) {
-    if (outer->depth == LIMIT_NESTING)
-        return status_unimplemented("functions are nested deeper than %d", LIMIT_NESTING);
+    REQUIRE(outer->depth < LIMIT_NESTING, "functions are nested deeper than %d", LIMIT_NESTING);
     ir_block *block;
     TRY(ir_block_new(outer->builder.block->func, &block));
     *inner = *outer;
@@ -196,7 +195,7 @@ static tufa_dtype referent_of(const df_node *node, const ir_op *op, operands in,
 static ir_op *build_op(scope *s, const op_def *def, const void *attrs, operands in,
                        block_list regions) {
     ir_value **values = arena_alloc(s->graph->arena, (size_t)in.count, sizeof *values);
-    if (!ir_check(&s->builder, values ? NULL : status_no_memory())) return NULL;
+    if (!ir_check(&s->builder, values ? NULL : status_no_memory()) || !values) return NULL;
     for (int i = 0; i < in.count; i++) values[i] = in.items[i].value;
     return ir_build_with_regions(&s->builder, def, attrs, values, in.count, regions.items,
                                  (int)regions.count);

@@ -38,19 +38,20 @@ static const frame_context *context_of(const analysis *a, df_edge edge) {
     return is_live ? facts->context : &a->dead;
 }
 
-/* Where both are live. */
+static bool exclude_each_other(const frame_context *a, const frame_context *b) {
+    for (; a; a = a->owner->parent)
+        for (const frame_context *c = b; c; c = c->owner->parent)
+            if (a != c && a->owner == c->owner) return true;
+    return false;
+}
+
+/* Narrows *c to where `other` is live too. */
 static tufa_status *narrow(const analysis *a, const frame_context **c, const frame_context *other) {
-    if (*c == &a->dead || other == &a->dead) *c = &a->dead;
-    else if (encloses(*c, other)) *c = other;
-    else if (!encloses(other, *c)) {
-        const frame_context *x = *c, *y = other;
-        while (x->owner->parent != y->owner->parent) {
-            if (depth_of(x) > depth_of(y)) x = x->owner->parent;
-            else y = y->owner->parent;
-        }
-        if (x->owner != y->owner) return unstructured("its inputs lie in unrelated branches");
-        *c = &a->dead;
-    }
+    bool are_live = *c != &a->dead && other != &a->dead;
+    if (are_live && encloses(other, *c)) return NULL;
+    if (are_live && encloses(*c, other)) *c = other;
+    else if (!are_live || exclude_each_other(*c, other)) *c = &a->dead;
+    else return unstructured("its inputs lie in unrelated branches");
     return NULL;
 }
 

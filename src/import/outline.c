@@ -253,7 +253,8 @@ tufa_status *frame_outline(df_graph *g, frame_construct *c, int64_t *copies_left
     outliner o = fresh;
     if (c->def == &op_while) return c->exits.count ? outline_loop(&o) : NULL;
     frame_join *joins = c->joins.items;
-    if (joins) qsort(joins, c->joins.count, sizeof *joins, compare_stages);
+    if (!joins) return NULL;
+    qsort(joins, c->joins.count, sizeof *joins, compare_stages);
     for (size_t first = 0, end = 0; first < c->joins.count; first = end, o = fresh) {
         while (end < c->joins.count && joins[end].stage == joins[first].stage) end++;
         TRY(outline_stage(&o, (frame_joins){.items = joins + first, .count = end - first}));

@@ -55,7 +55,7 @@ static tufa_status *fill_node(source_graph *g, source_node *node, const char *op
 static tufa_status *add_node(source_graph *g, source_body *body, const char *name,
                              source_node **out) {
     if (body->nodes.count == LIMIT_OPS)
-        return status_new(TUFA_RESOURCE_EXHAUSTED, "over the limit of %d nodes", LIMIT_OPS);
+        RETURN_MADE(status_new(TUFA_RESOURCE_EXHAUSTED, "over the limit of %d nodes", LIMIT_OPS));
     source_node *node;
     TRY_NEW(node, &g->arena, 1);
     *node = (source_node){.device = "", .index = (int)body->nodes.count};

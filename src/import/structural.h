@@ -26,9 +26,9 @@ typedef enum {
 typedef struct {
     /* Separated by spaces. One that starts with "Ref" passes on a TF1 variable, not its value. */
     const char *names;
-    op_role role;
     const char *outputs; /* their names, if there are several */
     const op_def *def; /* for ROLE_OP */
+    op_role role;
     enum { ALL_INPUTS, NOT_THE_FIRST, NOT_THE_LAST } inputs; /* the other one chooses a device */
 } structural_op;
 

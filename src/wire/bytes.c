@@ -23,10 +23,10 @@ tufa_status *bytes_take(bytes_reader *r, uint64_t size, str *out) {
 }
 
 tufa_status *bytes_fixed(bytes_reader *r, size_t size, uint64_t *out) {
-    str taken;
+    str taken = {"", 0};
     TRY(bytes_take(r, size, &taken));
     *out = 0;
-    while (size--) *out = *out << 8 | (uint8_t)taken.data[size];
+    for (size = taken.size; size--;) *out = *out << 8 | (uint8_t)taken.data[size];
     return NULL;
 }
 
@@ -44,8 +44,8 @@ tufa_status *bytes_varint(bytes_reader *r, uint64_t *out) {
 }
 
 tufa_status *bytes_nested(bytes_reader *r, bytes_reader *inner) {
-    uint64_t size;
-    str taken;
+    uint64_t size = 0;
+    str taken = {"", 0};
     TRY(bytes_varint(r, &size));
     if (r->depth == LIMIT_NESTING) return bytes_fail(r, "nested deeper than %d", LIMIT_NESTING);
     TRY(bytes_take(r, size, &taken));
@@ -54,7 +54,7 @@ tufa_status *bytes_nested(bytes_reader *r, bytes_reader *inner) {
 }
 
 tufa_status *bytes_next_field(bytes_reader *r, bytes_field *out) {
-    uint64_t tag;
+    uint64_t tag = 0;
     TRY(bytes_varint(r, &tag));
     *out = (bytes_field){.number = (uint32_t)(tag >> 3), .type = tag & 7};
     if (out->number && tag <= UINT32_MAX) {

@@ -40,7 +40,7 @@ static tufa_status *decode_entry(const checkpoint *c, str key,
                                  const ProtobufCMessageDescriptor *type, mem_arena *arena,
                                  void *out) {
     const str *encoded = map_get(&c->entries, key);
-    if (!encoded) return status_new(TUFA_NOT_FOUND, "%s has no such entry", c->index_path);
+    if (!encoded) RETURN_MADE(status_new(TUFA_NOT_FOUND, "%s has no such entry", c->index_path));
     TRY(wire_decode(wire_over(type, *encoded), arena, out), "%s", c->index_path);
     return NULL;
 }
@@ -265,7 +265,7 @@ static tufa_status *add_slices(stored_tensor *s, const checkpoint *c, str name,
         missing -= shape_count(&both.size);
         text key = {0};
         put_slice_key(&key, name, entry->slices[i]);
-        Tf__BundleEntry *stored = NULL;
+        Tf__BundleEntry *stored;
         tufa_status *error = text_status(&key);
         if (!error)
             error = decode_entry(c, text_str(&key), entry->base.descriptor, scratch, &stored);

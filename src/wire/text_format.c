@@ -134,7 +134,8 @@ static bool at_string(parser *p) { return peek(p) == '"' || peek(p) == '\''; }
 /* Strings that follow one another are one. */
 static tufa_status *parse_strings(parser *p) {
     while (at_string(p)) {
-        int quote = p->source.data[p->pos++], c;
+        int quote = current(p), c;
+        p->pos++;
         do {
             size_t start = p->pos;
             while ((c = current(p)) != quote && c != '\\' && c != '\n' && c != END) p->pos++;
