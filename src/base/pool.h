@@ -16,7 +16,6 @@ void pool_free(thread_pool *pool);
 bool pool_try_acquire(thread_pool *pool);
 void pool_release(thread_pool *pool);
 
-
 typedef void pool_task(const void *context, int64_t task);
 
 /* Runs tasks 0 to count - 1 on a held pool, or on this thread if `pool` is NULL. Each worker starts

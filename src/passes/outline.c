@@ -56,8 +56,8 @@ tufa_status *outline(const outliner *o, ir_op *const *ops, size_t count, const o
     ir_builder inside = ir_builder_at_end(region);
     ir_build(&inside, &op_return, NULL, results.items, (int)results.count);
     TRY(ir_finish(&inside));
-    ir_op *whole =
-        ir_build_with_regions(&outside, def, attrs, operands.items, (int)operands.count, &region, 1);
+    ir_op *whole = ir_build_with_regions(&outside, def, attrs, operands.items, (int)operands.count,
+                                         &region, 1);
     if (!whole) return ir_finish(&outside);
     whole->id = ops[count - 1]->id;
     for (size_t i = 0; i < results.count; i++) replace_outside(results.items[i], &whole->out[i]);

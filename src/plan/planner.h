@@ -1,4 +1,4 @@
-/* What lowering an op works with. Every buffer that an op's steps touch lives through all of them. */
+/* What lowering an op works with. A buffer that one of its steps touches lives through them all. */
 #pragma once
 
 #include "plan/step.h"

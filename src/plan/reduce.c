@@ -22,10 +22,10 @@ static void reduce_work(const void *args, const plan_frame *frame, int64_t first
     const int64_t across = int_ceil_div(inner, UNIT_COLUMNS);
     for (int64_t unit = first; unit < end; unit++) {
         int64_t outer = unit / across, column = unit % across * UNIT_COLUMNS;
-        frame->kernels->reduce(&(reduce_block){
-            s->function, length, inner, int_min(UNIT_COLUMNS, inner - column),
-            (const float *)frame->memory[s->in] + outer * length * inner + column,
-            (float *)frame->memory[s->out] + outer * inner + column, s->divisor});
+        frame->kernels->reduce(
+            &(reduce_block){s->function, length, inner, int_min(UNIT_COLUMNS, inner - column),
+                            (const float *)frame->memory[s->in] + outer * length * inner + column,
+                            (float *)frame->memory[s->out] + outer * inner + column, s->divisor});
     }
 }
 
