@@ -15,7 +15,7 @@ static void file_destroy(object *self) {
 static const object_class file_class = {"file", file_destroy};
 
 static tufa_status *system_error(const char *path) {
-    return status_wrap(status_from_errno(errno), "%s", path);
+    RETURN_MADE(status_wrap(status_from_errno(errno), "%s", path));
 }
 
 file_kind file_kind_of(const char *path) {

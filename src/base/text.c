@@ -27,7 +27,8 @@ void text_append(text *t, const void *data, size_t size) {
     t->data[t->size] = '\0';
 }
 
-static int format_plainly(char *buffer, size_t size, const char *format, va_list args) {
+__attribute__((format(printf, 3, 0))) static int format_plainly(char *buffer, size_t size,
+                                                                const char *format, va_list args) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* built in: never allocated */
     locale_t host = uselocale(plain);
     va_list copy;

@@ -15,7 +15,7 @@ typedef struct {
 void text_append(text *t, const void *data, size_t size);
 static inline void text_add(text *t, const char *string) { text_append(t, string, strlen(string)); }
 PRINTF_LIKE(2) void text_printf(text *t, const char *format, ...);
-void text_vprintf(text *t, const char *format, va_list args);
+__attribute__((format(printf, 2, 0))) void text_vprintf(text *t, const char *format, va_list args);
 
 /* In double quotes, with C escapes for everything but printable ASCII. */
 void text_quote(text *t, str s);

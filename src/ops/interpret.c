@@ -83,7 +83,7 @@ static tufa_status *run_ops(op_env *env, const ir_block *block, tensor *values, 
     tensor *in = values + block->value_count;
     TRY(op_check_deadline(env));
     for (const ir_op *op = block->first; op != block->last; op = op->next) {
-        tensor *out = op->out_count ? &values[op->out[0].id] : NULL;
+        tensor *out = &values[op->out_count ? op->out[0].id : 0];
         take_operands(op, values, in);
         tufa_status *error = op_run(env, op, in, out);
         op_release_all(in, op->in_count);

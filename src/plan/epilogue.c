@@ -32,12 +32,12 @@ static tufa_status *read_per_column(const matcher *m, const ir_value *operand, p
 
 static bool match_clamp(matcher *m, const ir_op *op, const ir_value *other) {
     float low = -INFINITY, high = INFINITY;
-    if (op->def == &op_relu || op->def == &op_relu6) low = 0;
-    else if (op->def != &op_maximum && op->def != &op_minimum) return false;
-    else if (!plan_scalar_of(m->planner, other, op->def == &op_maximum ? &low : &high))
-        return false;
+    bool matched = op->def == &op_relu || op->def == &op_relu6;
+    if (matched) low = 0;
     if (op->def == &op_relu6) high = 6;
-    if (isnan(low) || isnan(high)) return false;
+    if (op->def == &op_maximum) matched = plan_scalar_of(m->planner, other, &low);
+    if (op->def == &op_minimum) matched = plan_scalar_of(m->planner, other, &high);
+    if (!matched || isnan(low) || isnan(high)) return false;
     plan_epilogue *e = m->epilogue;
     e->low = fminf(fmaxf(e->low, low), high);
     e->high = fminf(fmaxf(e->high, low), high);
@@ -75,7 +75,8 @@ tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain,
     *out = epilogue_of_nothing(shape_last(&x->type.shape));
     TRY(plan_write(p, chain.count ? chain.ops[chain.count - 1]->out : x, &out->out));
     matcher m = {p, out, STAGE_SCALE};
-    for (bool taken; chain.count && ir_sole_user(x) == chain.ops[0]; chain.ops++, chain.count--) {
+    for (bool taken; chain.count && x->uses->op == chain.ops[0] && !x->uses->next;
+         chain.ops++, chain.count--) {
         TRY(match(&m, chain.ops[0], x, &taken));
         if (!taken) break;
         x = chain.ops[0]->out;

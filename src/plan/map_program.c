@@ -67,7 +67,7 @@ static int add_input(map_program *program, map_input input) {
 
 static tufa_status *operand_number(compiler *c, const ir_op *op, int index, int *out) {
     const ir_value *value = op->in[index];
-    *out = value == c->produced ? 0 : -1;
+    *out = c->produced && value == c->produced ? 0 : -1;
     for (int i = 0; c->chain.ops[i] != op; i++)
         if (c->chain.ops[i] == value->op) *out = c->results[i];
     if (*out >= 0) return NULL;

@@ -53,8 +53,8 @@ static tufa_status *allocate(mem_budget *budget, tufa_dtype dtype, const tensor_
     buffer *b = buffer_new(size, lasting && size >= SMALLEST_MAPPED);
     if (!b) {
         mem_budget_give(budget, size);
-        return status_wrap(status_no_memory(), "allocating %s%s", dtype_name(dtype),
-                           SHAPE_TEXT(shape));
+        RETURN_MADE(status_wrap(status_no_memory(), "allocating %s%s", dtype_name(dtype),
+                                SHAPE_TEXT(shape)));
     }
     object_init(&b->base, &buffer_class);
     b->budget = object_retain(budget);

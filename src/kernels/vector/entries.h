@@ -3,12 +3,12 @@
 
 #include "kernels/vector/vec.h"
 
-void VEC_NAME(kernel_gemm)(const gemm_block *block);
-void VEC_NAME(kernel_dot)(const gemm_block *block);
+void VEC_NAME(kernel_gemm)(const gemm_block *g);
+void VEC_NAME(kernel_dot)(const gemm_block *g);
 void VEC_NAME(kernel_sum_patches)(const window_rows *rows);
-void VEC_NAME(kernel_depthwise)(const window_rows *rows);
+void VEC_NAME(kernel_depthwise)(const window_rows *d);
 void VEC_NAME(kernel_max_pool)(const window_rows *rows);
 void VEC_NAME(kernel_average_pool)(const window_rows *rows);
 void VEC_NAME(kernel_map)(map_function function, const map_block *block);
 void VEC_NAME(kernel_softmax)(const float *in, float *out, int64_t length, bool logarithm);
-void VEC_NAME(kernel_reduce)(const reduce_block *block);
+void VEC_NAME(kernel_reduce)(const reduce_block *r);

@@ -52,9 +52,10 @@ static float rescore(nms *n, heap_item candidate) {
     for (int64_t j = n->chosen_count - 1;
          j >= n->compared[candidate.id] && score > n->score_threshold; j--) {
         float shared = overlap(n, candidate.id, n->chosen[j].id);
-        if (n->as_lite && shared >= n->overlap_threshold) score = -INFINITY;
+        bool suppressed = n->as_lite ? shared >= n->overlap_threshold
+                                     : !(n->sigma > 0) && shared > n->overlap_threshold;
+        if (suppressed) score = -INFINITY;
         else if (n->sigma > 0) score *= expf(-0.5f / n->sigma * shared * shared);
-        else if (shared > n->overlap_threshold) score = -INFINITY;
     }
     n->compared[candidate.id] = n->chosen_count;
     return score;
