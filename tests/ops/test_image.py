@@ -167,3 +167,31 @@ def test_combined_non_max_suppression_of_equal_scores():
     given = dict(boxes=random_array([1, 30, 1, 4], low=0), scores=random_array([1, 30, 2]).round(1))
     sizes = dict(max_output_size_per_class=8, max_total_size=10)
     check("CombinedNonMaxSuppression", iou_threshold=0.3, score_threshold=0.0, **sizes, **given)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_draw_bounding_boxes(channels):
+    images = random_array((2, 19, 23, channels), np.float32)
+    boxes = random_array((2, 30, 4), np.float32, -0.3, 1.3)
+    check("DrawBoundingBoxes", images=images, boxes=boxes)
+    for colors in [random_array((3, 4), np.float32), np.zeros((0, 4), np.float32)]:
+        check("DrawBoundingBoxesV2", images=images, boxes=boxes, colors=colors)
+    check_refused("DrawBoundingBoxes", images=images, boxes=boxes[:1])
+
+
+@pytest.mark.parametrize("method", ["bilinear", "nearest"])
+def test_crop_and_resize_gradient(method):
+    check(
+        "CropAndResizeGradImage",
+        grads=random_array((3, 4, 5, 2), np.float32),
+        boxes=random_array((3, 4), np.float32, -0.2, 1.2),
+        box_ind=[1, 0, 1],
+        image_size=[2, 6, 7, 2],
+        T=np.float32,
+        method=method,
+    )
+
+
+def test_first_adjust_contrast():
+    images = random_array((2, 4, 5, 3), np.uint8, 0, 255)
+    check("AdjustContrast", images=images, contrast_factor=1.5, min_value=20.0, max_value=200.0)

@@ -216,3 +216,25 @@ def test_band_part():
     for lower, upper in [(-1, 0), (0, -1), (0, 0), (1, 3), (-1, -1)]:
         check("MatrixBandPart", input=x, num_lower=lower, num_upper=upper)
     check_refused("MatrixBandPart", input=x, num_lower=0, num_upper=4, match="num_upper")
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+@pytest.mark.parametrize("size", [1, 2, 6])
+def test_tridiagonal(size, dtype):
+    diagonals, rhs = random_array((2, 3, size), dtype), random_array((2, size, 4), dtype)
+    for pivoting in [True, False]:
+        check("TridiagonalSolve", diagonals=diagonals, rhs=rhs, partial_pivoting=pivoting)
+    above, main, below = np.split(diagonals, 3, axis=1)
+    check("TridiagonalMatMul", superdiag=above, maindiag=main, subdiag=below, rhs=rhs)
+    check_refused("TridiagonalSolve", diagonals=diagonals[:, :2], rhs=rhs)
+
+
+def test_singular_tridiagonal():
+    check("TridiagonalSolve", diagonals=np.ones((3, 2)), rhs=np.ones((2, 1)))
+
+
+@pytest.mark.parametrize("lower", [True, False])
+@pytest.mark.parametrize("adjoint", [True, False])
+def test_banded_triangular_solve(lower, adjoint):
+    bands, rhs = random_array((2, 1, 3, 5), np.complex128), random_array((3, 5, 2), np.complex128)
+    check("BandedTriangularSolve", matrix=bands, rhs=rhs, lower=lower, adjoint=adjoint)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from oracle import check, check_gives, check_refused, random_array
+from oracle import check, check_gives, check_refused, note_ops, random_array
 
 REDUCTIONS = ["Sum", "Mean", "Prod", "Max", "Min", "EuclideanNorm", "All", "Any"]
 
@@ -210,3 +210,22 @@ def test_lin_space():
     for count in [1, 2, 50]:
         check("LinSpace", start=-1.0, stop=7.3, num=count)
     check_refused("LinSpace", start=0.0, stop=1.0, num=0, match="positive")
+
+
+def check_against_xla(op, inputs, **attrs):
+    """For an op that TensorFlow runs only when compiled."""
+    compiled = tf.function(lambda: getattr(tf.raw_ops, op)(**inputs, **attrs), jit_compile=True)
+    check_gives(op, [x.numpy() for x in tf.nest.flatten(compiled())], **inputs, **attrs)
+    note_ops(op)
+
+
+@pytest.mark.parametrize("total", ["Sum", "Prod", "Max", "Min"])
+def test_segments_with_a_stated_count(total):
+    inputs = {"data": random_array((4, 2), np.float32), "segment_ids": np.int32([0, 0, 2, 2])}
+    check_against_xla(f"Segment{total}V2", inputs, num_segments=np.int32(4))
+
+
+@pytest.mark.parametrize("is_max_k", [True, False])
+def test_approx_top_k(is_max_k):
+    inputs = {"input": random_array((3, 300), np.float32)}
+    check_against_xla("ApproxTopK", inputs, k=5, is_max_k=is_max_k)

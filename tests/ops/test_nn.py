@@ -352,3 +352,42 @@ def test_ctc_decoders(merge_repeated):
         check("CTCBeamSearchDecoder", beam_width=beam_width, top_paths=top_paths, **given)
     check_refused("CTCGreedyDecoder", match="13", **dict(given, sequence_length=[13, 1, 1]))
     check_refused("CTCBeamSearchDecoder", beam_width=2, top_paths=3, match="top_paths", **given)
+
+
+@pytest.mark.parametrize("op", ["FractionalAvgPool", "FractionalMaxPool"])
+@pytest.mark.parametrize("pseudo_random", [False, True])
+@pytest.mark.parametrize(("overlapping", "dtype"), [(False, np.float32), (True, np.int32)])
+def test_fractional_pool(op, pseudo_random, overlapping, dtype):
+    pool = {"value": random_array((2, 17, 23, 3), dtype, -50, 50), "overlapping": overlapping}
+    seeded = {"deterministic": True, "seed": 3, "seed2": 5, "pseudo_random": pseudo_random}
+    check(op, pooling_ratio=[1, 1.44, 2.3, 1], calls=2, **pool, **seeded)
+    check_refused(op, pooling_ratio=[1, 18, 2, 1], **pool)
+
+
+def ctc_problem(labels, lengths):
+    labels = tf.ragged.constant(labels, tf.int32).to_sparse()
+    return {
+        "inputs": random_array((7, len(lengths), 5), np.float32, -3, 3),
+        "labels_indices": labels.indices,
+        "labels_values": labels.values,
+        "sequence_length": lengths,
+    }
+
+
+@pytest.mark.parametrize("collapse", [False, True])
+@pytest.mark.parametrize("merge", [False, True])
+def test_ctc_loss(collapse, merge):
+    check(
+        "CTCLoss",
+        **ctc_problem([[0, 1, 1, 2], [3], [2, 2], [1, 2, 3], [4], [1, 4]], [7, 4, 2, 2, 3, 5]),
+        preprocess_collapse_repeated=collapse,
+        ctc_merge_repeated=merge,
+        ignore_longer_outputs_than_inputs=True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "length"), [([1, 2], 1), ([4, 1], 5), ([-1], 5), ([1], 8), ([], 3)]
+)
+def test_ctc_loss_refusals(labels, length):
+    check_refused("CTCLoss", **ctc_problem([labels], [length]))

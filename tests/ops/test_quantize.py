@@ -88,3 +88,8 @@ def test_quantize_corner_cases():
     check_refused("QuantizeV2", match="less than", **dict(given, max_range=-200))
     levels = random_array([9], tf.quint8)
     check("Dequantize", input=levels, min_range=-1, max_range=3, dtype=tf.bfloat16)
+
+
+@pytest.mark.parametrize("given", [{}, {"range_given": True, "input_min": -0.5, "input_max": 0.7}])
+def test_first_quantize_and_dequantize(given):
+    check("QuantizeAndDequantize", input=random_array((3, 7), np.float32), num_bits=5, **given)

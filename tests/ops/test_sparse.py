@@ -198,3 +198,12 @@ def test_embedding_column(combiner):
         return tf.nn.safe_embedding_lookup_sparse(table, entries, combiner=combiner)
 
     check_function(embed, np.int64([[1, 5, 1], [-1, -1, -1], [-1, 0, 2]]), dynamic=True)
+
+
+def test_gradients_of_add_and_slice():
+    a, b = np.int64([[0, 1], [1, 0], [1, 2], [2, 2]]), np.int64([[0, 0], [1, 0], [2, 1]])
+    kept, gradient = np.int64([[0, 0], [1, 0], [1, 2], [2, 1]]), np.float32([1, 2, 3, 4])
+    check("SparseAddGrad", backprop_val_grad=gradient, a_indices=a, b_indices=b, sum_indices=kept)
+    sliced = {"input_indices": a, "input_start": [1, 1], "output_indices": [[0, 1], [1, 1]]}
+    check("SparseSliceGrad", backprop_val_grad=gradient[:2], **sliced)
+    check_refused("SparseSliceGrad", backprop_val_grad=gradient, **sliced)

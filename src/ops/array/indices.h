@@ -33,3 +33,9 @@ void rows_pick(const tensor *to, const tensor *from, const int64_t *rows, int64_
 
 #define INDEX_POLICY_ATTRS \
     OP_ATTRS(index_policy_attrs, OP_ATTR(index_policy_attrs, bad_indices_policy, OP_STRING("")))
+
+/* Steps an index to the next in row-major order; after the last it is all zeros again. */
+static inline void index_advance(const tensor_shape *shape, int64_t *index) {
+    for (int axis = shape->rank - 1; axis >= 0 && ++index[axis] == shape->dims[axis]; axis--)
+        index[axis] = 0;
+}

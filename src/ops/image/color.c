@@ -2,6 +2,7 @@
  */
 #include <math.h>
 
+#include "ops/math/cast.h"
 #include "ops/ops.h"
 
 typedef struct {
@@ -121,4 +122,19 @@ const op_def op_adjust_contrast = {
     .traits = OP_SYMBOLIC,
     .shape = op_same_shape,
     .eval = contrast_eval,
+};
+
+static void contrast_v1_expand(ir_builder *b, const ir_op *op, ir_value **results) {
+    ir_value *images = cast_build(b, op->in[0], TUFA_F32);
+    images = IR_BUILD(b, &op_adjust_contrast, NULL, images, op->in[1]);
+    images = IR_BUILD(b, &op_minimum, NULL, images, op->in[3]);
+    results[0] = IR_BUILD(b, &op_maximum, NULL, images, op->in[2]);
+}
+
+const op_def op_adjust_contrast_v1 = {
+    .name = "AdjustContrast",
+    .inputs = OP_ARGS(ARG("images", DTYPES_REAL, ARG_MIN_RANK(3)), AMOUNT("contrast_factor"),
+                      AMOUNT("min_value"), AMOUNT("max_value")),
+    .outputs = OP_ARGS(ARG("output", DTYPE(F32))),
+    .expand = contrast_v1_expand,
 };

@@ -10,6 +10,7 @@ enum { METHOD_BILINEAR, METHOD_NEAREST };
 typedef struct {
     int method;
     float extrapolation_value;
+    tufa_dtype T; /* of the gradient */
 } crop_attrs;
 
 static tufa_status *crop_shape(const op_types *t) {
@@ -52,41 +53,111 @@ static void crop_row(const crop_attrs *attrs, const float *image, const int64_t 
     }
 }
 
-static tufa_status *crop_eval(op_call *call) {
-    const crop_attrs *attrs = call->attrs;
-    const int64_t *dims = call->in[0].shape.dims, *crops = call->out[0].shape.dims;
-    int64_t height = crops[IMAGE_HEIGHT], width = crops[IMAGE_WIDTH];
-    const float *images, *box = call->in[1].data;
+/* Where the samples of one box lie. */
+typedef struct {
+    int64_t image; /* the flat index of its first element */
     resize_pair *ys, *xs;
+} crop_samples;
+
+/* `out` starts as zeros, and may then serve each box in turn. */
+static tufa_status *place_box(const op_call *call, const tensor_shape *images, const int64_t *crops,
+                              int64_t b, crop_samples *out) {
+    int method = ((const crop_attrs *)call->attrs)->method;
+    const int64_t *dims = images->dims, index = tensor_int(&call->in[2], b);
+    const float *box = tensor_at(&call->in[1], 4 * b);
+    REQUIRE(index >= 0 && index < dims[IMAGE_BATCH],
+            "box_ind holds %" PRId64 ", which is not in [0, %" PRId64 ")", index,
+            dims[IMAGE_BATCH]);
+    for (int i = 0; i < 4; i++) REQUIRE(isfinite(box[i]), "box %" PRId64 " is not finite", b);
+    if (!out->ys) TRY_NEW(out->ys, call->scratch, crops[IMAGE_HEIGHT]);
+    if (!out->xs) TRY_NEW(out->xs, call->scratch, crops[IMAGE_WIDTH]);
+    place_samples(method, box[0], box[2], dims[IMAGE_HEIGHT], crops[IMAGE_HEIGHT], out->ys);
+    place_samples(method, box[1], box[3], dims[IMAGE_WIDTH], crops[IMAGE_WIDTH], out->xs);
+    out->image = index * shape_product(images, IMAGE_HEIGHT, 4);
+    return NULL;
+}
+
+static tufa_status *crop_eval(op_call *call) {
+    const int64_t *dims = call->in[0].shape.dims, *crops = call->out[0].shape.dims;
+    int64_t width = crops[IMAGE_WIDTH];
+    const float *images;
+    crop_samples s = {0};
     TRY(pixels_load(call, 0, &images));
-    TRY_NEW(ys, call->scratch, height);
-    TRY_NEW(xs, call->scratch, width);
     float *out = call->out[0].data;
-    for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++, box += 4) {
-        int64_t index = tensor_int(&call->in[2], b);
-        REQUIRE(index >= 0 && index < dims[IMAGE_BATCH],
-                "box_ind holds %" PRId64 ", which is not in [0, %" PRId64 ")", index,
-                dims[IMAGE_BATCH]);
-        for (int i = 0; i < 4; i++) REQUIRE(isfinite(box[i]), "box %" PRId64 " is not finite", b);
-        place_samples(attrs->method, box[0], box[2], dims[IMAGE_HEIGHT], height, ys);
-        place_samples(attrs->method, box[1], box[3], dims[IMAGE_WIDTH], width, xs);
-        const float *image = images + index * shape_product(&call->in[0].shape, IMAGE_HEIGHT, 4);
-        for (int64_t y = 0; y < height; y++, out += width * dims[IMAGE_CHANNELS])
-            crop_row(attrs, image, dims, ys[y], xs, width, out);
+    for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++) {
+        TRY(place_box(call, &call->in[0].shape, crops, b, &s));
+        for (int64_t y = 0; y < crops[IMAGE_HEIGHT]; y++, out += width * dims[IMAGE_CHANNELS])
+            crop_row(call->attrs, images + s.image, dims, s.ys[y], s.xs, width, out);
     }
     return NULL;
 }
 
+#define BOXES ARG("boxes", DTYPE(F32), ARG_RANK(2)), ARG("box_ind", DTYPE(I32), ARG_RANK(1))
+#define METHOD OP_ENUM(crop_attrs, method, "bilinear nearest", METHOD_BILINEAR)
+
 const op_def op_crop_and_resize = {
     .name = "CropAndResize",
-    .inputs = OP_ARGS(PIXELS_IMAGES("image"), ARG("boxes", DTYPE(F32), ARG_RANK(2)),
-                      ARG("box_ind", DTYPE(I32), ARG_RANK(1)), PIXELS_SIZE("crop_size")),
+    .inputs = OP_ARGS(PIXELS_IMAGES("image"), BOXES, PIXELS_SIZE("crop_size")),
     .outputs = OP_ARGS(ARG("crops", DTYPE(F32), ARG_RANK(4))),
-    .attrs = OP_ATTRS(crop_attrs, OP_ENUM(crop_attrs, method, "bilinear nearest", METHOD_BILINEAR),
-                      OP_ATTR(crop_attrs, extrapolation_value, 0)),
+    .attrs = OP_ATTRS(crop_attrs, METHOD, OP_ATTR(crop_attrs, extrapolation_value, 0)),
     .traits = OP_SYMBOLIC,
     .shape = crop_shape,
     .eval = crop_eval,
+};
+
+static tufa_status *crop_grad_shape(const op_types *t) {
+    const int64_t *crops = t->in[0].shape.dims;
+    tensor_shape *images = &t->out[0].shape;
+    TRY(op_expect_shape(t, 1, &SHAPE(crops[IMAGE_BATCH], 4)));
+    TRY(op_expect_shape(t, 2, &SHAPE(crops[IMAGE_BATCH])));
+    TRY(op_expect_shape(t, 3, &SHAPE(4)));
+    TRY(ir_type_as_shape(&t->in[3], images));
+    TRY(shape_check(images));
+    REQUIRE(shape_product(images, IMAGE_HEIGHT, IMAGE_CHANNELS) != 0 &&
+                images->dims[IMAGE_CHANNELS] == crops[IMAGE_CHANNELS],
+            "image_size %s is empty, or lacks the channels of grads", SHAPE_TEXT(images));
+    return NULL;
+}
+
+/* Shares one sample's gradient among the four pixels around it. */
+static void spread_sample(const float *gradient, resize_pair y, resize_pair x, const int64_t *dims,
+                          float *image) {
+    for (int corner = 0; corner < 4 && y.lower >= 0 && x.lower >= 0; corner++) {
+        bool down = corner / 2, right = corner % 2;
+        float share = (down ? y.share : 1 - y.share) * (right ? x.share : 1 - x.share);
+        int64_t pixel =
+            (down ? y.upper : y.lower) * dims[IMAGE_WIDTH] + (right ? x.upper : x.lower);
+        for (int64_t c = 0; c < dims[IMAGE_CHANNELS]; c++)
+            image[pixel * dims[IMAGE_CHANNELS] + c] += share * gradient[c];
+    }
+}
+
+static tufa_status *crop_grad_eval(op_call *call) {
+    const tensor *out = &call->out[0];
+    const int64_t *crops = call->in[0].shape.dims;
+    const float *gradient = call->in[0].data;
+    float *images;
+    crop_samples s = {0};
+    TRY(pixels_new(call, &out->shape, &images));
+    for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++) {
+        TRY(place_box(call, &out->shape, crops, b, &s));
+        for (int64_t y = 0; y < crops[IMAGE_HEIGHT]; y++)
+            for (int64_t x = 0; x < crops[IMAGE_WIDTH]; x++, gradient += crops[IMAGE_CHANNELS])
+                spread_sample(gradient, s.ys[y], s.xs[x], out->shape.dims, images + s.image);
+    }
+    tensor sums = tensor_borrow(TUFA_F32, out->shape, images);
+    tensor_cast(&sums, out);
+    return NULL;
+}
+
+const op_def op_crop_and_resize_grad_image = {
+    .name = "CropAndResizeGradImage",
+    .inputs = OP_ARGS(ARG("grads", DTYPE(F32), ARG_RANK(4)), BOXES,
+                      ARG("image_size", DTYPE(I32), ARG_STATIC | ARG_RANK(1))),
+    .outputs = OP_ARGS(ARG("output", DTYPES_FLOAT, ARG_RANK(4), ARG_DTYPE(crop_attrs, T))),
+    .attrs = OP_ATTRS(crop_attrs, METHOD, OP_ATTR(crop_attrs, T)),
+    .shape = crop_grad_shape,
+    .eval = crop_grad_eval,
 };
 
 typedef struct {

@@ -9,6 +9,15 @@ tufa_status *matrix_expect_square(const tensor_shape *shape) {
     return NULL;
 }
 
+tufa_status *matrix_solution_shape(const op_types *t) {
+    const tensor_shape *a = &t->in[0].shape, *b = &t->in[1].shape;
+    tensor_shape a_batch = matrix_batch(*a), b_batch = matrix_batch(*b), *out = &t->out[0].shape;
+    REQUIRE(dim_compatible(shape_last(a), matrix_rows(b)), "matrix %s and rhs %s differ in rows",
+            SHAPE_TEXT(a), SHAPE_TEXT(b));
+    TRY(shape_broadcast(&a_batch, &b_batch, out), "batch dimensions");
+    return shape_append_range(out, b, b->rank - 2, b->rank);
+}
+
 tufa_status *matrix_new(matrix_job *job, int64_t rows, int64_t columns, matrix *out) {
     tensor room;
     TRY(op_scratch_tensor(&job->call, TUFA_C128, &SHAPE(rows, columns), &room));

@@ -48,6 +48,9 @@ static inline tensor_shape matrix_resized(tensor_shape shape, int64_t rows, int6
 }
 tufa_status *matrix_expect_square(const tensor_shape *shape);
 
+/* The rule of a square system, operand 0, whose batch broadcasts with its right-hand side's. */
+tufa_status *matrix_solution_shape(const op_types *t);
+
 /* Each of these makes a matrix that lasts for the job: zeros; a copy, or the conjugate transpose;
  * and a product. */
 tufa_status *matrix_new(matrix_job *job, int64_t rows, int64_t columns, matrix *out);

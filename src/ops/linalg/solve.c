@@ -52,13 +52,8 @@ const op_def op_matrix_solve = {
 };
 
 static tufa_status *triangular_shape(const op_types *t) {
-    const tensor_shape *a = &t->in[0].shape, *b = &t->in[1].shape;
-    tensor_shape a_batch = matrix_batch(*a), b_batch = matrix_batch(*b), *out = &t->out[0].shape;
-    TRY(matrix_expect_square(a));
-    REQUIRE(dim_compatible(matrix_rows(a), matrix_rows(b)), "matrix %s and rhs %s differ in rows",
-            SHAPE_TEXT(a), SHAPE_TEXT(b));
-    TRY(shape_broadcast(&a_batch, &b_batch, out), "batch dimensions");
-    return shape_append_range(out, b, b->rank - 2, b->rank);
+    TRY(matrix_expect_square(&t->in[0].shape));
+    return matrix_solution_shape(t);
 }
 
 static tufa_status *triangular_run(matrix_job *job) {

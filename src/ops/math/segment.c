@@ -218,12 +218,12 @@ static tufa_status *sparse_grad_eval(op_call *call) {
     return NULL;
 }
 
-#define SEGMENT(op_name, rule, scale, more_traits, shape_rule, kernel, ...)                 \
-    {                                                                                       \
-        .name = op_name, .inputs = OP_ARGS(__VA_ARGS__),                                    \
-        .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .traits = OP_SYMBOLIC | (more_traits), \
-        .row = &(const segment_row){rule, scale}, .shape = shape_rule, .eval = kernel,      \
-    }
+#define SEGMENT_FIELDS(op_name, rule, scale, more_traits, shape_rule, kernel, ...)                \
+    .name = op_name, .inputs = OP_ARGS(__VA_ARGS__), .outputs = OP_ARGS(ARG("output", 0, ARG_T)), \
+    .traits = OP_SYMBOLIC | (more_traits), .row = &(const segment_row){rule, scale},              \
+    .shape = shape_rule, .eval = kernel
+#define SEGMENT(...) \
+    { SEGMENT_FIELDS(__VA_ARGS__) }
 #define ROWS(name, dtypes) ARG(name, dtypes, ARG_T | ARG_MIN_RANK(1))
 #define SORTED_IDS ARG("segment_ids", DTYPES_INDEX, ARG_RANK(1))
 #define LENGTH(name) ARG(name, DTYPES_INDEX, ARG_PARTIAL)
@@ -238,15 +238,18 @@ const op_def op_segment_prod = SORTED("SegmentProd", DTYPES_NUMBER, TOTAL_PRODUC
 const op_def op_segment_max = SORTED("SegmentMax", DTYPES_REAL, TOTAL_MAX, SCALE_NONE);
 const op_def op_segment_min = SORTED("SegmentMin", DTYPES_REAL, TOTAL_MIN, SCALE_NONE);
 
-#define UNSORTED(name, dtypes, rule)                                                           \
-    SEGMENT(name, rule, SCALE_NONE, 0, dense_shape, unsorted_eval, ARG("data", dtypes, ARG_T), \
-            ARG("segment_ids", DTYPES_INDEX | DTYPE(I16)), LENGTH("num_segments"))
+/* The V2 forms of the sorted ops only add a promise that the ids are sorted. */
+#define UNSORTED(id, total, dtypes, rule)                                                         \
+    const op_def op_unsorted_segment_##id = {                                                     \
+        .aliases = "Segment" total "V2",                                                          \
+        SEGMENT_FIELDS("UnsortedSegment" total, rule, SCALE_NONE, 0, dense_shape, unsorted_eval,  \
+                       ARG("data", dtypes, ARG_T), ARG("segment_ids", DTYPES_INDEX | DTYPE(I16)), \
+                       LENGTH("num_segments"))}
 
-const op_def op_unsorted_segment_sum = UNSORTED("UnsortedSegmentSum", DTYPES_NUMBER, TOTAL_SUM);
-const op_def op_unsorted_segment_prod =
-    UNSORTED("UnsortedSegmentProd", DTYPES_NUMBER, TOTAL_PRODUCT);
-const op_def op_unsorted_segment_max = UNSORTED("UnsortedSegmentMax", DTYPES_REAL, TOTAL_MAX);
-const op_def op_unsorted_segment_min = UNSORTED("UnsortedSegmentMin", DTYPES_REAL, TOTAL_MIN);
+UNSORTED(sum, "Sum", DTYPES_NUMBER, TOTAL_SUM);
+UNSORTED(prod, "Prod", DTYPES_NUMBER, TOTAL_PRODUCT);
+UNSORTED(max, "Max", DTYPES_REAL, TOTAL_MAX);
+UNSORTED(min, "Min", DTYPES_REAL, TOTAL_MIN);
 
 /* Each comes in four forms. */
 #define SPARSE_ARGS(data, dtypes) \

@@ -58,9 +58,9 @@ static void copy_winner(const tensor *x, int64_t row, candidate winner, const te
            dtype_size(x->dtype));
 }
 
-static tufa_status *top_k_shape(const op_types *t) {
+static tufa_status *best_shape(const op_types *t, int64_t k) {
     tensor_shape shape = t->in[0].shape;
-    int64_t k = ir_type_element(&t->in[1], 0), length = shape_last(&shape);
+    int64_t length = shape_last(&shape);
     REQUIRE(!dim_is_known(k) || (k >= 0 && (!dim_is_known(length) || k <= length)),
             "k is %" PRId64 ", out of range for input of shape %s", k, SHAPE_TEXT(&shape));
     int64_t index_bits = 8 * (int64_t)dtype_size(t->out[1].dtype) - 1;
@@ -71,13 +71,13 @@ static tufa_status *top_k_shape(const op_types *t) {
     return NULL;
 }
 
-static tufa_status *top_k_eval(op_call *call) {
+static tufa_status *list_best(op_call *call, bool largest) {
     const tensor *x = &call->in[0], *values = &call->out[0];
     int64_t k = shape_last(&values->shape);
     candidate *heap;
     TRY(heap_new(call, k, &heap));
     for (int64_t row = 0; row < values->count / k; row++) {
-        select_best(x, row, true, heap, k);
+        select_best(x, row, largest, heap, k);
         for (int64_t last = k - 1; last >= 0; last--) {
             copy_winner(x, row, heap[0], values, row * k + last);
             tensor_set_int(&call->out[1], row * k + last, heap[0].index);
@@ -86,6 +86,12 @@ static tufa_status *top_k_eval(op_call *call) {
     }
     return NULL;
 }
+
+static tufa_status *top_k_shape(const op_types *t) {
+    return best_shape(t, ir_type_element(&t->in[1], 0));
+}
+
+static tufa_status *top_k_eval(op_call *call) { return list_best(call, true); }
 
 const op_def op_top_k = {
     .name = "TopKV2",
@@ -97,6 +103,38 @@ const op_def op_top_k = {
     .traits = OP_SYMBOLIC,
     .shape = top_k_shape,
     .eval = top_k_eval,
+};
+
+typedef struct {
+    int64_t k, reduction_dimension;
+    bool is_max_k, aggregate_to_topk;
+} approx_attrs;
+
+static tufa_status *approx_shape(const op_types *t) {
+    const approx_attrs *attrs = t->attrs;
+    int axis, rank = t->in[0].shape.rank;
+    TRY(shape_axis(attrs->reduction_dimension, rank, &axis), "reduction_dimension");
+    REQUIRE(attrs->k >= 0, "k is negative");
+    if (axis != rank - 1 || !attrs->aggregate_to_topk)
+        return status_unimplemented("only the last axis, with aggregate_to_topk, is supported");
+    return best_shape(t, attrs->k);
+}
+
+static tufa_status *approx_eval(op_call *call) {
+    return list_best(call, ((const approx_attrs *)call->attrs)->is_max_k);
+}
+
+/* On a CPU, TensorFlow's answer is exact too. */
+const op_def op_approx_top_k = {
+    .name = "ApproxTopK",
+    .inputs = OP_ARGS(ARG("input", DTYPES_FLOAT, ARG_T | ARG_MIN_RANK(1))),
+    .outputs = OP_ARGS(ARG("values", 0, ARG_T), ARG("indices", DTYPE(I32))),
+    .attrs = OP_ATTRS(
+        approx_attrs, OP_ATTR(approx_attrs, k), OP_ATTR(approx_attrs, reduction_dimension, -1),
+        OP_ATTR(approx_attrs, is_max_k, true), OP_ATTR(approx_attrs, aggregate_to_topk, true)),
+    .traits = OP_SYMBOLIC,
+    .shape = approx_shape,
+    .eval = approx_eval,
 };
 
 typedef struct {

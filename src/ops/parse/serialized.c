@@ -1,4 +1,5 @@
-/* Tensors as serialized TensorProto messages. */
+#include "ops/parse/serialized.h"
+
 #include "ops/ops.h"
 #include "ops/string/strings.h"
 #include "wire/tensor_proto.h"
@@ -9,18 +10,20 @@ typedef struct {
     tufa_dtype out_type;
 } parse_tensor_attrs;
 
-static tufa_status *read_tensor(op_call *call) {
-    const parse_tensor_attrs *attrs = call->attrs;
+tufa_status *serialized_read(const op_call *call, str message, tensor *out) {
     const Tf__Tensor *proto;
-    TRY(wire_decode(wire_over(&tf__tensor__descriptor, strings_of(&call->in[0])[0]), call->scratch,
-                    &proto));
-    TRY(wire_tensor(proto, call->env->budget, &call->out[0]));
+    TRY(status_of_input(
+        wire_decode(wire_over(&tf__tensor__descriptor, message), call->scratch, &proto)));
+    return status_of_input(wire_tensor(proto, call->env->budget, out));
+}
+
+static tufa_status *parse_tensor_eval(op_call *call) {
+    const parse_tensor_attrs *attrs = call->attrs;
+    TRY(serialized_read(call, strings_of(&call->in[0])[0], &call->out[0]));
     REQUIRE(call->out[0].dtype == attrs->out_type, "the tensor is %s, but out_type is %s",
             dtype_name(call->out[0].dtype), dtype_name(attrs->out_type));
     return NULL;
 }
-
-static tufa_status *parse_tensor_eval(op_call *call) { return status_of_input(read_tensor(call)); }
 
 const op_def op_parse_tensor = {
     .name = "ParseTensor",
@@ -31,11 +34,30 @@ const op_def op_parse_tensor = {
     .eval = parse_tensor_eval,
 };
 
-static tufa_status *set_elements(const op_call *call, const tensor *t, Tf__Tensor *proto) {
+/* Every length as a varint, and then every string. */
+static tufa_status *pack_strings(const op_call *call, const tensor *t, ProtobufCBinaryData *out) {
+    enum { LONGEST_VARINT = 10 };
+    const str *strings = strings_of(t);
+    int64_t room = 0;
+    for (int64_t i = 0; i < t->count; i++) room += LONGEST_VARINT + (int64_t)strings[i].size;
+    TRY(op_scratch(call, room, 1, &out->data));
+    for (int64_t i = 0; i < t->count; i++) {
+        size_t rest = strings[i].size;
+        for (; rest >= 0x80; rest >>= 7) out->data[out->len++] = (uint8_t)(rest | 0x80);
+        out->data[out->len++] = (uint8_t)rest;
+    }
+    for (int64_t i = 0; i < t->count; out->len += strings[i++].size)
+        mem_copy(out->data + out->len, strings[i].data, strings[i].size);
+    return NULL;
+}
+
+static tufa_status *set_elements(const op_call *call, const tensor *t, bool packed,
+                                 Tf__Tensor *proto) {
     if (t->dtype != TUFA_STRING) {
         proto->tensor_content = (ProtobufCBinaryData){tensor_bytes(t), t->data};
         return NULL;
     }
+    if (packed) return pack_strings(call, t, &proto->tensor_content);
     TRY_NEW(proto->string_val, call->scratch, t->count);
     proto->n_string_val = (size_t)t->count;
     for (int64_t i = 0; i < t->count; i++)
@@ -44,8 +66,7 @@ static tufa_status *set_elements(const op_call *call, const tensor *t, Tf__Tenso
     return NULL;
 }
 
-static tufa_status *serialize_eval(op_call *call) {
-    const tensor *t = &call->in[0];
+tufa_status *serialized_write(const op_call *call, const tensor *t, bool packed, str *out) {
     Tf__Shape__Dim dims[LIMIT_RANK], *listed[LIMIT_RANK];
     for (int i = 0; i < t->shape.rank; i++) {
         tf__shape__dim__init(listed[i] = &dims[i]);
@@ -57,15 +78,18 @@ static tufa_status *serialize_eval(op_call *call) {
     Tf__Tensor proto = TF__TENSOR__INIT;
     proto.dtype = (Tf__DataType)t->dtype;
     proto.tensor_shape = &shape;
-    TRY(set_elements(call, t, &proto));
+    TRY(set_elements(call, t, packed, &proto));
 
     size_t size = protobuf_c_message_get_packed_size(&proto.base);
     REQUIRE(size <= INT32_MAX, "the tensor is too large for a protobuf message");
     uint8_t *bytes;
     TRY(op_scratch(call, (int64_t)size, 1, &bytes));
-    strings_of(&call->out[0])[0] =
-        (str){(char *)bytes, protobuf_c_message_pack(&proto.base, bytes)};
+    *out = (str){(char *)bytes, protobuf_c_message_pack(&proto.base, bytes)};
     return NULL;
+}
+
+static tufa_status *serialize_eval(op_call *call) {
+    return serialized_write(call, &call->in[0], false, strings_of(&call->out[0]));
 }
 
 const op_def op_serialize_tensor = {

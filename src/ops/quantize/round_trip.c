@@ -12,6 +12,7 @@ typedef struct {
     bool signed_input, range_given, narrow_range;
     int64_t num_bits, axis;
     int round_mode;
+    float input_min, input_max; /* of the first version, where they are not operands */
 } round_trip_attrs;
 
 static tufa_status *round_trip_shape(const op_types *t) {
@@ -118,6 +119,26 @@ const op_def op_quantize_and_dequantize_v2 = {
     ROUND_TRIP(OP_ATTR(round_trip_attrs, num_bits, 8),
                OP_ATTR(round_trip_attrs, range_given, false),
                OP_ENUM(round_trip_attrs, round_mode, "HALF_TO_EVEN HALF_UP", HALF_TO_EVEN)),
+};
+
+static void v1_expand(ir_builder *b, const ir_op *op, ir_value **results) {
+    round_trip_attrs attrs = *(const round_trip_attrs *)op->attrs;
+    tufa_dtype dtype = op->in[INPUT]->type.dtype;
+    ir_value *min = ir_scalar(b, dtype, attrs.input_min),
+             *max = ir_scalar(b, dtype, attrs.input_max);
+    attrs.axis = RANGES_WHOLE;
+    results[0] = IR_BUILD(b, &op_quantize_and_dequantize_v2, &attrs, op->in[INPUT], min, max);
+}
+
+const op_def op_quantize_and_dequantize_v1 = {
+    .name = "QuantizeAndDequantize",
+    .inputs = OP_ARGS(FLOATS("input")),
+    .outputs = OP_ARGS(FLOATS("output")),
+    .attrs = OP_ATTRS(
+        round_trip_attrs, OP_ATTR(round_trip_attrs, signed_input, true),
+        OP_ATTR(round_trip_attrs, num_bits, 8), OP_ATTR(round_trip_attrs, range_given, false),
+        OP_ATTR(round_trip_attrs, input_min, 0), OP_ATTR(round_trip_attrs, input_max, 0)),
+    .expand = v1_expand,
 };
 
 const op_def op_quantize_and_dequantize_v3 = {

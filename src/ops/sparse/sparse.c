@@ -36,8 +36,7 @@ tufa_status *sparse_from_dense(const op_call *call, const tensor *dense, sparse_
     int64_t *index = indices.data, position[LIMIT_RANK] = {0};
     for (int64_t i = 0; i < dense->count; i++, index += rank) {
         mem_copy(index, position, (size_t)rank * sizeof *index);
-        for (int axis = rank - 1; axis >= 0 && ++position[axis] == dense->shape.dims[axis]; axis--)
-            position[axis] = 0;
+        index_advance(&dense->shape, position);
     }
     *out = (sparse_tensor){dense->count, rank, indices.data, dense->shape.dims,
                            tensor_borrow(dense->dtype, SHAPE(dense->count), dense->data)};
