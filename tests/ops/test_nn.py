@@ -379,7 +379,7 @@ def ctc_problem(labels, lengths):
 def test_ctc_loss(collapse, merge):
     check(
         "CTCLoss",
-        **ctc_problem([[0, 1, 1, 2], [3], [2, 2], [1, 2, 3], [4], [1, 4]], [7, 4, 2, 2, 3, 5]),
+        **ctc_problem([[0, 1, 1, 2], [3], [2, 2], [1, 2, 3], [1, 4]], [7, 4, 2, 2, 5]),
         preprocess_collapse_repeated=collapse,
         ctc_merge_repeated=merge,
         ignore_longer_outputs_than_inputs=True,

@@ -90,7 +90,7 @@ static tufa_status *sequence_loss(const op_call *call, const lattice *l, double 
     for (int64_t t = 0; t < l->steps; t++) normalize(l->logits + t * l->stride, l->classes);
     TRY(sum_paths(call, l, true, &forward));
     TRY(sum_paths(call, l, false, &backward));
-    double total = count > 1 ? log_add(backward[0], backward[1]) : backward[0];
+    double total = log_add(backward[0], backward[1]);
     *loss = -total;
     for (int64_t t = 0; t < l->steps; t++, forward += count, backward += count) {
         double *row = l->logits + t * l->stride;
@@ -115,11 +115,11 @@ static tufa_status *run_sequence(const op_call *call, int64_t b, const int32_t *
                  .merge_repeated = attrs->ctc_merge_repeated};
     REQUIRE(l.steps >= 0 && l.steps <= dims[0],
             "its length is %" PRId64 ", but there are %" PRId64 " steps", l.steps, dims[0]);
-    REQUIRE(label_count > 0, "it has no labels");
     REQUIRE(label_count <= l.steps || attrs->ignore_longer_outputs_than_inputs,
             "%" PRId64 " steps are too few for %" PRId64 " labels", l.steps, label_count);
     TRY_NEW(l.states, call->scratch, 2 * label_count + 1);
     TRY(list_states(attrs, labels, label_count, &l));
+    REQUIRE(l.state_count > 1, "it has no labels");
     double loss = 0;
     if (label_count > l.steps) l.steps = 0;
     if (l.steps) TRY(sequence_loss(call, &l, &loss));
