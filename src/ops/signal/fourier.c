@@ -58,6 +58,7 @@ ALWAYS_INLINE void run_pass(const fourier_plan *plan, int radix, int64_t stride,
         for (int64_t i = 0; i < stride; i++) {
             double complex sums[LARGEST_RADIX];
             butterfly(radix, from + group + i, plan->roots, gap, sums);
+#pragma GCC unroll 4
             for (int k = 0; k < radix; k++)
                 to[group * radix + k * stride + i] = times(sums[k], plan->roots[group * k]);
         }
