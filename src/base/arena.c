@@ -78,6 +78,12 @@ tufa_status *arena_hold(mem_arena *arena, void *counted) {
     return NULL;
 }
 
+tufa_status *arena_adopt(mem_arena *arena, void *counted) {
+    tufa_status *error = arena_hold(arena, counted);
+    object_release(counted);
+    return error;
+}
+
 void arena_free(mem_arena *arena) {
     mem_arena dying = *arena; /* the arena may live in one of its own blocks */
     *arena = (mem_arena){0};

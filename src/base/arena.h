@@ -21,6 +21,9 @@ PRINTF_LIKE(2) char *arena_printf(mem_arena *arena, const char *format, ...);
 /* Keeps a reference to a counted object, if not NULL, until the arena is freed. */
 tufa_status *arena_hold(mem_arena *arena, void *counted);
 
+/* The same, but it takes over the caller's reference, which it drops on failure. */
+tufa_status *arena_adopt(mem_arena *arena, void *counted);
+
 /* Leaves the arena empty and ready for use. */
 void arena_free(mem_arena *arena);
 

@@ -2,21 +2,29 @@
 
 static bool is_surrogate(uint32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
 
-uint32_t utf8_next(str s, size_t *at) {
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    uint32_t code = (uint8_t)s.data[(*at)++];
-    if (code < 0x80) return code;
-    size_t more = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : 1;
-    if (code < 0xC0 || code >= 0xF8 || more > s.size - *at) return UTF8_INVALID;
-    code &= 0x3F >> more;
-    for (size_t i = 0; i < more; i++) {
-        uint8_t byte = (uint8_t)s.data[*at + i];
-        if (byte >> 6 != 2) return UTF8_INVALID;
-        code = code << 6 | (byte & 0x3F);
+int32_t utf8_read(str s, size_t *at) {
+    int32_t lead = (uint8_t)s.data[(*at)++];
+    if (lead < 0x80) return lead;
+    if (lead < 0xC2 || lead > 0xF4) return UTF8_MALFORMED;
+    int following = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+    /* The second byte's range rules out overlong forms, surrogates and what is past the last. */
+    int32_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    int32_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    int32_t code = lead & 0x3F >> following;
+    for (; following--; low = 0x80, high = 0xBF, ++*at) {
+        int32_t next = *at < s.size ? (uint8_t)s.data[*at] : 0;
+        if (next < low || next > high) return UTF8_MALFORMED;
+        code = code << 6 | (next & 0x3F);
     }
-    if (code < smallest[more] || code > 0x10FFFF || is_surrogate(code)) return UTF8_INVALID;
-    *at += more;
     return code;
+}
+
+uint32_t utf8_next(str s, size_t *at) {
+    size_t start = *at;
+    int32_t code = utf8_read(s, at);
+    if (code != UTF8_MALFORMED) return (uint32_t)code;
+    *at = start + 1;
+    return UTF8_INVALID;
 }
 
 size_t utf8_put(uint32_t code, char *to) {

@@ -13,9 +13,7 @@ static tufa_status *blank_list(const op_call *call, const tensor_list *model, co
                                int64_t index, tensor_list **out) {
     TRY(op_check_deadline(call->env)); /* lists that share inner lists multiply the work */
     TRY(list_new(call->env->budget, model->dtype, &model->element_shape, out));
-    tufa_status *error = arena_hold(call->scratch, *out);
-    object_release(*out);
-    TRY(error);
+    TRY(arena_adopt(call->scratch, *out));
     ((tensor_list **)lists->data)[index] = *out;
     (*out)->limit = model->limit;
     (*out)->depth = model->depth;

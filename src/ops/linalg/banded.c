@@ -7,22 +7,6 @@ typedef struct {
 
 enum { ABOVE, MAIN, BELOW, DIAGONALS };
 
-/* Row `to` of x loses `factor` times row `from`. */
-static void subtract_row(matrix x, int64_t to, double complex factor, int64_t from) {
-    for (int64_t j = 0; j < x.columns; j++) AT(x, to, j) -= factor * AT(x, from, j);
-}
-
-static void divide_row(matrix x, int64_t row, double complex divisor) {
-    for (int64_t j = 0; j < x.columns; j++) AT(x, row, j) /= divisor;
-}
-
-static void swap_rows(matrix x, int64_t a, int64_t b) {
-    for (int64_t j = 0; j < x.columns; j++) {
-        double complex kept = AT(x, a, j);
-        AT(x, a, j) = AT(x, b, j), AT(x, b, j) = kept;
-    }
-}
-
 static tufa_status *tridiagonal_solve_shape(const op_types *t) {
     const tensor_shape *rhs = &t->in[1].shape;
     if (((const banded_attrs *)t->attrs)->perturb_singular)
@@ -39,12 +23,12 @@ static bool eliminate(matrix band, bool pivoting, matrix x) {
         AT(band, i, 0) = AT(band, i, 1), AT(band, i, 1) = AT(band, i, 2), AT(band, i, 2) = 0;
         bool is_last = i + 1 == band.rows;
         if (pivoting && !is_last && cabs(AT(band, i + 1, 0)) > cabs(AT(band, i, 0)))
-            swap_rows(band, i, i + 1), swap_rows(x, i, i + 1);
+            matrix_swap_rows(band, i, i + 1), matrix_swap_rows(x, i, i + 1);
         if (AT(band, i, 0) == 0) return false;
         if (is_last) break;
-        double complex factor = AT(band, i + 1, 0) / AT(band, i, 0);
-        subtract_row(band, i + 1, factor, i);
-        subtract_row(x, i + 1, factor, i);
+        double complex factor = quotient_of(AT(band, i + 1, 0), AT(band, i, 0));
+        matrix_subtract_row(band, i + 1, factor, i, 0);
+        matrix_subtract_row(x, i + 1, factor, i, 0);
     }
     return true;
 }
@@ -61,8 +45,8 @@ static tufa_status *tridiagonal_solve_run(matrix_job *job) {
     }
     for (int64_t i = x.rows - 1; i >= 0; i--) {
         for (int64_t k = 1; k < DIAGONALS && i + k < x.rows; k++)
-            subtract_row(x, i, AT(band, i, k), i + k);
-        divide_row(x, i, AT(band, i, 0));
+            matrix_subtract_row(x, i, AT(band, i, k), i + k, 0);
+        matrix_divide_row(x, i, AT(band, i, 0));
     }
     return NULL;
 }
@@ -130,8 +114,8 @@ static tufa_status *banded_run(matrix_job *job) {
     for (int64_t done = 0; done < x.rows; done++) {
         int64_t i = step > 0 ? done : x.rows - 1 - done;
         for (int64_t k = 1; k <= int_min(done, bands.rows - 1); k++)
-            subtract_row(x, i, band_entry(attrs, bands, i, i - k * step), i - k * step);
-        divide_row(x, i, band_entry(attrs, bands, i, i));
+            matrix_subtract_row(x, i, band_entry(attrs, bands, i, i - k * step), i - k * step, 0);
+        matrix_divide_row(x, i, band_entry(attrs, bands, i, i));
         TRY(matrix_check_deadline(job));
     }
     return NULL;

@@ -2,23 +2,6 @@
 
 #include <float.h>
 
-static void swap_rows(matrix a, int64_t i, int64_t k) {
-    for (int64_t j = 0; j < a.columns; j++) {
-        double complex held = AT(a, i, j);
-        AT(a, i, j) = AT(a, k, j), AT(a, k, j) = held;
-    }
-}
-
-/* Takes `factor` times row k from row i, from a column on. */
-static void subtract_row(matrix a, int64_t i, double complex factor, int64_t k, int64_t column) {
-    for (int64_t j = column; j < a.columns; j++) AT(a, i, j) -= factor * AT(a, k, j);
-}
-
-/* Complex division rounds a quotient of reals differently, which would hide a zero pivot. */
-static double complex divide(double complex a, double complex b) {
-    return cimag(b) == 0 ? a / creal(b) : a / b;
-}
-
 tufa_status *factor_lu(matrix_job *job, matrix a, matrix follower, int *sign) {
     *sign = 1;
     for (int64_t k = 0; k < a.rows; k++) {
@@ -30,11 +13,11 @@ tufa_status *factor_lu(matrix_job *job, matrix a, matrix follower, int *sign) {
             continue;
         }
         if (pivot != k) *sign = -*sign;
-        swap_rows(a, k, pivot);
-        swap_rows(follower, k, pivot);
+        matrix_swap_rows(a, k, pivot);
+        matrix_swap_rows(follower, k, pivot);
         for (int64_t i = k + 1; i < a.rows; i++) {
-            AT(a, i, k) = divide(AT(a, i, k), AT(a, k, k));
-            subtract_row(a, i, AT(a, i, k), k, k + 1);
+            AT(a, i, k) = quotient_of(AT(a, i, k), AT(a, k, k));
+            matrix_subtract_row(a, i, AT(a, i, k), k, k + 1);
         }
         TRY(matrix_check_deadline(job));
     }
@@ -46,9 +29,8 @@ tufa_status *triangle_solve(matrix_job *job, matrix a, triangle part, matrix b) 
     for (int64_t step = 0; step < a.rows; step++) {
         int64_t i = upper ? a.rows - 1 - step : step;
         for (int64_t k = upper ? i + 1 : 0; k < (upper ? a.rows : i); k++)
-            subtract_row(b, i, AT(a, i, k), k, 0);
-        if (part != TRIANGLE_UNIT_LOWER)
-            for (int64_t j = 0; j < b.columns; j++) AT(b, i, j) = divide(AT(b, i, j), AT(a, i, i));
+            matrix_subtract_row(b, i, AT(a, i, k), k, 0);
+        if (part != TRIANGLE_UNIT_LOWER) matrix_divide_row(b, i, AT(a, i, i));
         TRY(matrix_check_deadline(job));
     }
     return NULL;
@@ -153,8 +135,8 @@ static tufa_status *orthogonalize_rows(matrix_job *job, matrix a, matrix followe
             for (int64_t q = p + 1; q < a.rows; q++) {
                 moved |= separate_rows(a, follower, p, q);
                 if (!(row_norm_squared(a, p) < row_norm_squared(a, q))) continue;
-                swap_rows(a, p, q);
-                swap_rows(follower, p, q);
+                matrix_swap_rows(a, p, q);
+                matrix_swap_rows(follower, p, q);
                 moved = true;
             }
             TRY(matrix_check_deadline(job));

@@ -76,8 +76,8 @@ tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, con
                  .rows = matrix_dim(&x.t->shape, x.transposed, 0),
                  .depth = matrix_dim(&x.t->shape, x.transposed, 1),
                  .columns = shape_last(&out->shape)};
-    TRY(wide_alloc(call, p.kind, p.rows * p.depth, &p.x));
-    TRY(wide_alloc(call, p.kind, p.depth * int_min(PANEL, p.columns), &p.panel));
+    TRY(op_scratch(call, p.rows * p.depth, wide_size(p.kind), &p.x));
+    TRY(op_scratch(call, p.depth * int_min(PANEL, p.columns), wide_size(p.kind), &p.panel));
     tensor_shape batch = matrix_batch(out->shape), x_batch = matrix_batch(x.t->shape),
                  y_batch = matrix_batch(y.t->shape);
     tensor_walk w = walk_over(&batch);

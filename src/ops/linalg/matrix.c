@@ -21,7 +21,6 @@ tufa_status *matrix_solution_shape(const op_types *t) {
 tufa_status *matrix_new(matrix_job *job, int64_t rows, int64_t columns, matrix *out) {
     tensor room;
     TRY(op_scratch_tensor(&job->call, TUFA_C128, &SHAPE(rows, columns), &room));
-    tensor_zero(&room);
     *out = (matrix){rows, columns, room.data};
     return NULL;
 }
@@ -53,6 +52,21 @@ tufa_status *matrix_product(matrix_job *job, matrix a, matrix b, matrix *out) {
 
 void matrix_add_to_diagonal(matrix a, double value) {
     for (int64_t i = 0; i < int_min(a.rows, a.columns); i++) AT(a, i, i) += value;
+}
+
+void matrix_swap_rows(matrix a, int64_t i, int64_t k) {
+    for (int64_t j = 0; j < a.columns; j++) {
+        double complex held = AT(a, i, j);
+        AT(a, i, j) = AT(a, k, j), AT(a, k, j) = held;
+    }
+}
+
+void matrix_divide_row(matrix a, int64_t i, double complex divisor) {
+    for (int64_t j = 0; j < a.columns; j++) AT(a, i, j) = quotient_of(AT(a, i, j), divisor);
+}
+
+void matrix_subtract_row(matrix a, int64_t i, double complex factor, int64_t k, int64_t column) {
+    for (int64_t j = column; j < a.columns; j++) AT(a, i, j) -= factor * AT(a, k, j);
 }
 
 /* Room for one item of a batch: what lies past the first `batch_rank` dimensions. */

@@ -43,7 +43,7 @@ static tufa_status *arg_max_eval(op_call *call) {
     int64_t length = x->shape.dims[axis], width = shape_product(&x->shape, axis + 1, x->shape.rank);
     contest c;
     TRY(totals_new(call, *(const total_rule *)call->op->def->row, x->dtype, width, &c.best));
-    TRY(wide_alloc(call, WIDE_INTS, width, &c.winners));
+    TRY(op_scratch(call, width, sizeof(int64_t), &c.winners));
     for (int64_t first = 0; first < out->count; first += width) {
         totals_reset(&c.best);
         memset(c.winners, 0, (size_t)width * sizeof *c.winners);

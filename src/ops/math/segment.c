@@ -19,12 +19,6 @@ typedef struct {
     int64_t *from, *to; /* `from` is NULL for every row in turn */
 } routes;
 
-static tufa_status *read_indices(op_call *call, const tensor *t, int64_t **out) {
-    TRY(wide_alloc(call, WIDE_INTS, t->count, out));
-    tensor_load_ints(t, 0, t->count, *out);
-    return NULL;
-}
-
 static tufa_status *check_range(const char *name, const int64_t *indices, int64_t count,
                                 int64_t lowest, int64_t limit) {
     for (int64_t i = 0; i < count; i++)
@@ -47,8 +41,7 @@ static tufa_status *add_rows(op_call *call, const totals *results, const tensor 
 
 static tufa_status *count_members(op_call *call, const int64_t *ids, int64_t count,
                                   int64_t segments, int64_t **out) {
-    TRY(wide_alloc(call, WIDE_INTS, segments, out));
-    memset(*out, 0, (size_t)segments * sizeof **out);
+    TRY(op_scratch(call, segments, sizeof(int64_t), out));
     for (int64_t i = 0; i < count; i++) ++(*out)[ids[i]];
     return NULL;
 }
@@ -128,14 +121,14 @@ static tufa_status *total_sorted(op_call *call, routes r) {
 
 static tufa_status *sorted_eval(op_call *call) {
     routes r = {.count = call->in[1].count};
-    TRY(read_indices(call, &call->in[1], &r.to));
+    TRY(tensor_ints(&call->in[1], call->scratch, &r.to));
     return total_sorted(call, r);
 }
 
 static tufa_status *sparse_eval(op_call *call) {
     routes r = {.count = call->in[1].count};
-    TRY(read_indices(call, &call->in[1], &r.from));
-    TRY(read_indices(call, &call->in[2], &r.to));
+    TRY(tensor_ints(&call->in[1], call->scratch, &r.from));
+    TRY(tensor_ints(&call->in[2], call->scratch, &r.to));
     TRY(check_range("indices", r.from, r.count, 0, call->in[0].shape.dims[0]));
     return total_sorted(call, r);
 }
@@ -151,7 +144,7 @@ static tufa_status *unsorted_eval(op_call *call) {
     const tensor *out = &call->out[0];
     routes r = {.count = call->in[1].count};
     totals results;
-    TRY(read_indices(call, &call->in[1], &r.to));
+    TRY(tensor_ints(&call->in[1], call->scratch, &r.to));
     TRY(check_range("segment_ids", r.to, r.count, INT64_MIN, out->shape.dims[0]));
     TRY(totals_new(call, rule, out->dtype, out->count, &results));
     if (results.kind == WIDE_REALS && (rule == TOTAL_MAX || rule == TOTAL_MIN))
@@ -169,7 +162,7 @@ static int compare_ints(const void *a, const void *b) {
 /* Allocates a gradient of only the rows that are reached, lists them, and routes to them. */
 static tufa_status *keep_reached_rows(op_call *call, routes r) {
     int64_t *reached, count = 0;
-    TRY(read_indices(call, &call->in[1], &reached));
+    TRY(tensor_ints(&call->in[1], call->scratch, &reached));
     qsort(reached, (size_t)r.count, sizeof *reached, compare_ints);
     for (int64_t i = 0; i < r.count; i++)
         if (count == 0 || reached[i] != reached[count - 1]) reached[count++] = reached[i];
@@ -196,8 +189,8 @@ static tufa_status *sparse_grad_eval(op_call *call) {
     const tensor *grad = &call->in[0], *out = &call->out[0];
     int64_t segments = grad->shape.dims[0], width = row_width(grad), *members;
     routes r = {.count = call->in[1].count};
-    TRY(read_indices(call, &call->in[1], &r.to));
-    TRY(read_indices(call, &call->in[2], &r.from));
+    TRY(tensor_ints(&call->in[1], call->scratch, &r.to));
+    TRY(tensor_ints(&call->in[2], call->scratch, &r.from));
     TRY(check_range("indices", r.to, r.count, 0, tensor_int(&call->in[3], 0)));
     TRY(check_range("segment_ids", r.from, r.count, 0, segments));
     if (call->out_count == 2) TRY(keep_reached_rows(call, r));

@@ -48,10 +48,6 @@ static void select_best(const tensor *x, int64_t row, bool largest, candidate *h
     }
 }
 
-static tufa_status *heap_new(op_call *call, int64_t k, candidate **out) {
-    return wide_alloc(call, WIDE_INTS, k * (int64_t)(sizeof **out / sizeof(int64_t)), out);
-}
-
 static void copy_winner(const tensor *x, int64_t row, candidate winner, const tensor *out,
                         int64_t at) {
     memcpy(tensor_at(out, at), tensor_at(x, row * shape_last(&x->shape) + winner.index),
@@ -75,7 +71,7 @@ static tufa_status *list_best(op_call *call, bool largest) {
     const tensor *x = &call->in[0], *values = &call->out[0];
     int64_t k = shape_last(&values->shape);
     candidate *heap;
-    TRY(heap_new(call, k, &heap));
+    TRY(op_scratch(call, k, sizeof *heap, &heap));
     for (int64_t row = 0; row < values->count / k; row++) {
         select_best(x, row, largest, heap, k);
         for (int64_t last = k - 1; last >= 0; last--) {
@@ -155,7 +151,7 @@ static tufa_status *nth_element_eval(op_call *call) {
     const tensor *x = &call->in[0], *out = &call->out[0];
     int64_t k = tensor_int(&call->in[1], 0) + 1;
     candidate *heap;
-    TRY(heap_new(call, k, &heap));
+    TRY(op_scratch(call, k, sizeof *heap, &heap));
     for (int64_t row = 0; row < out->count; row++) {
         select_best(x, row, ((const nth_element_attrs *)call->attrs)->reverse, heap, k);
         copy_winner(x, row, heap[0], out, row);

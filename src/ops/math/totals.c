@@ -30,12 +30,12 @@ void totals_reset(const totals *t) {
 tufa_status *totals_new(op_call *call, total_rule rule, tufa_dtype dtype, int64_t count,
                         totals *out) {
     *out = (totals){rule, dtype, wide_kind_of(dtype), count, NULL};
-    TRY(wide_alloc(call, out->kind, count, &out->values));
+    TRY(op_scratch(call, count, wide_size(out->kind), &out->values));
     totals_reset(out);
     return NULL;
 }
 
-static double log_add_exp(double a, double b) {
+double log_add_exp(double a, double b) {
     double high = real_max(a, b), low = real_min(a, b);
     return low == -INFINITY || high == INFINITY ? high : high + log1p(exp(low - high));
 }

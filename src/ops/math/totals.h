@@ -43,3 +43,6 @@ void totals_divide(const totals *t, double divisor);
 static inline void totals_store(const totals *t, const tensor *out, int64_t first) {
     wide_store(t->kind, out, first, t->count, t->values);
 }
+
+/* log(exp(a) + exp(b)), without overflow. */
+double log_add_exp(double a, double b);

@@ -35,11 +35,3 @@ double wide_round(tufa_dtype dtype, double value) {
     tensor_set_real(&narrow, 0, value);
     return tensor_real(&narrow, 0);
 }
-
-tufa_status *wide_alloc(op_call *call, wide_kind kind, int64_t count, void *out_pointer) {
-    tensor room;
-    TRY(op_scratch_tensor(call, kind == WIDE_COMPLEXES ? TUFA_C128 : TUFA_F64, &SHAPE(count),
-                          &room));
-    memcpy(out_pointer, &room.data, sizeof room.data);
-    return NULL;
-}

@@ -42,6 +42,3 @@ void wide_repeat(wide_kind kind, void *values, int64_t count);
 
 /* The nearest value of a dtype, for a step whose rounding decides the result. */
 double wide_round(tufa_dtype dtype, double value);
-
-/* Room for wide values that lasts for the call, is charged to its budget, and starts undefined. */
-tufa_status *wide_alloc(op_call *call, wide_kind kind, int64_t count, void *out_pointer);

@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "base/list.h"
 #include "base/map.h"
+#include "ops/math/totals.h"
 
 /* Log probabilities of the alignments that end in a blank, that end in a label, and of both. */
 typedef struct {
@@ -33,11 +34,6 @@ typedef struct {
     heap beam; /* keys are negated, so that the worst is at hand */
     prefix **ranked;
 } beam_search;
-
-static double log_add(double a, double b) {
-    if (a == -INFINITY || b == -INFINITY) return a == -INFINITY ? b : a;
-    return fmax(a, b) + log1p(exp(-fabs(a - b)));
-}
 
 static str bytes_of(const prefix_key *key) { return (str){(const char *)key, sizeof *key}; }
 static bool in_beam(const prefix *p) { return p && p->now.total != -INFINITY; }
@@ -87,16 +83,16 @@ static tufa_status *extend(beam_search *s, prefix *parent, int64_t label, double
 static tufa_status *advance(beam_search *s, const op_env *env, const double *logits,
                             int64_t classes) {
     double normalizer = -INFINITY;
-    for (int64_t c = 0; c < classes; c++) normalizer = log_add(normalizer, logits[c]);
+    for (int64_t c = 0; c < classes; c++) normalizer = log_add_exp(normalizer, logits[c]);
     int64_t count = rank_beam(s), blank = classes - 1;
     for (int64_t i = 0; i < count; i++) s->ranked[i]->before = s->ranked[i]->now;
     for (int64_t i = 0; i < count; i++) {
         prefix *p = s->ranked[i], *parent = p->key.parent;
         if (in_beam(parent))
-            p->now.label = log_add(p->now.label, chance_to_begin(parent, p->key.label));
+            p->now.label = log_add_exp(p->now.label, chance_to_begin(parent, p->key.label));
         if (parent) p->now.label += logits[p->key.label] - normalizer;
         p->now.blank = p->before.total + logits[blank] - normalizer;
-        p->now.total = log_add(p->now.blank, p->now.label);
+        p->now.total = log_add_exp(p->now.blank, p->now.label);
         push(s, p);
     }
     for (int64_t i = 0; i < count; i++) {

@@ -2,6 +2,7 @@
  * A path runs through states, which are the labels with a blank around each. */
 #include <math.h>
 
+#include "ops/math/totals.h"
 #include "ops/ops.h"
 #include "ops/sparse/sparse.h"
 
@@ -27,11 +28,6 @@ static tufa_status *ctc_loss_shape(const op_types *t) {
     return op_expect_shape(t, SEQUENCE_LENGTH, &t->out[0].shape);
 }
 
-static double log_add(double a, double b) {
-    if (a == -INFINITY) return b;
-    return a > b ? a + log1p(exp(b - a)) : b + log1p(exp(a - b));
-}
-
 /* Labels from the blank's class up are padding. */
 static tufa_status *list_states(const ctc_loss_attrs *attrs, const int32_t *labels, int64_t count,
                                 lattice *l) {
@@ -53,10 +49,10 @@ static double arrivals(const lattice *l, const double *sums, int64_t u, int64_t 
     bool is_blank = u % 2 == 0;
     int64_t near = u + from, far = near + from;
     double sum = is_blank || l->merge_repeated ? sums[u] : -INFINITY;
-    if (near >= 0 && near < l->state_count) sum = log_add(sum, sums[near]);
+    if (near >= 0 && near < l->state_count) sum = log_add_exp(sum, sums[near]);
     if (!is_blank && far >= 0 && far < l->state_count &&
         !(l->merge_repeated && l->states[far] == l->states[u]))
-        sum = log_add(sum, sums[far]);
+        sum = log_add_exp(sum, sums[far]);
     return sum;
 }
 
@@ -80,7 +76,7 @@ static tufa_status *sum_paths(const op_call *call, const lattice *l, bool forwar
 
 static void normalize(double *logits, int64_t classes) {
     double total = -INFINITY;
-    for (int64_t c = 0; c < classes; c++) total = log_add(total, logits[c]);
+    for (int64_t c = 0; c < classes; c++) total = log_add_exp(total, logits[c]);
     for (int64_t c = 0; c < classes; c++) logits[c] -= total;
 }
 
@@ -90,7 +86,7 @@ static tufa_status *sequence_loss(const op_call *call, const lattice *l, double 
     for (int64_t t = 0; t < l->steps; t++) normalize(l->logits + t * l->stride, l->classes);
     TRY(sum_paths(call, l, true, &forward));
     TRY(sum_paths(call, l, false, &backward));
-    double total = log_add(backward[0], backward[1]);
+    double total = log_add_exp(backward[0], backward[1]);
     *loss = -total;
     for (int64_t t = 0; t < l->steps; t++, forward += count, backward += count) {
         double *row = l->logits + t * l->stride;

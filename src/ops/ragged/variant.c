@@ -33,9 +33,7 @@ static tufa_status *add_variant(const op_call *call, int64_t index, int depth,
     for (int i = 0; i <= depth; i++)
         v->parts[i].dtype = call->in[call->in_count - 1 - depth + i].dtype;
     *out = ((ragged_variant **)call->out[0].data)[index] = v;
-    tufa_status *error = arena_hold(call->scratch, v);
-    object_release(v);
-    return error;
+    return arena_adopt(call->scratch, v);
 }
 
 static tufa_status *to_variant_shape(const op_types *t) {

@@ -26,7 +26,7 @@ static tufa_status *spectrogram_eval(op_call *call) {
     double *hann;
     fourier_plan plan;
     TRY(fourier_plan_new(call, power_of_two_from(window), &plan));
-    TRY(wide_alloc(call, WIDE_REALS, window, &hann));
+    TRY(op_scratch(call, window, sizeof(double), &hann));
     for (int64_t i = 0; i < window; i++)
         hann[i] = 0.5 - 0.5 * cos(2 * M_PI * (double)i / (double)window);
     for (int64_t channel = 0; channel < channels; channel++)
@@ -94,8 +94,8 @@ static tufa_status *mel_bank_new(op_call *call, mel_bank *out) {
     *out = (mel_bank){.filters = attrs->filterbank_channel_count,
                       .first_bin = (int64_t)(1.5 + attrs->lower_frequency_limit / bin_width),
                       .end_bin = (int64_t)last + 1};
-    TRY(wide_alloc(call, WIDE_REALS, bins, &out->places));
-    TRY(wide_alloc(call, WIDE_REALS, out->filters + 2, &out->energies));
+    TRY(op_scratch(call, bins, sizeof(double), &out->places));
+    TRY(op_scratch(call, out->filters + 2, sizeof(double), &out->energies));
     double low = mel_of(attrs->lower_frequency_limit);
     double spacing = (mel_of(attrs->upper_frequency_limit) - low) / (double)(out->filters + 1);
     for (int64_t i = out->first_bin; i < out->end_bin; i++)

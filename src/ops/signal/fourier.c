@@ -80,8 +80,8 @@ static void run_passes(const fourier_plan *plan, double complex *values) {
 }
 
 static tufa_status *prepare_convolution(op_call *call, fourier_plan *plan) {
-    TRY(wide_alloc(call, WIDE_COMPLEXES, plan->length, &plan->chirp));
-    TRY(wide_alloc(call, WIDE_COMPLEXES, plan->size, &plan->filter));
+    TRY(op_scratch(call, plan->length, sizeof(double complex), &plan->chirp));
+    TRY(op_scratch(call, plan->size, sizeof(double complex), &plan->filter));
     memset(plan->filter, 0, (size_t)plan->size * sizeof *plan->filter);
     int64_t period = 2 * plan->length, square = 0;
     for (int64_t i = 0; i < plan->length; square = (square + 2 * i++ + 1) % period) {
@@ -106,9 +106,9 @@ static void convolve(const fourier_plan *plan) {
 tufa_status *fourier_plan_new(op_call *call, int64_t length, fourier_plan *out) {
     int64_t size = has_only_small_factors(length) ? length : power_of_two_from(2 * length - 1);
     *out = (fourier_plan){.length = length, .size = size};
-    TRY(wide_alloc(call, WIDE_COMPLEXES, size, &out->values));
-    TRY(wide_alloc(call, WIDE_COMPLEXES, size, &out->roots));
-    TRY(wide_alloc(call, WIDE_COMPLEXES, size, &out->spare));
+    TRY(op_scratch(call, size, sizeof(double complex), &out->values));
+    TRY(op_scratch(call, size, sizeof(double complex), &out->roots));
+    TRY(op_scratch(call, size, sizeof(double complex), &out->spare));
     for (int64_t i = 0; i < size; i++) out->roots[i] = root_of_unity(i, size);
     return size == length ? NULL : prepare_convolution(call, out);
 }

@@ -27,9 +27,7 @@ static const object_class box_class = {"part of a sparse tensor", box_destroy};
 static tufa_status *box_new(const op_call *call, tensor_box **out) {
     TRY_ALLOC(*out = mem_zalloc(sizeof **out));
     object_init(&(*out)->base, &box_class);
-    tufa_status *error = arena_hold(call->scratch, *out);
-    object_release(*out);
-    return error;
+    return arena_adopt(call->scratch, *out);
 }
 
 static tufa_status *write_row(const op_call *call, int64_t row, const tensor parts[PARTS]) {

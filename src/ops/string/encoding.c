@@ -55,19 +55,11 @@ char_encoding encoding_begin(char_encoding encoding, str *rest) {
     return encoding;
 }
 
-static int32_t finish_utf8(int32_t lead, str *rest) {
-    if (lead < 0xc2 || lead > 0xf4) return CHAR_MALFORMED;
-    int following = lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
-    /* The second byte's range rules out overlong forms, surrogates and what is past the last. */
-    int32_t low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    int32_t high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    int32_t character = lead & 0x3f >> following;
-    for (; following--; low = 0x80, high = 0xbf) {
-        int32_t next = peek(ENCODING_UTF8, *rest);
-        if (next < low || next > high) return CHAR_MALFORMED;
-        character = character << 6 | (take(ENCODING_UTF8, rest) & 0x3f);
-    }
-    return character;
+static int32_t take_utf8(str *rest) {
+    size_t size = 0;
+    int32_t character = utf8_read(*rest, &size);
+    *rest = str_slice(*rest, size, rest->size);
+    return character == UTF8_MALFORMED ? CHAR_MALFORMED : character;
 }
 
 static int32_t finish_utf16(char_encoding encoding, int32_t lead, str *rest) {
@@ -79,9 +71,9 @@ static int32_t finish_utf16(char_encoding encoding, int32_t lead, str *rest) {
 }
 
 int32_t encoding_read(char_encoding encoding, str *rest) {
+    if (encoding.unit == 1 && !encoding.last) return take_utf8(rest);
     int32_t first = take(encoding, rest);
     if (encoding.last) return first <= encoding.last ? first : CHAR_MALFORMED;
-    if (encoding.unit == 1) return first < 0x80 ? first : finish_utf8(first, rest);
     if (!char_is_surrogate(first)) return first;
     return encoding.unit == 2 ? finish_utf16(encoding, first, rest) : CHAR_MALFORMED;
 }

@@ -115,9 +115,7 @@ tufa_status *regex_begin(const op_call *call, str pattern, unsigned flags, regex
     regex_search *search;
     TRY_ALLOC(search = mem_zalloc(sizeof *search));
     object_init(&search->base, &search_class);
-    tufa_status *error = arena_hold(call->scratch, search);
-    object_release(search);
-    TRY(error);
+    TRY(arena_adopt(call->scratch, search));
     search->env = call->env;
     TRY(find_or_compile(call->env, pattern, flags, &search->pattern), "the pattern \"%.*s\"",
         STR_ARGS(pattern));
