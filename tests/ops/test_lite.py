@@ -322,7 +322,7 @@ def test_update_slice(dtype):
         )
         g.op("DYNAMIC_UPDATE_SLICE", whole, box, g.input(start))
     g.check()
-    note_ops("LiteUpdateSlice")
+    note_ops("XlaDynamicUpdateSlice")
 
 
 @pytest.mark.parametrize("overlap", [0, 0.3])

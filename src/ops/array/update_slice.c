@@ -26,10 +26,10 @@ static tufa_status *update_eval(op_call *call) {
     return NULL;
 }
 
-const op_def op_lite_update_slice = {
-    .name = "LiteUpdateSlice",
+const op_def op_xla_dynamic_update_slice = {
+    .name = "XlaDynamicUpdateSlice",
     .inputs = OP_ARGS(ARG("input", 0, ARG_T), ARG("update", 0, ARG_T),
-                      ARG("start", DTYPES_INDEX, ARG_RANK(1))),
+                      ARG("indices", DTYPES_INDEX, ARG_RANK(1))),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .traits = OP_SYMBOLIC,
     .shape = update_shape,
