@@ -21,6 +21,7 @@ static const lowering lowerings[] = {
     {&op_avg_pool, takes_window, lower_window},
     {&op_softmax, NULL, lower_softmax},
     {&op_log_softmax, NULL, lower_softmax},
+    {&op_transpose, takes_transpose, lower_transpose},
     {&op_sum, takes_reduce, lower_reduce},
     {&op_mean, takes_reduce, lower_reduce},
     {&op_max, takes_reduce, lower_reduce},

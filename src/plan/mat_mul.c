@@ -3,31 +3,15 @@
 
 #include "plan/gemm.h"
 #include "plan/lower.h"
-#include "tensor/walk.h"
-
-typedef struct {
-    plan_ref from, to;
-    int64_t rows, depth;
-} transpose_step;
-
-static void transpose_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
-    const transpose_step *s = args;
-    int64_t size = s->rows * s->depth;
-    walk_copy(&SHAPE(end - first, s->rows, s->depth), sizeof(float),
-              (float *)frame->memory[s->to] + first * size, NULL,
-              (const float *)frame->memory[s->from] + first * size, (int64_t[]){size, 1, s->rows});
-}
 
 /* The kernel reads each row of the left operand as a run. */
 static tufa_status *transpose_left(planner *p, const ir_op *op, int64_t rows, int64_t depth,
                                    plan_ref *a) {
-    int64_t count = shape_count(&op->in[0]->type.shape);
-    transpose_step *s;
-    TRY_NEW(s, p->arena, 1);
-    *s = (transpose_step){.from = *a, .rows = rows, .depth = depth};
-    TRY(plan_temporary(p, count * (int64_t)sizeof(float), &s->to));
-    *a = s->to;
-    return plan_add_step(p, op, transpose_work, s, count / (rows * depth), 2 * (double)count);
+    int64_t count = shape_count(&op->in[0]->type.shape), size = rows * depth;
+    plan_ref given = *a;
+    TRY(plan_temporary(p, count * (int64_t)sizeof(float), a));
+    return plan_transpose(p, op, &SHAPE(count / size, rows, depth), (int64_t[]){size, 1, rows},
+                          given, *a);
 }
 
 static tensor_shape batch_of(const ir_value *matrices) {

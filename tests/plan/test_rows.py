@@ -1,4 +1,4 @@
-"""Tuned elementwise chains, reductions and softmax."""
+"""Tuned elementwise chains, reductions, softmax and transposes."""
 
 import numpy as np
 import pytest
@@ -65,3 +65,8 @@ def test_softmax(length):
     x[1, 1:] = -np.inf
     x[2] += 1e4
     check_graph(lambda x: [tf.nn.softmax(x), tf.nn.log_softmax(x)], x)
+
+
+def test_transposes():
+    orders = [(0, 2, 1, 3), (3, 0, 1, 2), (1, 0, 2, 3), (3, 2, 1, 0), (0, 1, 3, 2)]
+    check_graph(lambda x: [tf.transpose(x, order) for order in orders], values(2, 90, 5, 130))
