@@ -41,6 +41,7 @@ struct df_node {
     struct frame_facts *facts; /* for frames.h */
     struct emitted *outputs; /* for emit.h */
     int output_count;
+    bool follows_write; /* some path leads to it from a write through a TF1 reference */
 };
 
 typedef struct {

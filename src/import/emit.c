@@ -11,6 +11,9 @@ typedef struct emitted {
     ir_value *value;
     tufa_dtype referent; /* of a TF1 reference, whose value is the variable's handle; else none */
     bool is_foreign; /* it comes straight from an unknown op */
+    /* Of an Identity of a reference, such as "v/read". It shares the variable's buffer in
+     * TensorFlow, so what waits for a write sees the new value through it. */
+    const struct emitted *shared_with;
 } emitted;
 
 typedef struct {
@@ -49,7 +52,22 @@ static bool takes_reference(const df_node *node, int count, int index) {
     return arg && arg->flags & ARG_REF;
 }
 
-static tufa_status *gather_operands(scope *s, const df_node *node, operands *out) {
+/* True for a TF1 loop that is also given the variable, and leaves operand `index` as it is. */
+static bool may_write_within(const df_node *node, int index, const emitted *reference) {
+    if (!node->bodies.count || node->def != &op_while) return false;
+    const df_body *last = &node->bodies.items[node->bodies.count - 1];
+    if ((size_t)index >= last->params.count || index >= df_data_count(last->end) ||
+        last->end->in.items[index].node != last->params.items[index])
+        return false;
+    LIST_EACH(edge, &node->in)
+        if (edge->index != CONTROL_EDGE && edge->index < edge->node->output_count &&
+            edge->node->outputs[edge->index].value == reference->value)
+            return true;
+    return false;
+}
+
+static tufa_status *gather_operands(scope *s, df_node *node, operands *out) {
+    bool writes = false;
     out->count = df_data_count(node);
     TRY_NEW(out->items, s->graph->arena, out->count);
     for (int i = 0; i < out->count; i++) {
@@ -57,13 +75,22 @@ static tufa_status *gather_operands(scope *s, const df_node *node, operands *out
         REQUIRE(from.index < from.node->output_count, "there is no tensor \"%s:%" PRId64 "\"",
                 from.node->name, from.index);
         emitted operand = from.node->outputs[from.index];
-        if (operand.referent && !takes_reference(node, out->count, i)) {
+        const emitted *shared = operand.shared_with;
+        /* Only an op that computes reads again: a fetch has no promised order. */
+        bool is_stale = shared && node->follows_write && node->def && node->def != &op_return,
+             stays_shared = shared && may_write_within(node, i, shared);
+        if (is_stale || stays_shared) operand = *shared;
+        if (operand.referent &&
+            ((is_stale && !stays_shared) || !takes_reference(node, out->count, i))) {
             variable_read_attrs attrs = {operand.referent};
             operand =
                 (emitted){.value = IR_BUILD(&s->builder, &op_read_variable, &attrs, operand.value)};
         }
         out->items[i] = operand;
+        writes |= operand.referent && node->def &&
+                  (node->def->traits & OP_WRITES_STATE || node->bodies.count);
     }
+    node->follows_write |= writes;
     return NULL;
 }
 
@@ -98,6 +125,7 @@ static tufa_status *add_params(scope *s, const df_body *body, operands in) {
         tufa_dtype dtype = (*param)->dtype ? (*param)->dtype : operand->value->type.dtype;
         TRY(new_outputs(s, *param, 1));
         *(*param)->outputs = *operand;
+        (*param)->outputs->shared_with = NULL; /* it lies outside the region */
         TRY(ir_add_param(s->builder.block, (ir_type){.dtype = dtype, .shape = SHAPE_UNKNOWN},
                          &(*param)->outputs->value));
     }
@@ -212,8 +240,12 @@ static tufa_status *emit_op(scope *s, df_node *node, const op_def *def, const vo
     if (!op) return ir_finish(&s->builder);
     TRY(new_outputs(s, node, op->out_count));
     for (int i = 0; i < op->out_count; i++)
-        node->outputs[i] =
-            (emitted){&op->out[i], referent_of(node, op, in, i), node->role == ROLE_UNKNOWN};
+        node->outputs[i] = (emitted){&op->out[i], referent_of(node, op, in, i),
+                                     .is_foreign = node->role == ROLE_UNKNOWN};
+    if (def == &op_identity) {
+        const emitted *source = &node->in.items->node->outputs[node->in.items->index];
+        node->outputs->shared_with = source->referent ? source : source->shared_with;
+    }
     return NULL;
 }
 
@@ -279,7 +311,7 @@ static tufa_status *set_origin(scope *s, const df_node *node) {
     return NULL;
 }
 
-static tufa_status *begin_node(scope *s, const df_node *node, operands *in) {
+static tufa_status *begin_node(scope *s, df_node *node, operands *in) {
     TRY(set_origin(s, node));
     ir_check(&s->builder, gather_operands(s, node, in));
     return df_blame(node, ir_finish(&s->builder));
@@ -299,7 +331,10 @@ static tufa_status *emit_node(scope *s, df_node *node) {
 static tufa_status *emit_body(scope *s, const df_body *body, operands *results) {
     df_walk walk = {.graph = s->graph};
     TRY(df_walk_from(&walk, body->end));
-    for (size_t i = 0; i + 1 < walk.order.count; i++) TRY(emit_node(s, walk.order.items[i]));
+    LIST_EACH(node, &walk.order) {
+        LIST_EACH(edge, &(*node)->in) (*node)->follows_write |= edge->node->follows_write;
+        if (*node != body->end) TRY(emit_node(s, *node));
+    }
     return begin_node(s, body->end, results);
 }
 

@@ -211,3 +211,39 @@ def test_functions_that_freezing_has_lowered(n):
     graph_def = frozen.graph.as_graph_def()
     assert {"Enter", "Switch"} <= {node.op for node in graph_def.node}
     check_graph_def(graph_def, {"x:0": X, "n:0": np.int32(n)}, [frozen.outputs[0].name])
+
+
+@pytest.mark.usefixtures("v1_control_flow")
+class TestReadsOfAReference:
+    """In TensorFlow, `v/read` shares the variable's buffer."""
+
+    @staticmethod
+    def counter(x):
+        variable = tf.raw_ops.VariableV2(shape=[], dtype=tf.float32)
+        reference = v1.assign(variable, x * 1)
+        return reference, tf.identity(reference)
+
+    def test_one_that_waits_for_a_write_sees_it(self):
+        def build(x):
+            reference, read = self.counter(x)
+            before = read * 2
+            with tf.control_dependencies([before]):
+                update = tf.group(v1.assign_add(reference, 1.0))
+            with tf.control_dependencies([update]):
+                return before, read * 2
+
+        assert check_graph(build, np.float32(5)) == [10, 12]
+
+    def test_a_loop_sees_its_own_writes(self):
+        def build(x):
+            reference, read = self.counter(x)
+
+            def body(i, total):
+                with tf.control_dependencies([total]):
+                    update = v1.assign_add(reference, 1.0)
+                with tf.control_dependencies([update]):
+                    return i + 1, total + read
+
+            return v1.while_loop(lambda i, _: i < 3, body, [0, x * 0])[1]
+
+        assert check_graph(build, np.float32(0)) == [6]
