@@ -48,6 +48,7 @@ tufa_status *pass_sweep(const pass_def *pass, pass_context *context, void *state
 
 /* Pipelines end with NULL. */
 extern const pass_def *const pass_pipeline_reference[]; /* only what the interpreter needs */
+extern const pass_def *const pass_pipeline_drop_branches[]; /* those that never run */
 extern const pass_def *const pass_pipeline_entry[]; /* once per entry, on symbolic shapes */
 extern const pass_def *const pass_pipeline_specialise[]; /* once per plan, on concrete ones */
 

@@ -3,6 +3,16 @@
 /* clang-format off */
 const pass_def *const pass_pipeline_reference[] = {
     &pass_decompose,
+    &pass_read_lists_first,
+    NULL,
+};
+
+const pass_def *const pass_pipeline_drop_branches[] = {
+    &pass_inline,
+    &pass_fold_constants,
+    &pass_sink_constants,
+    &pass_fold_constants,
+    &pass_read_lists_first,
     NULL,
 };
 
@@ -37,6 +47,7 @@ const pass_def *const pass_pipeline_entry[] = {
     &pass_fold_padding,
     &pass_common_subexpressions,
     &pass_cluster,
+    &pass_read_lists_first,
     NULL,
 };
 

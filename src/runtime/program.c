@@ -44,7 +44,14 @@ static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) 
         TRY(context.observer.after(context.observer.context, "import", func));
     }
     TRY(pass_run_pipeline(plain ? pass_pipeline_reference : pass_pipeline_entry, &context));
-    TRY(unsupported_refuse(func));
+    tufa_status *refusal = unsupported_refuse(func);
+    if (refusal && plain) {
+        /* The ops may sit in a branch that never runs, such as a layer's version for a GPU. */
+        TRY(status_unless_harmless(refusal));
+        TRY(pass_run_pipeline(pass_pipeline_drop_branches, &context));
+        refusal = unsupported_refuse(func);
+    }
+    TRY(refusal);
     return ir_verify(func);
 }
 

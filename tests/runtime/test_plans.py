@@ -84,7 +84,9 @@ def test_const_folds_a_branch_and_its_unsupported_ops(tmp_path):
     x = np.float32([3, 1, 2])
     with pytest.raises(TufaError, match="PyFunc.*Python code"):
         run_model(tmp_path, {"x": x, "training": False})
-    assert run_model(tmp_path, {"x": x}, const="training=false")["y"].tolist() == [6, 2, 4]
+    for reference in False, True:
+        outputs = run_model(tmp_path, {"x": x}, const="training=false", reference=reference)
+        assert outputs["y"].tolist() == [6, 2, 4]
     with pytest.raises(TufaError, match='"maybe" is not a number, true or false'):
         run_model(tmp_path, {"x": x}, const="training=maybe")
 
