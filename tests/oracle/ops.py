@@ -17,6 +17,7 @@ from tensorflow.python.framework import op_def_library, op_def_registry
 
 from .arrays import as_array, dtype_of
 from .compare import Comparison, noting
+from .coverage import note_ops
 from .graphs import check_graph_def, make_constant, run_graph, run_session, variants
 from .library import TufaError
 from .surroundings import surround
@@ -130,6 +131,7 @@ def check(op, /, *, calls=1, only=None, **keywords):
 def check_gives(op, expected, /, **keywords):
     """For a form that TensorFlow's CPU kernel lacks: `expected` is its output for an equal one."""
     graph, feeds, fetches = _single_op_graph(op, keywords)
+    note_ops(op)
     for description, variant, fed, options in variants(graph, feeds):
         with noting(f"on {description}"):
             actual = run_graph(variant, fed, fetches, **options)
