@@ -69,7 +69,7 @@ static tufa_status *parse_argument(parser *p, scope *within, statement *op) {
         return scan_attr(&p->s, row, op->attrs);
     }
     p->s.pos = start;
-    ir_value *operand;
+    ir_value *operand = NULL;
     TRY(parse_operand(p, within, &operand));
     return LIST_PUSH(p->s.arena, &op->in, operand);
 }
