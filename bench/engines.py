@@ -36,7 +36,14 @@ def _load_into(tf: Any, session: Any, case: Case) -> list[str]:
     if case.format == "keras":
         return _import_frozen(tf, case)
     if case.format == "graphdef":
-        tf.import_graph_def(tf.compat.v1.GraphDef.FromString(case.path.read_bytes()), name="")
+        from google.protobuf import text_format
+
+        graph, contents = tf.compat.v1.GraphDef(), case.path.read_bytes()
+        if case.path.suffix == ".pbtxt":
+            text_format.Parse(contents, graph)
+        else:
+            graph.ParseFromString(contents)
+        tf.import_graph_def(graph, name="")
         return [*case.inputs, *case.outputs]
     meta_graph = tf.compat.v1.saved_model.load(session, case.tags, str(case.path))
     signature = meta_graph.signature_def[case.signature]
