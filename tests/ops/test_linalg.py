@@ -122,7 +122,9 @@ def test_empty_and_oblong_matrices(op):
 
 def test_singular_matrices():
     a = np.float32([[1, 2], [2, 4]])
-    for op in ["Cholesky", "MatrixDeterminant", "LogMatrixDeterminant"]:
+    # When it fails, TensorFlow leaves the upper triangle as its buffer had it.
+    check("Cholesky", input=a, canonical=np.tril)
+    for op in ["MatrixDeterminant", "LogMatrixDeterminant"]:
         check(op, input=a)
     for op in ["Lu", "MatrixInverse"]:
         check_refused(op, input=a, match="not invertible")
