@@ -7,8 +7,6 @@ static const op_def *const table[] = {
 #undef OP
 };
 
-const op_def *op_at(size_t index) { return index < COUNT_OF(table) ? table[index] : NULL; }
-
 const op_def *op_find(str name) {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         const op_def *def = table[i];

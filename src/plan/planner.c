@@ -24,31 +24,31 @@ tufa_status *plan_write(planner *p, const ir_value *value, plan_ref *out) {
     return NULL;
 }
 
-tufa_status *plan_hold(planner *p, const tensor *constant, plan_ref *out) {
-    TRY(arena_hold(p->arena, constant->owner));
-    return add_buffer(p, (plan_buffer){BUFFER_CONSTANT, .constant = *constant}, out);
+/* Takes over the reference. */
+static tufa_status *adopt_constant(planner *p, tensor constant, plan_ref *out) {
+    TRY(arena_adopt(p->arena, constant.owner));
+    return add_buffer(p, (plan_buffer){BUFFER_CONSTANT, .constant = constant}, out);
 }
 
-static tufa_status *hold_and_release(planner *p, tensor *constant, plan_ref *out) {
-    tufa_status *error = plan_hold(p, constant, out);
-    tensor_release(constant);
-    return error;
+tufa_status *plan_hold(planner *p, const tensor *constant, plan_ref *out) {
+    return adopt_constant(p, tensor_share(constant), out);
 }
 
 tufa_status *plan_read(planner *p, const ir_value *value, plan_ref *out) {
-    plan_buffer *buffer = &p->plan->buffers.items[ *out = p->refs[value->id]];
+    *out = p->refs[value->id];
+    plan_buffer *buffer = &p->plan->buffers.items[*out];
     buffer->last_use = p->clock;
     if (!tensor_is_deferred(&buffer->constant)) return NULL;
     tensor plain = {0};
     TRY(weight_read(&buffer->constant, &plain));
-    return hold_and_release(p, &plain, out);
+    return adopt_constant(p, plain, out);
 }
 
 tufa_status *plan_pack(planner *p, const tensor *constant, const weight_layout *layout,
                        plan_ref *out) {
     tensor packed = {0};
     TRY(weight_pack(p->plan->func->budget, constant, layout, &packed));
-    return hold_and_release(p, &packed, out);
+    return adopt_constant(p, packed, out);
 }
 
 const tensor *plan_constant_of(const planner *p, const ir_value *value) {

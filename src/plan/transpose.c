@@ -1,4 +1,6 @@
 /* Transpose, shared between threads along its longest outer axis. */
+#include "ops/array/transpose.h"
+
 #include "plan/lower.h"
 #include "tensor/walk.h"
 
@@ -39,11 +41,8 @@ bool takes_transpose(const ir_op *op) { return op->in[1]->type.value; }
 
 tufa_status *lower_transpose(planner *p, const ir_op *op, plan_chain chain) {
     (void)chain;
-    const tensor_shape *from = &op->in[0]->type.shape;
-    int64_t strides[LIMIT_RANK], permuted[LIMIT_RANK];
-    shape_strides(from, strides);
-    for (int i = 0; i < from->rank; i++)
-        permuted[i] = strides[(tensor_int(op->in[1]->type.value, i) + from->rank) % from->rank];
+    int64_t permuted[LIMIT_RANK];
+    transpose_strides(&op->in[0]->type.shape, op->in[1]->type.value, permuted);
     plan_ref in, out;
     TRY(plan_read(p, op->in[0], &in));
     TRY(plan_write(p, op->out, &out));

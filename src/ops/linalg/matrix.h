@@ -78,9 +78,5 @@ static inline double complex quotient_of(double complex a, double complex b) {
     return cimag(b) == 0 ? a / creal(b) : a / b;
 }
 
-static inline double squared_magnitude(double complex z) {
-    return creal(z) * creal(z) + cimag(z) * cimag(z);
-}
-
 /* The number of magnitude 1 in the direction of z. */
 static inline double complex phase_of(double complex z) { return z == 0 ? 1 : z / cabs(z); }

@@ -1,7 +1,5 @@
 #include "ops/parse/example_spec.h"
 
-bool example_is_parser(const op_def *def) { return def->shape == example_shape; }
-
 /* The ops name their arguments alike, after a prefix that tells the part. */
 typedef struct {
     const op_def *def;

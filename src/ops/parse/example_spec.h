@@ -49,12 +49,9 @@ typedef struct {
     int64_t count;
 } example_spec;
 
-/* True for each of the six ops. */
-bool example_is_parser(const op_def *def);
-
 /* `in` has the operands; those after the first are needed only if they are keys or defaults. */
 tufa_status *example_spec_of(const op_def *def, const example_attrs *attrs, const tensor *in,
                              mem_arena *arena, example_spec *out);
 
-/* Their shape rule. */
+/* The shape rule of each of the six ops. */
 tufa_status *example_shape(const op_types *t);
