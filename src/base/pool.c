@@ -68,7 +68,7 @@ static void work(thread_pool *pool, int self) {
     uint32_t task;
     for (int i = 0; i < pool->threads; i++)
         for (; claim(&pool->workers[(self + i) % pool->threads], i > 0, &task); done++)
-            pool->run(pool->context, pool->first + task);
+            pool->run(pool->context, pool->first + task, self);
     if (done) atomic_fetch_sub(&pool->unfinished, done);
 }
 
@@ -147,7 +147,7 @@ static void run_loop(thread_pool *pool, uint64_t count) {
 
 void pool_for(thread_pool *pool, int64_t count, pool_task *run, const void *context) {
     if (!pool || count == 1) {
-        for (int64_t task = 0; task < count; task++) run(context, task);
+        for (int64_t task = 0; task < count; task++) run(context, task, 0);
         return;
     }
     pool->run = run;

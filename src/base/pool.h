@@ -16,7 +16,8 @@ void pool_free(thread_pool *pool);
 bool pool_try_acquire(thread_pool *pool);
 void pool_release(thread_pool *pool);
 
-typedef void pool_task(const void *context, int64_t task);
+/* `worker` is below the number of threads, and is 0 for the caller. */
+typedef void pool_task(const void *context, int64_t task, int worker);
 
 /* Runs tasks 0 to count - 1 on a held pool, or on this thread if `pool` is NULL. Each worker starts
  * on its own even share, so successive loops keep the same rows on the same core. */

@@ -60,7 +60,8 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
     const ir_block *region = op->regions[0];
     const ir_op *ops[FUSED_MAX_OPS];
     plan_chain chain = {ops, 0};
-    for (int i = 0; i < op->in_count; i++) p->refs[region->params[i]->id] = p->refs[op->in[i]->id];
+    for (int i = 0; i < op->in_count; i++)
+        p->views[region->params[i]->id] = p->views[op->in[i]->id];
     for (const ir_op *inner = region->first; inner != region->last; inner = inner->next) {
         if (inner->def == &op_const) TRY(lower_op(p, inner));
         else if (chain.count < FUSED_MAX_OPS) ops[chain.count++] = inner;
@@ -72,18 +73,16 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
     if (producer) TRY(producer->lower(p, ops[0], (plan_chain){ops + 1, done - 1}));
     else if (done) TRY(lower_map(p, chain));
     for (int i = done; i < chain.count; i++) TRY(lower_op(p, ops[i]));
-    p->refs[op->out->id] = p->refs[region->last->in[0]->id];
+    p->views[op->out->id] = p->views[region->last->in[0]->id];
     return NULL;
 }
 
 static tufa_status *lower_op(planner *p, const ir_op *op) {
     p->clock++;
-    if (op->def == &op_const) return plan_hold(p, ir_constant_of(op->out), &p->refs[op->out->id]);
+    if (op->def == &op_const)
+        return plan_hold(p, ir_constant_of(op->out), &p->views[op->out->id].ref);
     if (op->def == &op_fused) return lower_fused(p, op);
-    if (op->def->traits & OP_VIEW) {
-        p->refs[op->out->id] = p->refs[op->in[0]->id];
-        return NULL;
-    }
+    if (op->def->traits & OP_VIEW) return plan_reshape(p, op->out, op->in[0]);
     const lowering *row = find_lowering(op);
     if (row) return row->lower(p, op, (plan_chain){0});
     plan_chain alone = {&op, 1};
@@ -105,11 +104,19 @@ static bool number_values(ir_block *block, int *count) {
     return true;
 }
 
-/* A result is written straight into its output tensor. */
+/* A result is written straight into its output tensor, unless it is a view. */
 static tufa_status *place_results(planner *p, const ir_op *returned) {
     TRY_NEW(p->plan->results, p->arena, returned->in_count);
+    p->clock++;
     for (int i = 0; i < returned->in_count; i++) {
-        p->plan->results[i] = p->refs[returned->in[i]->id];
+        const ir_value *value = returned->in[i];
+        const plan_view view = p->views[value->id];
+        p->plan->results[i] = view.ref;
+        if (p->plan->buffers.items[view.ref].kind == BUFFER_PART) {
+            plan_touch(p, view.ref);
+            TRY(plan_write(p, value, &p->plan->results[i]));
+            TRY(plan_copy(p, value->op, &value->type, view, p->views[value->id]));
+        }
         plan_buffer *buffer = &p->plan->buffers.items[p->plan->results[i]];
         if (buffer->kind == BUFFER_ARENA) *buffer = (plan_buffer){BUFFER_OUTPUT, .index = i};
     }
@@ -119,10 +126,10 @@ static tufa_status *place_results(planner *p, const ir_op *returned) {
 static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
     const ir_block *body = made->func->body;
     planner p = {.plan = made, .arena = &made->arena};
-    TRY_NEW(p.refs, scratch, value_count);
+    TRY_NEW(p.views, scratch, value_count);
     TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){0}));
     for (int i = 0; i < body->param_count; i++) {
-        p.refs[body->params[i]->id] = (plan_ref)made->buffers.count;
+        p.views[body->params[i]->id].ref = (plan_ref)made->buffers.count;
         TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){BUFFER_INPUT, .index = i}));
     }
     for (const ir_op *op = body->first; op != body->last; op = op->next)

@@ -59,8 +59,9 @@ static tufa_status *plan_padding(planner *p, const ir_op *op, padded_image *imag
     image->to = image->from;
     if (image->count == shape_count(&op->in[0]->type.shape)) return NULL;
     TRY(plan_temporary(p, image->count * (int64_t)sizeof(float), &image->to));
-    return plan_add_step(p, op, pad_work, image, image->batch * image->padded[0] * image->padded[1],
-                         (double)image->count / 2);
+    return plan_add_step(p, (plan_step){op, "pad", image, pad_work,
+                                        image->batch * image->padded[0] * image->padded[1],
+                                        .cycles = (double)image->count / 2});
 }
 
 static tufa_status *address_windows(planner *p, const padded_image *image, gemm_spec *spec) {

@@ -148,7 +148,8 @@ static tufa_status *plan_weights(planner *p, const ir_op *op, gemm_step *g) {
     TRY(plan_temporary(p, layout.size, &g->w));
     s->packing = packing;
     s->packed = g->w;
-    return plan_add_step(p, op, pack_work, s, gemm_panel_count(packing), (double)floats);
+    return plan_add_step(p, (plan_step){op, "pack", s, pack_work, gemm_panel_count(packing),
+                                        .cycles = (double)floats});
 }
 
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
@@ -171,6 +172,8 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     double cycles = weights * (double)int_max(g->rows, 3) / MACS_PER_CYCLE +
                     results * (0.25 + spec->epilogue.rest.cycles);
     choose_blocks(g, plan_task_count(p, cycles));
-    return plan_add_step(p, op, gemm_work, g, g->products * g->row_blocks * g->column_blocks,
-                         cycles);
+    return plan_add_step(p, (plan_step){op, thin ? "dot" : "gemm", g, gemm_work,
+                                        g->products * g->row_blocks * g->column_blocks,
+                                        .cycles = cycles,
+                                        .flops = 2 * results * (double)spec->packing.depth});
 }

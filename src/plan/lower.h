@@ -22,9 +22,5 @@ tufa_status *lower_reduce(planner *p, const ir_op *op, plan_chain chain);
 bool takes_transpose(const ir_op *op);
 tufa_status *lower_transpose(planner *p, const ir_op *op, plan_chain chain);
 
-/* A step that fills `out`, of this shape, from `in` read with these strides. */
-tufa_status *plan_transpose(planner *p, const ir_op *op, const tensor_shape *shape,
-                            const int64_t *strides, plan_ref in, plan_ref out);
-
 /* Any op, on its reference kernel. */
 tufa_status *lower_reference(planner *p, const ir_op *op);

@@ -73,6 +73,6 @@ tufa_status *lower_map(planner *p, plan_chain chain) {
     s->unit_rows = UNIT_ELEMENTS / s->unit_columns;
     int64_t units = shape_count(&s->planes) * int_ceil_div(s->rows, s->unit_rows) *
                     int_ceil_div(s->columns, s->unit_columns);
-    return plan_add_step(p, last, map_work, s, units,
-                         (double)shape_count(shape) * s->program.cycles);
+    return plan_add_step(p, (plan_step){last, "map", s, map_work, units,
+                                        .cycles = (double)shape_count(shape) * s->program.cycles});
 }

@@ -10,8 +10,9 @@ static tufa_status *transpose_left(planner *p, const ir_op *op, int64_t rows, in
     int64_t count = shape_count(&op->in[0]->type.shape), size = rows * depth;
     plan_ref given = *a;
     TRY(plan_temporary(p, count * (int64_t)sizeof(float), a));
-    return plan_transpose(p, op, &SHAPE(count / size, rows, depth), (int64_t[]){size, 1, rows},
-                          given, *a);
+    return plan_copy(p, op,
+                     &(ir_type){.dtype = TUFA_F32, .shape = SHAPE(count / size, rows, depth)},
+                     (plan_view){given, (int64_t[]){size, 1, rows}}, (plan_view){.ref = *a});
 }
 
 static tensor_shape batch_of(const ir_value *matrices) {

@@ -76,6 +76,7 @@ tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
         buffer->offset = take(&l, rounded(buffer->size));
         if (l.top > LIMIT_ELEMENTS) return status_no_memory();
     }
-    p->arena_size = l.top;
+    p->scratch_size = int_round_up(p->scratch_size, MEM_ALIGNMENT);
+    p->arena_size = l.top + p->target.threads * p->scratch_size;
     return NULL;
 }

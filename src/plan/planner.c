@@ -20,7 +20,7 @@ tufa_status *plan_temporary(planner *p, int64_t size, plan_ref *out) {
 tufa_status *plan_write(planner *p, const ir_value *value, plan_ref *out) {
     const ir_type *type = &value->type;
     TRY(plan_temporary(p, shape_count(&type->shape) * (int64_t)dtype_size(type->dtype), out));
-    p->refs[value->id] = *out;
+    p->views[value->id] = (plan_view){.ref = *out};
     return NULL;
 }
 
@@ -34,13 +34,28 @@ tufa_status *plan_hold(planner *p, const tensor *constant, plan_ref *out) {
     return adopt_constant(p, tensor_share(constant), out);
 }
 
-tufa_status *plan_read(planner *p, const ir_value *value, plan_ref *out) {
-    *out = p->refs[value->id];
-    plan_buffer *buffer = &p->plan->buffers.items[*out];
-    buffer->last_use = p->clock;
-    if (!tensor_is_deferred(&buffer->constant)) return NULL;
+tufa_status *plan_part(planner *p, plan_ref whole, int64_t offset, plan_ref *out) {
+    const plan_buffer *buffer = &p->plan->buffers.items[whole];
+    if (buffer->kind == BUFFER_PART)
+        return plan_part(p, buffer->index, buffer->offset + offset, out);
+    return add_buffer(p, (plan_buffer){BUFFER_PART, whole, .offset = offset}, out);
+}
+
+void plan_touch(const planner *p, plan_ref ref) {
+    plan_buffer *buffers = p->plan->buffers.items;
+    buffers[buffers[ref].kind == BUFFER_PART ? buffers[ref].index : ref].last_use = p->clock;
+}
+
+tufa_status *plan_read_view(planner *p, const ir_value *value, plan_ref *out, int64_t *strides) {
+    const plan_view *view = &p->views[value->id];
+    if (view->strides)
+        mem_copy(strides, view->strides, (size_t)value->type.shape.rank * sizeof *strides);
+    else shape_strides(&value->type.shape, strides);
+    plan_touch(p, *out = view->ref);
+    const tensor *constant = &p->plan->buffers.items[*out].constant;
+    if (!tensor_is_deferred(constant)) return NULL;
     tensor plain = {0};
-    TRY(weight_read(&buffer->constant, &plain));
+    TRY(weight_read(constant, &plain));
     return adopt_constant(p, plain, out);
 }
 
@@ -52,7 +67,7 @@ tufa_status *plan_pack(planner *p, const tensor *constant, const weight_layout *
 }
 
 const tensor *plan_constant_of(const planner *p, const ir_value *value) {
-    const plan_buffer *buffer = &p->plan->buffers.items[p->refs[value->id]];
+    const plan_buffer *buffer = &p->plan->buffers.items[p->views[value->id].ref];
     return buffer->constant.dtype ? &buffer->constant : NULL;
 }
 
@@ -70,11 +85,10 @@ int64_t plan_task_count(const planner *p, double cycles) {
     return worthwhile < (double)most ? (int64_t)worthwhile : most;
 }
 
-tufa_status *plan_add_step(planner *p, const ir_op *op, step_work *work, const void *args,
-                           int64_t units, double cycles) {
-    int64_t tasks = int_min(units, plan_task_count(p, cycles));
-    p->plan->cycles += cycles;
-    if (tasks > 1) p->plan->shared_cycles += cycles;
-    return LIST_PUSH(p->arena, &p->plan->steps,
-                     (plan_step){op, args, work, units, tasks, cycles, NULL});
+tufa_status *plan_add_step(planner *p, plan_step step) {
+    step.tasks = int_min(step.units, plan_task_count(p, step.cycles));
+    p->plan->cycles += step.cycles;
+    if (step.tasks > 1) p->plan->shared_cycles += step.cycles;
+    p->plan->scratch_size = int_max(p->plan->scratch_size, step.scratch);
+    return LIST_PUSH(p->arena, &p->plan->steps, step);
 }

@@ -4,15 +4,41 @@
 #include "plan/step.h"
 #include "tensor/weight.h"
 
+/* Where a value's elements are. */
+typedef struct {
+    plan_ref ref;
+    const int64_t *strides; /* in elements, for each axis; NULL for row-major */
+} plan_view;
+
 typedef struct {
     plan *plan;
     mem_arena *arena; /* the plan's, for steps' arguments */
-    plan_ref *refs; /* by value id, which is unique through the regions */
+    plan_view *views; /* by value id, which is unique through the regions */
     int clock; /* counts lowered ops */
 } planner;
 
-/* The buffer that holds a value. */
+/* A buffer that holds a value in row-major order. A step first copies one that is strided. */
 tufa_status *plan_read(planner *p, const ir_value *value, plan_ref *out);
+
+/* The value where it is, with a stride for each axis. */
+tufa_status *plan_read_view(planner *p, const ir_value *value, plan_ref *out, int64_t *strides);
+
+/* Makes a value the elements of a buffer from `offset` on, with no step. */
+tufa_status *plan_alias(planner *p, const ir_value *value, plan_ref whole, int64_t offset,
+                        const int64_t *strides);
+
+/* Makes a value another under a new shape, with no step if strides can say it. */
+tufa_status *plan_reshape(planner *p, const ir_value *value, const ir_value *source);
+
+/* Adds a step that copies a box of a value's shape and dtype. */
+tufa_status *plan_copy(planner *p, const ir_op *op, const ir_type *box, plan_view from,
+                       plan_view to);
+
+/* The buffer that starts `offset` bytes into another. */
+tufa_status *plan_part(planner *p, plan_ref whole, int64_t offset, plan_ref *out);
+
+/* Keeps a buffer alive through the op being lowered. */
+void plan_touch(const planner *p, plan_ref ref);
 
 /* A new buffer: for a value, for use between an op's own steps, or for a constant. */
 tufa_status *plan_write(planner *p, const ir_value *value, plan_ref *out);
@@ -29,9 +55,7 @@ const tensor *plan_constant_of(const planner *p, const ir_value *value);
 /* True if the value is one constant float. */
 bool plan_scalar_of(const planner *p, const ir_value *value, float *out);
 
-/* Adds a step of independent units, which together take about `cycles` on one core. */
-tufa_status *plan_add_step(planner *p, const ir_op *op, step_work *work, const void *args,
-                           int64_t units, double cycles);
+tufa_status *plan_add_step(planner *p, plan_step step);
 
 /* How many tasks so much work is worth dividing into. */
 int64_t plan_task_count(const planner *p, double cycles);

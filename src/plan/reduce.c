@@ -61,6 +61,7 @@ tufa_status *lower_reduce(planner *p, const ir_op *op, plan_chain chain) {
     TRY(plan_read(p, op->in[0], &s->in));
     TRY(plan_write(p, op->out, &s->out));
     int64_t units = s->extent.outer * int_ceil_div(s->extent.inner, UNIT_COLUMNS);
-    return plan_add_step(p, op, reduce_work, s, units,
-                         (double)shape_count(&op->in[0]->type.shape) / 4 + 60 * (double)units);
+    return plan_add_step(p, (plan_step){op, "reduce", s, reduce_work, units,
+                                        .cycles = (double)shape_count(&op->in[0]->type.shape) / 4 +
+                                                  60 * (double)units});
 }

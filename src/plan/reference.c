@@ -46,5 +46,5 @@ tufa_status *lower_reference(planner *p, const ir_op *op) {
     }
     if (!has_work) return NULL;
     if (!op->def->eval) return status_internal("the op has no kernel");
-    return LIST_PUSH(p->arena, &p->plan->steps, (plan_step){op, s, .call = reference_call});
+    return plan_add_step(p, (plan_step){op, "reference", s, .call = reference_call});
 }

@@ -29,9 +29,10 @@ static tufa_status *make_outputs(const plan *p, op_call *call) {
     return NULL;
 }
 
-static void *address_of(const plan_buffer *buffer, const op_call *call, char *arena) {
+static void *address_of(const plan_buffer *buffer, const op_call *call, void **memory) {
     switch (buffer->kind) {
-    case BUFFER_ARENA: return arena + buffer->offset;
+    case BUFFER_ARENA: return (char *)memory + buffer->offset;
+    case BUFFER_PART: return (char *)memory[buffer->index] + buffer->offset;
     case BUFFER_INPUT: return call->in[buffer->index].data;
     case BUFFER_OUTPUT: return call->out[buffer->index].data;
     default: return buffer->constant.data;
@@ -41,23 +42,27 @@ static void *address_of(const plan_buffer *buffer, const op_call *call, char *ar
 typedef struct {
     const plan_step *step;
     const plan_frame *frame;
-    int64_t first, units, tasks;
+    int64_t scratch_size, first, units, tasks;
 } step_part;
 
-static void run_task(const void *context, int64_t task) {
+static void run_task(const void *context, int64_t task, int worker) {
     const step_part *part = context;
-    part->step->work(part->step->args, part->frame, part->first + part->units * task / part->tasks,
+    plan_frame frame = *part->frame;
+    frame.scratch = (char *)frame.scratch + worker * part->scratch_size;
+    part->step->work(part->step->args, &frame, part->first + part->units * task / part->tasks,
                      part->first + part->units * (task + 1) / part->tasks);
 }
 
 /* Under a deadline, a long step runs in parts with a look at the clock after each. */
-static tufa_status *run_step(const plan_step *step, const plan_frame *frame, thread_pool *pool) {
+static tufa_status *run_step(const plan *p, const plan_step *step, const plan_frame *frame,
+                             thread_pool *pool) {
     int64_t units = step->units;
     if (frame->env->deadline && step->cycles > CYCLES_PER_DEADLINE_CHECK)
         units = int_max((int64_t)((double)units * CYCLES_PER_DEADLINE_CHECK / step->cycles), 1);
     if (step->call) TRY(step->call(step->args, frame));
     for (int64_t first = 0; first < step->units; first += units) {
-        step_part part = {step, frame, first, int_min(units, step->units - first), 0};
+        step_part part = {step, frame, p->scratch_size, first, int_min(units, step->units - first),
+                          0};
         part.tasks = pool ? int_min(step->tasks, part.units) : 1;
         if (first) TRY(op_check_deadline(frame->env));
         if (part.tasks == 1) step->work(step->args, frame, first, first + part.units);
@@ -70,8 +75,9 @@ tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *are
     TRY(make_outputs(p, call));
     void **memory = arena;
     for (size_t i = 0; i < p->buffers.count; i++)
-        memory[i] = address_of(&p->buffers.items[i], call, arena);
-    const plan_frame frame = {p->target.kernels, memory, call->env};
-    LIST_EACH(step, &p->steps) TRY(ir_blame(step->op, run_step(step, &frame, pool)));
+        memory[i] = address_of(&p->buffers.items[i], call, memory);
+    char *scratch = (char *)arena + p->arena_size - p->target.threads * p->scratch_size;
+    const plan_frame frame = {p->target.kernels, memory, call->env, scratch};
+    LIST_EACH(step, &p->steps) TRY(ir_blame(step->op, run_step(p, step, &frame, pool)));
     return NULL;
 }

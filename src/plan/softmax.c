@@ -25,6 +25,6 @@ tufa_status *lower_softmax(planner *p, const ir_op *op, plan_chain chain) {
     TRY(plan_read(p, op->in[0], &s->in));
     TRY(plan_write(p, op->out, &s->out));
     int64_t rows = shape_count(shape) / s->length;
-    return plan_add_step(p, op, softmax_work, s, rows,
-                         (double)rows * (150 + 2 * (double)s->length));
+    return plan_add_step(p, (plan_step){op, "softmax", s, softmax_work, rows,
+                                        .cycles = (double)rows * (150 + 2 * (double)s->length)});
 }

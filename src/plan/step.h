@@ -8,18 +8,19 @@
 typedef int plan_ref;
 
 typedef struct {
-    enum { BUFFER_CONSTANT, BUFFER_ARENA, BUFFER_INPUT, BUFFER_OUTPUT } kind;
-    int index; /* of the input or output */
+    enum { BUFFER_CONSTANT, BUFFER_ARENA, BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_PART } kind;
+    int index; /* of the input or output, or of the earlier buffer that this is part of */
     tensor constant; /* borrowed from the plan's arena; deferred until a step reads it */
-    int64_t size, offset; /* in the arena */
+    int64_t size, offset; /* in bytes, in the arena or in that buffer */
     int first_use, last_use; /* counted in lowered ops */
 } plan_buffer;
 
-/* One run. */
+/* One run, as one thread sees it. */
 typedef struct {
     const kernel_set *kernels;
     void *const *memory; /* by plan_ref */
     op_env *env;
+    void *scratch; /* this thread's own, as large as the step asked for */
 } plan_frame;
 
 /* Does units `first` to `end` of a step's work. Different units may run at once. */
@@ -27,10 +28,13 @@ typedef void step_work(const void *args, const plan_frame *frame, int64_t first,
 
 typedef struct {
     const ir_op *op; /* for messages */
+    const char *kernel; /* for profiles, as is `flops` */
     const void *args;
     step_work *work;
-    int64_t units, tasks;
-    double cycles;
+    int64_t units;
+    int64_t scratch; /* bytes for each thread */
+    double cycles, flops; /* of all the units; the cycles are an estimate for one core */
+    int64_t tasks; /* set by the planner */
     tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */
 } plan_step;
 
@@ -43,6 +47,7 @@ struct plan {
     LIST(plan_step) steps;
     plan_ref *results;
     int64_t arena_size;
+    int64_t scratch_size; /* for each thread, at the arena's end */
     double cycles, shared_cycles; /* estimates: of all steps, and of those with several tasks */
 };
 

@@ -52,9 +52,11 @@ static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, wind
                              double taps) {
     const tensor_shape *out = &op->out->type.shape;
     TRY(epilogue_plan(p, op, chain, &s->epilogue));
-    return plan_add_step(p, op, window_work, s,
-                         out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
-                         (double)shape_count(out) * (taps / 8 + s->epilogue.rest.cycles));
+    return plan_add_step(
+        p, (plan_step){op, "window", s, window_work,
+                       out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
+                       .cycles = (double)shape_count(out) * (taps / 8 + s->epilogue.rest.cycles),
+                       .flops = 2 * taps * (double)shape_count(out)});
 }
 
 bool takes_window(const ir_op *op) {

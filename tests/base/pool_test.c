@@ -8,7 +8,10 @@
 
 enum { MOST_TASKS = 100 };
 
-static void count_visit(const void *context, int64_t task) { ((int *)context)[task]++; }
+static void count_visit(const void *context, int64_t task, int worker) {
+    (void)worker;
+    ((int *)context)[task]++;
+}
 
 /* The counts are plain ints, so TSan also checks that a loop's end orders its tasks' writes. */
 static bool runs_each_task_once(thread_pool *pool) {
@@ -43,8 +46,9 @@ TEST(only_one_caller_holds_it) {
     pool_free(pool);
 }
 
-static void wait_for_both(const void *context, int64_t task) {
+static void wait_for_both(const void *context, int64_t task, int worker) {
     (void)task;
+    (void)worker;
     atomic_int *arrived = (atomic_int *)context;
     for (++*arrived; *arrived < 2;) usleep(100);
 }

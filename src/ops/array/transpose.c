@@ -1,5 +1,3 @@
-#include "ops/array/transpose.h"
-
 #include "ops/ops.h"
 #include "tensor/walk.h"
 
@@ -20,17 +18,13 @@ static tufa_status *transpose_shape(const op_types *t) {
     return NULL;
 }
 
-void transpose_strides(const tensor_shape *from, const tensor *perm, int64_t *out) {
-    int64_t strides[LIMIT_RANK];
-    shape_strides(from, strides);
-    for (int i = 0; i < from->rank; i++)
-        out[i] = strides[(tensor_int(perm, i) + from->rank) % from->rank];
-}
-
 static tufa_status *transpose_eval(op_call *call) {
     const tensor *x = &call->in[0], *y = &call->out[0];
-    int64_t permuted[LIMIT_RANK];
-    transpose_strides(&x->shape, &call->in[1], permuted);
+    const int rank = x->shape.rank;
+    int64_t strides[LIMIT_RANK], permuted[LIMIT_RANK];
+    shape_strides(&x->shape, strides);
+    for (int i = 0; i < rank; i++)
+        permuted[i] = strides[(tensor_int(&call->in[1], i) + rank) % rank];
     walk_copy(&y->shape, dtype_size(x->dtype), y->data, NULL, x->data, permuted);
     return NULL;
 }
