@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "tensor/shape.h"
 
 /* Receives the IR as text after each pass that was asked for. */
 typedef struct {
@@ -44,3 +45,39 @@ typedef struct {
  * "tags" matters. The caller frees *out even on failure. */
 tufa_status *tooling_inspect(const char *path, const tufa_options *options, tooling_summary *out);
 void tooling_summary_free(tooling_summary *summary);
+
+/* A step of a plan, or an op that ran outside one. The figures are for one run, and leave out the
+ * time of any steps inside it. */
+typedef struct {
+    const char *node, *op, *kernel;
+    tensor_shape shape; /* of its first result */
+    double calls, flops, median_ms, min_ms;
+} tooling_step;
+
+/* One call of a step, or one thread's task within a call. Thread 0 is the caller's. */
+typedef struct {
+    size_t step;
+    int thread;
+    bool is_task;
+    int64_t start_ns, end_ns;
+} tooling_event;
+
+typedef struct {
+    const char *kernels; /* the instruction set */
+    int threads;
+    double peak_gflops; /* of all those threads, on FMAs alone */
+    LIST(tooling_step) steps; /* in order of first use */
+    LIST(tooling_event) events; /* of one further run, if a trace was wanted */
+    bool is_trace_cut;
+} tooling_profile;
+
+typedef struct {
+    tufa_entry *entry; /* nothing else may run on its model meanwhile */
+    const tufa_tensor *inputs;
+    size_t input_count;
+    int64_t runs; /* at least 1 */
+    bool wants_trace;
+} tooling_profile_request;
+
+tufa_status *tooling_profile_runs(const tooling_profile_request *request, mem_arena *arena,
+                                  tooling_profile *out);

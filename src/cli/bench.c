@@ -5,15 +5,19 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/profile.h"
 #include "cli/show.h"
+#include "data/output.h"
 #include "tensor/element.h"
 
 enum { DEFAULT_MS = 2000, FEWEST_RUNS = 5, DEFAULT_MOST_RUNS = 20000, MOST_RUNS = 100000000 };
+enum { MOST_PROFILED_RUNS = 100 };
 
 typedef struct {
     array_list inputs;
-    double load_ms, first_run_ms;
+    double load_ms, first_run_ms, peak_rss_mb;
     LIST(double) run_ms;
+    tooling_profile profile;
 } measurements;
 
 /* 0 if it is left to the clock. */
@@ -28,12 +32,13 @@ static tufa_status *runs_wanted(const cli_args *args, int64_t *out) {
 static tufa_status *bench_check(cli_args *args) {
     int64_t runs;
     TRY(runs_wanted(args, &runs));
+    const char *trace = flag_value(args, FLAG_TRACE);
+    REQUIRE(!trace || *trace, "--trace needs the name of a file");
     return job_check(args);
 }
 
-/* Floats lie in [0, 1), and bytes take any value. Wider integers are often indices, so they are 0
- * or
- * 1. Strings are empty, which is also an empty tf.Example. */
+/* Floats lie in [0, 1), and bytes take any value. Wider integers are often indices, so they are
+ * 0 or 1. Strings are empty, which is also an empty tf.Example. */
 static void fill_randomly(const tensor *t, unsigned short seed[3]) {
     bool is_byte = dtype_size(t->dtype) == 1 && t->dtype != TUFA_BOOL;
     for (int64_t i = 0; i < t->count; i++) {
@@ -118,7 +123,7 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static void report(const measurements *m, bool as_json, text *out) {
+static void report_figures(const measurements *m, bool as_json, text *out) {
     double *ms = m->run_ms.items;
     size_t runs = m->run_ms.count;
     qsort(ms, runs, sizeof *ms, ascending);
@@ -131,13 +136,32 @@ static void report(const measurements *m, bool as_json, text *out) {
         {"p90_ms", "90% within", "ms", ms[(runs * 9 - 1) / 10]},
         {"load_ms", "load", "ms", m->load_ms},
         {"first_run_ms", "first run", "ms", m->first_run_ms},
-        {"peak_rss_mb", "peak memory", "MiB", peak_rss_mb()},
+        {"peak_rss_mb", "peak memory", "MiB", m->peak_rss_mb},
     };
     text_printf(out, as_json ? "{\"runs\": %zu" : "runs         %10zu\n", runs);
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (as_json) text_printf(out, ", \"%s\": %.6f", rows[i].key, rows[i].value);
         else text_printf(out, "%-12s %10.3f %s\n", rows[i].label, rows[i].value, rows[i].unit);
+}
+
+static tufa_status *report(cli_args *args, const measurements *m, text *out) {
+    bool as_json = flag_value(args, FLAG_JSON);
+    report_figures(m, as_json, out);
+    if (flag_value(args, FLAG_PROFILE))
+        TRY((as_json ? profile_as_json : profile_as_text)(&m->profile, &args->arena, out));
     if (as_json) text_add(out, "}\n");
+    const char *trace = flag_value(args, FLAG_TRACE);
+    return trace ? profile_write_trace(&m->profile, trace) : NULL;
+}
+
+/* In runs of its own, so that the other figures are as they would be without it. */
+static tufa_status *take_profile(cli_args *args, tufa_entry *entry, measurements *m) {
+    bool wants_steps = flag_value(args, FLAG_PROFILE), wants_trace = flag_value(args, FLAG_TRACE);
+    if (!wants_steps && !wants_trace) return NULL;
+    int64_t runs = wants_steps ? int_min((int64_t)m->run_ms.count, MOST_PROFILED_RUNS) : 1;
+    return tooling_profile_runs(
+        &(tooling_profile_request){entry, m->inputs.items, m->inputs.count, runs, wants_trace},
+        &args->arena, &m->profile);
 }
 
 static tufa_status *time_made_up_runs(cli_args *args, tufa_entry *entry, measurements *m) {
@@ -154,6 +178,7 @@ static tufa_status *time_made_up_runs(cli_args *args, tufa_entry *entry, measure
 
 static tufa_status *bench_execute(cli_args *args, text *out) {
     measurements m = {0};
+    if (flag_value(args, FLAG_TRACE)) TRY(output_check(flag_value(args, FLAG_TRACE)));
     TRY(job_read_inputs(args, &m.inputs));
     bool has_inputs = m.inputs.count;
     int64_t start = clock_now();
@@ -161,17 +186,19 @@ static tufa_status *bench_execute(cli_args *args, text *out) {
     tufa_status *error = job_open(args, has_inputs ? &m.inputs : NULL, &entry);
     m.load_ms = ms_since(start);
     if (!error) error = (has_inputs ? time_runs : time_made_up_runs)(args, entry, &m);
+    m.peak_rss_mb = peak_rss_mb();
+    if (!error) error = take_profile(args, entry, &m);
     tufa_entry_free(entry);
-    if (!error) report(&m, flag_value(args, FLAG_JSON), out);
-    return error;
+    return error ? error : report(args, &m, out);
 }
 
 const cli_command command_bench = {
     .name = "bench",
     .summary = "Measure a model's speed and memory, on your inputs or on random ones.",
     .examples = "  tufa bench saved_model\n"
-                "  tufa bench model.tflite --inputs batch.npz --threads 2 --runs 100 --json\n",
-    .flags = FLAGS_OF_JOB | FLAG(RUNS) | FLAG(JSON) | FLAG(HELP),
+                "  tufa bench model.tflite --inputs batch.npz --threads 2 --runs 100 --json\n"
+                "  tufa bench saved_model --profile --trace run.json\n",
+    .flags = FLAGS_OF_JOB | FLAG(RUNS) | FLAG(PROFILE) | FLAG(TRACE) | FLAG(JSON) | FLAG(HELP),
     .check = bench_check,
     .execute = bench_execute,
 };

@@ -27,6 +27,8 @@ static const struct {
                          "let the model read, and link to, all of a wider folder", IS_OPTION},
     [FLAG_PRINT_IR] = {"print-ir", "PASS", "show the IR after a pass, or after import or all", 0},
     [FLAG_RUNS] = {"runs", "N", "timed runs (as many as fit in two seconds)", 0},
+    [FLAG_PROFILE] = {"profile", NULL, "give the time and the GFLOP/s of each step", 0},
+    [FLAG_TRACE] = {"trace", "FILE", "write one run's timeline, for ui.perfetto.dev", 0},
     [FLAG_JSON] = {"json", NULL, "print one JSON object", 0},
     [FLAG_HELP] = {"help", NULL, "show this text", 0},
 };

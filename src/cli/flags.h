@@ -19,6 +19,8 @@ typedef enum {
     FLAG_ALLOW_READ,
     FLAG_PRINT_IR,
     FLAG_RUNS,
+    FLAG_PROFILE,
+    FLAG_TRACE,
     FLAG_JSON,
     FLAG_HELP,
     FLAG_COUNT,

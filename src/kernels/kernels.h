@@ -90,6 +90,8 @@ typedef struct {
     void (*map)(map_function function, const map_block *block);
     void (*softmax)(const float *in, float *out, int64_t length, bool logarithm);
     void (*reduce)(const reduce_block *block);
+    /* Does nothing but FMAs, and returns the number of float operations. */
+    int64_t (*peak)(int64_t rounds);
 } kernel_set;
 
 /* The sets that this processor can run, best first; NULL past the last. */

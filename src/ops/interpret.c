@@ -1,5 +1,6 @@
 #include "ops/interpret.h"
 
+#include "ops/profiler.h"
 #include "tensor/weight.h"
 
 void op_release_all(tensor *tensors, int count) {
@@ -71,6 +72,16 @@ tufa_status *op_run(op_env *env, const ir_op *op, tensor *in, tensor *out) {
     return ir_blame(op, error);
 }
 
+static tufa_status *run_profiled(op_env *env, const ir_op *op, tensor *in, tensor *out) {
+    if (op->def == &op_const) return op_run(env, op, in, out);
+    profiler_call call;
+    const char *kernel = op->region_count ? "control" : "reference";
+    TRY(profiler_begin(env->profiler, (profiler_subject){op, op, kernel}, &call));
+    tufa_status *error = op_run(env, op, in, out);
+    profiler_end(env->profiler, &call, op->out_count && !error ? &out->shape : NULL, 0);
+    return error;
+}
+
 /* A value is moved at its last use, so memory goes early and a kernel may find it unique. */
 static void take_operands(const ir_op *op, tensor *values, tensor *in) {
     for (int i = 0; i < op->in_count; i++) {
@@ -85,7 +96,8 @@ static tufa_status *run_ops(op_env *env, const ir_block *block, tensor *values, 
     for (const ir_op *op = block->first; op != block->last; op = op->next) {
         tensor *out = &values[op->out_count ? op->out[0].id : 0];
         take_operands(op, values, in);
-        tufa_status *error = op_run(env, op, in, out);
+        tufa_status *error =
+            env->profiler ? run_profiled(env, op, in, out) : op_run(env, op, in, out);
         op_release_all(in, op->in_count);
         TRY(error);
         for (int i = 0; i < op->out_count; i++)

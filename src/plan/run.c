@@ -1,4 +1,4 @@
-#include "plan/step.h"
+#include "plan/profile.h"
 
 enum {
     LEAST_CYCLES_WORTH_A_WAKE_UP = 100000,
@@ -78,6 +78,9 @@ tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *are
         memory[i] = address_of(&p->buffers.items[i], call, memory);
     char *scratch = (char *)arena + p->arena_size - p->target.threads * p->scratch_size;
     const plan_frame frame = {p->target.kernels, memory, call->env, scratch};
-    LIST_EACH(step, &p->steps) TRY(ir_blame(step->op, run_step(p, step, &frame, pool)));
+    LIST_EACH(step, &p->steps)
+        TRY(ir_blame(step->op, frame.env->profiler
+                                   ? plan_profile_step(run_step, p, step, &frame, pool)
+                                   : run_step(p, step, &frame, pool)));
     return NULL;
 }

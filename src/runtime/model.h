@@ -22,6 +22,7 @@ typedef struct {
     resource_table resources;
     mem_budget *budget;
     struct device *device;
+    struct profiler *profiler; /* only while a tool profiles it */
 } model;
 
 /* Reads the model, and runs its restore and init ops. The caller releases *out. */

@@ -92,6 +92,7 @@ tufa_status *program_run(program *p, tensor *in, tensor *out) {
         .budget = m->budget,
         .folder = m->source->readable,
         .deadline = model_deadline(m),
+        .profiler = m->profiler,
     };
     uint64_t float_mode = cpu_enter_float_mode();
     tufa_status *error = executor_run(p->executor, &env, in, out);

@@ -12,4 +12,5 @@ const kernel_set VEC_NAME(kernels) = {
     .map = VEC_NAME(kernel_map),
     .softmax = VEC_NAME(kernel_softmax),
     .reduce = VEC_NAME(kernel_reduce),
+    .peak = VEC_NAME(kernel_peak),
 };
