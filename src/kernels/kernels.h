@@ -41,22 +41,23 @@ typedef struct {
 } window_rows;
 
 typedef struct {
-    const float *data;
+    const void *data; /* floats */
     int64_t step; /* between rows */
     bool splat; /* one value for the whole row */
 } map_operand;
 
-/* An elementwise function over a block. `out` may be an operand. A unary function reads only `a`,
- * which it does not splat. */
+enum { MAP_MAX_ARITY = 3 };
+
+/* An elementwise function over a block. `out` may be an operand. */
 typedef struct {
     int64_t rows, columns;
-    map_operand a, b;
+    map_operand in[MAP_MAX_ARITY];
     float *out;
     int64_t out_step;
 } map_block;
 
 typedef enum {
-#define MAP(id, arity, formula) MAP_##id,
+#define MAP(id, arity, cycles, formula) MAP_##id,
 #include "kernels/maps.def"
 #undef MAP
     MAP_COUNT
@@ -88,6 +89,8 @@ typedef struct {
      * window's. */
     void (*sum_patches)(const window_rows *rows);
     void (*map)(map_function function, const map_block *block);
+    /* Unsigned bytes, or signed integers of four bytes, to floats. */
+    void (*widen)(const void *in, size_t element_size, int64_t count, float *out);
     void (*softmax)(const float *in, float *out, int64_t length, bool logarithm);
     void (*reduce)(const reduce_block *block);
     /* Does nothing but FMAs, and returns the number of float operations. */

@@ -1,40 +1,26 @@
 /* Groups each producer with the elementwise ops that follow it (scale, bias, residual, activation),
  * and then the remaining elementwise ops with each other, into _Fused regions. Whether an operand
  * broadcasts depends on concrete shapes, so this runs on specialised IR. */
-#include "ops/control/fused.h"
+#include "passes/group.h"
 #include "passes/outline.h"
 #include "passes/passes.h"
 
-typedef struct {
-    ir_op *ops[FUSED_MAX_OPS];
-    size_t count;
-    int operands;
-    bool has_producer;
-} group;
-
-static bool holds(const group *g, const ir_op *op) {
-    for (size_t i = 0; i < g->count; i++)
-        if (g->ops[i] == op) return true;
-    return false;
-}
-
 /* The earliest op outside the group that uses a result of one of its first `count` ops. */
-static ir_op *first_outside_user(const group *g, size_t count) {
+static ir_op *first_outside_user(const op_group *g, size_t count) {
     ir_op *first = NULL;
     for (size_t i = 0; i < count; i++)
         IR_EACH_USE(use, g->ops[i]->out)
-            if ((!first || use->op->id < first->id) && !holds(g, use->op)) first = use->op;
+            if ((!first || use->op->id < first->id) && !group_holds(g, use->op)) first = use->op;
     return first;
 }
 
-static bool suits(const group *g, const ir_op *op) {
+static bool suits_producer(const op_group *g, const ir_op *op) {
     const tensor_shape *shape = &g->ops[0]->out->type.shape;
-    if (g->has_producer && op->def->traits & OP_VIEW)
-        return holds(g, op->in[0]->op) && shape_is_static(&op->out->type.shape) &&
+    if (op->def->traits & OP_VIEW)
+        return group_holds(g, op->in[0]->op) && shape_is_static(&op->out->type.shape) &&
                (op->in_count == 1 || ir_constant_of(op->in[1]));
     if (!fused_is_elementwise(op) || shape_count(&op->out->type.shape) != shape_count(shape))
         return false;
-    if (!g->has_producer) return shape_same(&op->out->type.shape, shape);
     int64_t step;
     bool splat;
     for (int i = 0; i < op->in_count; i++)
@@ -44,23 +30,26 @@ static bool suits(const group *g, const ir_op *op) {
     return true;
 }
 
-static bool try_add(group *g, ir_op *op) {
-    for (int i = 0; i < op->in_count && fused_is_elementwise(op); i++)
-        g->operands += !holds(g, op->in[i]->op) && shape_count(&op->in[i]->type.shape) > 1;
-    if (g->count == FUSED_MAX_OPS || g->operands > FUSED_MAX_OPERANDS) return false;
-    g->ops[g->count++] = op;
-    return true;
+static bool can_end_chain(const ir_op *op) {
+    return fused_is_elementwise(op) && op->out->type.dtype == TUFA_F32;
 }
 
 /* Follows the users in order, then keeps the longest run from which only the last result leaves. */
-static tufa_status *fuse_from(const outliner *o, ir_op *seed) {
-    group g = {.has_producer = fused_is_producer(seed)};
+static tufa_status *fuse_after(const outliner *o, ir_op *producer) {
+    op_group g = {.ops = {producer}, .count = 1};
     size_t longest = 1;
-    for (ir_op *next = seed; next && (next == seed || suits(&g, next)) && try_add(&g, next);) {
-        if (fused_is_elementwise(next) && !first_outside_user(&g, g.count - 1)) longest = g.count;
-        next = first_outside_user(&g, g.count);
+    for (ir_op *next; (next = first_outside_user(&g, g.count));) {
+        if (!suits_producer(&g, next) || !group_append(&g, next)) break;
+        if (can_end_chain(next) && !first_outside_user(&g, g.count - 1)) longest = g.count;
     }
     return longest > 1 ? outline(o, g.ops, longest, &op_fused, NULL) : NULL;
+}
+
+static tufa_status *fuse_before(const outliner *o, ir_op *last) {
+    op_group g = {0};
+    group_append(&g, last);
+    group_take_sources(&g, &last->out->type.shape);
+    return g.count > 1 ? outline(o, g.ops, g.count, &op_fused, NULL) : NULL;
 }
 
 static tufa_status *fuse_block(ir_block *block, mem_arena *scratch) {
@@ -69,10 +58,11 @@ static tufa_status *fuse_block(ir_block *block, mem_arena *scratch) {
     TRY(outline_start(block, scratch, &o));
     IR_EACH_OP(op, block)
         if (fused_is_producer(op)) TRY(LIST_PUSH(scratch, &seeds, op));
-    IR_EACH_OP(op, block)
-        if (fused_is_elementwise(op)) TRY(LIST_PUSH(scratch, &seeds, op));
+    for (ir_op *op = block->last; op; op = op->previous)
+        if (can_end_chain(op)) TRY(LIST_PUSH(scratch, &seeds, op));
     LIST_EACH(seed, &seeds)
-        if ((*seed)->block == block) TRY(fuse_from(&o, *seed));
+        if ((*seed)->block == block)
+            TRY((fused_is_producer(*seed) ? fuse_after : fuse_before)(&o, *seed));
     return NULL;
 }
 

@@ -10,6 +10,13 @@ bool match_splat(const ir_value *value, double number) {
     return true;
 }
 
+bool match_scalar(const ir_value *value, double *out) {
+    const tensor *t = value->type.value;
+    if (!t || t->count != 1 || !dtype_in(t->dtype, DTYPES_REAL)) return false;
+    *out = tensor_real(t, 0);
+    return true;
+}
+
 bool match_ints(const ir_value *value, int64_t count, int64_t *out) {
     const tensor *t = value->type.value;
     if (!t || t->count != count) return false;

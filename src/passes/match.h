@@ -11,6 +11,9 @@ static inline const tensor *match_constant(const ir_value *value) {
 /* True for a real constant, at hand, whose every element is this number. */
 bool match_splat(const ir_value *value, double number);
 
+/* Reads a real constant of one element. */
+bool match_scalar(const ir_value *value, double *out);
+
 /* Reads an integer constant that has exactly `count` elements. */
 bool match_ints(const ir_value *value, int64_t count, int64_t *out);
 

@@ -54,6 +54,7 @@ const pass_def *const pass_pipeline_entry[] = {
 const pass_def *const pass_pipeline_specialise[] = {
     &pass_fold_small_constants,
     &pass_lower_einsum,
+    &pass_recognise_activations,
     &pass_fold_small_constants,
     &pass_fold_dilation,
     &pass_simplify_moves,

@@ -84,7 +84,6 @@ tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain,
     if (!chain.count) return NULL;
 
     TRY(map_compile(p, chain, x, &out->rest));
-    out->rest.inputs[0] = (map_input){.ref = out->out, .step = out->columns};
     for (map_input *in = out->rest.inputs; in < out->rest.inputs + out->rest.input_count; in++)
         if (in->value)
             fused_operand_layout(&in->result->type.shape, &in->value->type.shape, out->columns,

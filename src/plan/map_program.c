@@ -3,53 +3,27 @@
 #include "ops/math/activation.h"
 #include "ops/ops.h"
 
-enum { PIECE = 512 }; /* floats in each instruction's result */
-
-typedef struct {
-    const op_def *def;
-    map_function function;
-    float cycles; /* for each element */
-} map_row;
-
-static const map_row rows[] = {
-    {&op_add, MAP_ADD, 0.25F},
-    {&op_sub, MAP_SUB, 0.25F},
-    {&op_mul, MAP_MUL, 0.25F},
-    {&op_real_div, MAP_DIV, 0.5F},
-    {&op_div, MAP_DIV, 0.5F},
-    {&op_maximum, MAP_MAXIMUM, 0.25F},
-    {&op_minimum, MAP_MINIMUM, 0.25F},
-    {&op_squared_difference, MAP_SQUARED_DIFFERENCE, 0.25F},
-    {&op_leaky_relu, MAP_LEAKY_RELU, 0.25F},
-    {&op_neg, MAP_NEG, 0.25F},
-    {&op_abs, MAP_ABS, 0.25F},
-    {&op_square, MAP_SQUARE, 0.25F},
-    {&op_sqrt, MAP_SQRT, 0.75F},
-    {&op_rsqrt, MAP_RSQRT, 1},
-    {&op_reciprocal, MAP_RECIPROCAL, 0.5F},
-    {&op_relu, MAP_RELU, 0.25F},
-    {&op_relu6, MAP_RELU6, 0.25F},
-    {&op_elu, MAP_ELU, 1.25F},
-    {&op_selu, MAP_SELU, 1.25F},
-    {&op_exp, MAP_EXP, 1},
-    {&op_log, MAP_LOG, 1.5F},
-    {&op_tanh, MAP_TANH, 1.5F},
-    {&op_sigmoid, MAP_SIGMOID, 1.25F},
-    {&op_erf, MAP_ERF, 3},
-    {&op_erfc, MAP_ERFC, 2.5F},
+static const struct {
+    int arity;
+    float cycles;
+} functions[] = {
+#define MAP(id, arity, cycles, formula) {arity, cycles},
+#include "kernels/maps.def"
+#undef MAP
 };
 
-static const map_row *row_of(const ir_op *op) {
-    if (!fused_is_elementwise(op)) return NULL;
-    for (const map_row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (row->def == op->def) return row;
-    return NULL;
-}
+/* In the order of fused_row. */
+static const map_function function_of_row[] = {
+#define FUSED(op, function) MAP_##function,
+#include "ops/control/fused.def"
+#undef FUSED
+};
 
 bool map_takes(plan_chain chain) {
     for (int i = 0; i < chain.count; i++)
-        if (!(chain.ops[i]->def->traits & OP_VIEW) && !row_of(chain.ops[i])) return false;
-    return true;
+        if (!(chain.ops[i]->def->traits & OP_VIEW) && !fused_is_elementwise(chain.ops[i]))
+            return false;
+    return !chain.count || chain.ops[chain.count - 1]->out->type.dtype == TUFA_F32;
 }
 
 typedef struct {
@@ -58,11 +32,26 @@ typedef struct {
     plan_chain chain;
     const ir_value *produced;
     int results[FUSED_MAX_OPS]; /* the operand number of each op's result */
+    int reads_left[MAP_MAX_SLOTS];
 } compiler;
 
 static int add_input(map_program *program, map_input input) {
     program->inputs[program->input_count] = input;
     return program->input_count++;
+}
+
+/* Gives the operand number of the result. */
+static int add_instruction(compiler *c, map_instruction instruction) {
+    map_program *program = c->program;
+    while (c->reads_left[instruction.slot]) instruction.slot++;
+    program->slot_count = (int)int_max(program->slot_count, instruction.slot + 1);
+    program->instructions[program->count++] = instruction;
+    program->cycles += functions[instruction.function].cycles;
+    return MAP_MAX_INPUTS + instruction.slot;
+}
+
+static void count_reads(compiler *c, int operand, int change) {
+    if (operand >= MAP_MAX_INPUTS) c->reads_left[operand - MAP_MAX_INPUTS] += change;
 }
 
 static tufa_status *operand_number(compiler *c, const ir_op *op, int index, int *out) {
@@ -72,71 +61,43 @@ static tufa_status *operand_number(compiler *c, const ir_op *op, int index, int 
         if (c->chain.ops[i] == value->op) *out = c->results[i];
     if (*out >= 0) return NULL;
     map_input input = {.value = value, .result = op->out};
+    if (value->type.dtype != TUFA_F32) input.integer_size = (int)dtype_size(value->type.dtype);
     TRY(plan_read(c->planner, value, &input.ref));
     *out = add_input(c->program, input);
+    if (!input.integer_size) return NULL;
+    *out = add_instruction(c, (map_instruction){MAP_COPY, 1, {*out}, 0});
+    count_reads(c, *out, 1);
     return NULL;
 }
 
 static tufa_status *compile_op(compiler *c, int position) {
     const ir_op *op = c->chain.ops[position];
-    map_program *program = c->program;
-    int a, b;
-    TRY(operand_number(c, op, 0, &a));
-    c->results[position] = b = a;
-    const map_row *row = row_of(op);
-    if (!row) return NULL; /* a view */
+    bool is_view = op->def->traits & OP_VIEW;
+    map_instruction step = {.function = is_view ? MAP_COPY : function_of_row[fused_row(op)]};
+    step.arity = functions[step.function].arity;
+    for (int i = 0; i < step.arity && i < op->in_count; i++)
+        TRY(operand_number(c, op, i, &step.in[i]));
     if (op->def == &op_leaky_relu) {
         float alpha = ((const leaky_relu_attrs *)op->attrs)->alpha;
-        b = add_input(program, (map_input){.scalar = alpha, .splat = true});
-    } else if (op->in_count == 2) TRY(operand_number(c, op, 1, &b));
-    c->results[position] = MAP_MAX_INPUTS + program->count;
-    program->instructions[program->count++] = (map_instruction){row->function, a, b};
-    program->cycles += row->cycles;
+        step.in[1] = add_input(c->program, (map_input){.scalar = alpha, .splat = true});
+    }
+    /* The last instruction writes the output, so only there is a copy ever needed. */
+    const map_program *program = c->program;
+    bool is_latest = program->count &&
+                     step.in[0] == MAP_MAX_INPUTS + program->instructions[program->count - 1].slot;
+    bool idle = step.function == MAP_COPY && (position < c->chain.count - 1 || is_latest);
+    for (int i = 0; i < step.arity; i++) count_reads(c, step.in[i], -1);
+    c->results[position] = idle ? step.in[0] : add_instruction(c, step);
+    IR_EACH_USE(use, op->out) count_reads(c, c->results[position], 1);
     return NULL;
 }
 
 tufa_status *map_compile(planner *p, plan_chain chain, const ir_value *produced, map_program *out) {
     compiler c = {.planner = p, .program = out, .chain = chain, .produced = produced};
     *out = (map_program){0};
-    TRY_NEW(out->inputs, p->arena, 2 * chain.count + 1);
-    TRY_NEW(out->instructions, p->arena, chain.count);
-    if (produced) add_input(out, (map_input){0});
+    TRY_NEW(out->inputs, p->arena, MAP_MAX_ARITY * chain.count + 1);
+    TRY_NEW(out->instructions, p->arena, (MAP_MAX_ARITY + 1) * chain.count);
+    if (produced) add_input(out, (map_input){.is_output = true});
     for (int i = 0; i < chain.count; i++) TRY(compile_op(&c, i));
     return NULL;
-}
-
-static void run_piece(const map_program *program, const plan_frame *frame, map_area piece,
-                      const int64_t *offsets, float *out, int64_t out_step) {
-    _Alignas(MEM_ALIGNMENT) float room[FUSED_MAX_OPS][PIECE];
-    map_operand values[MAP_MAX_INPUTS + FUSED_MAX_OPS];
-    for (int i = 0; i < program->input_count; i++) {
-        const map_input *input = &program->inputs[i];
-        const float *data = input->ref ? frame->memory[input->ref] : &input->scalar;
-        data += piece.row * input->step + (input->splat ? 0 : piece.column);
-        values[i] = (map_operand){data + (offsets ? offsets[i] : 0), input->step, input->splat};
-    }
-    for (int i = 0; i < program->count; i++) {
-        const map_instruction *step = &program->instructions[i];
-        map_block block = {piece.rows,      piece.columns, values[step->a],
-                           values[step->b], room[i],       piece.columns};
-        if (i == program->count - 1) {
-            block.out = out + piece.row * out_step + piece.column;
-            block.out_step = out_step;
-        }
-        frame->kernels->map(step->function, &block);
-        values[MAP_MAX_INPUTS + i] = (map_operand){room[i], piece.columns, false};
-    }
-}
-
-void map_run(const map_program *program, const plan_frame *frame, map_area area,
-             const int64_t *offsets, float *out, int64_t out_step) {
-    /* One instruction keeps nothing, so it takes the area whole. */
-    int64_t width = program->count == 1 ? area.columns : int_min(area.columns, PIECE);
-    int64_t height = program->count == 1 ? area.rows : PIECE / width;
-    for (int64_t i = 0; i < area.rows; i += height)
-        for (int64_t j = 0; j < area.columns; j += width) {
-            map_area piece = {area.row + i, int_min(height, area.rows - i), area.column + j,
-                              int_min(width, area.columns - j)};
-            run_piece(program, frame, piece, offsets, out, out_step);
-        }
 }

@@ -11,26 +11,32 @@ typedef struct {
 } plan_chain;
 
 typedef struct {
-    plan_ref ref; /* 0 for `scalar` */
+    plan_ref ref; /* 0 for `scalar`, or for what the output holds */
     float scalar;
     int64_t step;
-    bool splat;
+    bool splat, is_output;
+    int integer_size; /* of an element; 0 for floats */
     /* While planning: the operand, and the result that it broadcasts to. */
     const ir_value *value, *result;
 } map_input;
 
-/* An operand is an input, or from MAP_MAX_INPUTS on the result of an instruction. */
+enum {
+    MAP_MAX_INPUTS = MAP_MAX_ARITY * FUSED_MAX_OPS + 1,
+    /* A result waits in a slot, and so does an input that has been made floats. */
+    MAP_MAX_SLOTS = FUSED_MAX_OPS + MAP_MAX_ARITY,
+};
+
+/* An operand is an input, or from MAP_MAX_INPUTS on a slot. An instruction whose operand is an
+ * input of integers only widens it. */
 typedef struct {
     map_function function;
-    int a, b;
+    int arity, in[MAP_MAX_ARITY], slot;
 } map_instruction;
-
-enum { MAP_MAX_INPUTS = 2 * FUSED_MAX_OPS + 1 };
 
 typedef struct {
     map_input *inputs;
     map_instruction *instructions;
-    int input_count, count;
+    int input_count, count, slot_count;
     double cycles; /* for each element */
 } map_program;
 

@@ -61,6 +61,8 @@ SMOOTH = [
     *(tf.tanh, tf.sigmoid, tf.sin, tf.cos, tf.atan, tf.asinh, tf.math.erf, tf.math.erfc),
     *(tf.nn.elu, tf.nn.selu, tf.nn.softplus, tf.nn.softsign, tf.nn.silu, tf.nn.leaky_relu),
     *(tf.nn.softmax, tf.nn.log_softmax, tf.nn.gelu, lambda x: tf.nn.gelu(x, approximate=True)),
+    lambda x: x * tf.nn.relu6(x + 3) / 6,
+    lambda x: tf.nn.relu(x) - 0.25 * tf.nn.relu(-x),
 ]
 OF_POSITIVES = [tf.sqrt, tf.math.rsqrt, tf.math.log, tf.math.log1p, tf.math.reciprocal]
 OF_FRACTIONS = [tf.exp, tf.math.expm1, tf.tan, tf.asin, tf.acos, tf.atanh, tf.sinh, tf.cosh]

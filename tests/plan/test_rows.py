@@ -5,10 +5,7 @@ import pytest
 import tensorflow as tf
 
 from oracle import check_graph, random_array
-
-
-def values(*shape):
-    return random_array(shape, np.float32, -2, 2)
+from plan.steps import values
 
 
 @pytest.mark.parametrize(

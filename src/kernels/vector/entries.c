@@ -10,6 +10,7 @@ const kernel_set VEC_NAME(kernels) = {
     .max_pool = VEC_NAME(kernel_max_pool),
     .average_pool = VEC_NAME(kernel_average_pool),
     .map = VEC_NAME(kernel_map),
+    .widen = VEC_NAME(kernel_widen),
     .softmax = VEC_NAME(kernel_softmax),
     .reduce = VEC_NAME(kernel_reduce),
     .peak = VEC_NAME(kernel_peak),

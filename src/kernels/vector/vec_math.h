@@ -13,6 +13,8 @@ ALWAYS_INLINE vec_f32 vec_polynomial(vec_f32 x, const float *terms, int count) {
 #define VEC_POLYNOMIAL(x, ...) \
     vec_polynomial(x, (const float[]){__VA_ARGS__}, COUNT_OF(((const float[]){__VA_ARGS__})))
 
+#define LOG2_E 1.44269504F
+
 /* ln 2 in two parts, the first so short that its product with an exponent is exact. */
 #define LN2_HIGH 0x1.62e4p-1F
 #define LN2_LOW 0x1.7f7d1cp-20F
@@ -26,7 +28,7 @@ typedef struct {
 ALWAYS_INLINE vec_exp_parts vec_split_exp(vec_f32 x, vec_f32 tail, bool has_tail) {
     /* Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits. */
     const float rounder = 0x1.8p23F + 126;
-    vec_f32 rounded = vec_fma(has_tail ? x + tail : x, vec_splat(1.44269504F), vec_splat(rounder));
+    vec_f32 rounded = vec_fma(has_tail ? x + tail : x, vec_splat(LOG2_E), vec_splat(rounder));
     vec_f32 n = rounded - rounder;
     vec_f32 r = vec_fma(n, vec_splat(-LN2_LOW), vec_fma(n, vec_splat(-LN2_HIGH), x));
     if (has_tail) r += tail;
@@ -97,4 +99,65 @@ ALWAYS_INLINE vec_f32 vec_erf(vec_f32 x) {
                            0.112835851F, -0.376126258F, 1.12837917F);
     vec_f32 size = vec_abs(x);
     return vec_select(size < 1, near_zero, vec_with_sign_of(1 - vec_erfc_of_size(size), x));
+}
+
+/* 2^n * fraction, with n whole and the fraction near one. */
+typedef struct {
+    vec_f32 power, fraction;
+} vec_exp2_parts;
+
+/* 2^(x * factor), for an exponent in [-127, 128]; those ends give zero and infinity. It is cheaper
+ * than vec_exp, but its relative error grows with the exponent. */
+ALWAYS_INLINE vec_exp2_parts vec_split_exp2(vec_f32 x, float factor) {
+    const float rounder = 0x1.8p23F + 127;
+    vec_f32 rounded = vec_fma(x, vec_splat(factor), vec_splat(rounder));
+    vec_f32 f = vec_fma(x, vec_splat(factor), rounder - rounded);
+    /* 2^f for |f| <= 1/2 */
+    vec_f32 fraction = VEC_POLYNOMIAL(f, 0.00132647425F, 0.009671518F, 0.0555073376F, 0.24022242F,
+                                      0.693146978F, 1);
+    return (vec_exp2_parts){(vec_f32)((vec_u32)rounded << 23), fraction};
+}
+
+ALWAYS_INLINE vec_f32 vec_times_sigmoid(vec_f32 x, vec_f32 gate) {
+    vec_exp2_parts e = vec_split_exp2(vec_clamp(gate, -88.7F, 87), -LOG2_E);
+    return x / vec_fma(e.power, e.fraction, vec_splat(1));
+}
+
+/* (1 + tanh(u)) / 2 = sigmoid(2u) */
+ALWAYS_INLINE vec_f32 vec_gelu_tanh(vec_f32 x) {
+    return vec_times_sigmoid(x, x * VEC_POLYNOMIAL(x * x, 0.0713548163F, 1.59576912F));
+}
+
+ALWAYS_INLINE vec_f32 vec_gelu(vec_f32 x) {
+    /* log2 of the normal distribution's tail, fitted for absolute error. It only ever falls. */
+    vec_f32 exponent = VEC_POLYNOMIAL(vec_abs(x), -2.33491918e-06F, 3.37374341e-05F,
+                                      -0.000161291885F, -0.000191708623F, 0.00712687234F,
+                                      -0.0525336186F, -0.45919828F, -1.15110604F, -1);
+    vec_exp2_parts e = vec_split_exp2(vec_max(vec_splat(-127), exponent), 1);
+    vec_f32 tail = e.power * e.fraction;
+    return x * vec_select(x < 0, tail, 1 - tail);
+}
+
+ALWAYS_INLINE vec_f32 vec_hard_sigmoid(vec_f32 x) { return vec_clamp(x + 3, 0, 6) * (1.0F / 6); }
+
+/* max(x, 0) + ln(1 + e) with e = exp(-|x|), and ln(1 + e) = 2 atanh(e / (2 + e)). */
+ALWAYS_INLINE vec_f32 vec_softplus(vec_f32 x) {
+    vec_f32 e = vec_exp(-vec_abs(x)), s = e / (2 + e);
+    /* 2 atanh(s) / s in s^2, for s <= 1/3 */
+    vec_f32 series =
+        VEC_POLYNOMIAL(s * s, 0.280246796F, 0.279990999F, 0.400217013F, 0.666664131F, 2);
+    return vec_fma(s, series, vec_max(vec_splat(0), x));
+}
+
+ALWAYS_INLINE vec_f32 vec_truth(vec_i32 mask) { return (vec_f32)(mask & (vec_i32)vec_splat(1)); }
+
+/* Ties go to the even one. From 2^23 on, every float is whole. */
+ALWAYS_INLINE vec_f32 vec_nearest_whole(vec_f32 x) {
+    vec_f32 size = vec_abs(x);
+    return vec_select(size < 0x1p23F, vec_with_sign_of(size + 0x1p23F - 0x1p23F, x), x);
+}
+
+ALWAYS_INLINE vec_f32 vec_whole_below(vec_f32 x) {
+    vec_f32 nearest = vec_nearest_whole(x);
+    return nearest - vec_truth(nearest > x);
 }

@@ -1,7 +1,8 @@
 /* What a _Fused region holds, as the fuse pass and the planner agree.
  *
  * Its first op may be a producer: a matrix product, a convolution or a pool. The others are
- * elementwise float32 ops with as many elements, and views. Only the last result leaves it. */
+ * elementwise ops with as many elements, and views. Only the last result leaves it, and that is
+ * float32; those before it may be booleans. */
 #pragma once
 
 #include "ops/call.h"
@@ -14,6 +15,9 @@ enum { FUSED_MAX_OPS = 16, FUSED_MAX_OPERANDS = 7 };
 bool fused_is_float(const ir_op *op);
 
 bool fused_is_producer(const ir_op *op);
+
+/* The op's row of fused.def, or -1; and whether it has one, and dtypes and shapes to suit. */
+int fused_row(const ir_op *op);
 bool fused_is_elementwise(const ir_op *op);
 
 /* A producer works on rows of `columns`. An operand that broadcasts to `result` is read with `step`

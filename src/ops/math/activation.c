@@ -23,6 +23,15 @@ ACTIVATION(selu, "Selu", DTYPES_FLOAT,
 ACTIVATION(softplus, "Softplus", DTYPES_FLOAT, REALS(real_max(x, 0) + log1p(exp(-fabs(x)))));
 ACTIVATION(softsign, "Softsign", DTYPES_FLOAT, REALS(x / (1 + fabs(x))));
 
+/* What recognise-activations makes of their spelled-out forms. */
+ACTIVATION(gelu, "_Gelu", DTYPE(F32), REALS(x / 2 * erfc(-x * M_SQRT1_2)));
+ACTIVATION(gelu_tanh, "_GeluTanh", DTYPE(F32),
+           REALS(x / (1 + exp(-M_2_SQRTPI * M_SQRT2 * (x + 0.044715 * x * x * x)))));
+ACTIVATION(hard_sigmoid, "_HardSigmoid", DTYPE(F32), REALS(real_min(real_max(x + 3, 0), 6) / 6));
+ACTIVATION(hard_swish, "_HardSwish", DTYPE(F32), REALS(x *real_min(real_max(x + 3, 0), 6) / 6));
+BINARY(swish, "_Swish", DTYPE(F32), 0, REALS(x / (1 + exp(-y))));
+BINARY(prelu, "_PRelu", DTYPE(F32), 0, REALS(x > 0 ? x : x * y));
+
 /* x is the incoming gradient, and y the activation's input or output, as `seen` says. */
 #define BACKPROP(id, name, dtypes, seen, formulas, ...)                                        \
     ELEMENTWISE(id, name, 0, formulas, TAKES_2(dtypes, "gradients", seen), GIVES("backprops"), \
