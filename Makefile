@@ -7,7 +7,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
 C_FILES = $(shell find $(wildcard bench examples include src tests tools) -name '*.[ch]')
 
-.PHONY: all demo install test test-quick test-full lint docs bench clean setup-build setup-test
+.PHONY: all demo install test test-quick test-arm test-full lint docs bench clean setup-build setup-test setup-arm
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -31,7 +31,12 @@ test: lint build-asan
 	TUFA_SHADOW=build/asan $(PYTEST) --every-op
 	TUFA_BUILD=build/asan $(PYTEST) tests/cli tests/test_corpus.py
 
-test-full: test build-tsan
+# The whole product, cross-built with NEON kernels and run under qemu.
+test-arm: setup-arm build-arm
+	$(CTEST) build/arm
+	TUFA_BUILD=build/arm $(PYTEST) tests/plan tests/runtime tests/cli/test_run.py tests/test_corpus.py
+
+test-full: test test-arm build-tsan
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/test_corpus.py
 	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
@@ -63,7 +68,11 @@ setup-test:
 	@tools/setup packages build test
 	@tools/setup venv $(TUFA_VENV)
 
+setup-arm: setup-test
+	@tools/setup packages arm
+	@tools/setup arm build/arm/root
+
 # One for each preset in CMakePresets.json.
 build-%:
 	@cmake --preset $* --log-level=WARNING >/dev/null
-	@cmake --build build$(if $(filter %san,$*),/$*) --parallel $(JOBS)
+	@cmake --build build$(if $(filter %san arm,$*),/$*) --parallel $(JOBS)

@@ -54,8 +54,8 @@ static void wait_for_both(const void *context, int64_t task, int worker) {
 }
 
 TEST(helpers_start_again_after_a_fork) {
-#ifdef __SANITIZE_THREAD__
-    skip(); /* TSan cannot start threads in the child of a threaded process */
+#if defined(__SANITIZE_THREAD__) || defined(UNDER_QEMU)
+    skip(); /* neither can start threads in the child of a threaded process */
 #endif
     thread_pool *pool;
     assert_ok(pool_new(2, &pool));

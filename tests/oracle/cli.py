@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from .build import ROOT, TUFA
+from .build import EMULATOR, ROOT, TUFA
 from .library import PATIENCE
 
 DIGITS = ROOT / "examples/digits"
@@ -18,7 +18,7 @@ _SANITIZERS = {
 def tufa(*args, status=0, **keywords):
     """The finished process, which must have ended with `status`, or one of several."""
     done = subprocess.run(
-        [TUFA, *map(str, args)],
+        [*EMULATOR, TUFA, *map(str, args)],
         capture_output=True,
         text=True,
         timeout=PATIENCE,

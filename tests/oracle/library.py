@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .build import BUILD, ROOT, SHADOW
+from .build import ARM_ROOT, BUILD, EMULATOR, ROOT, SHADOW
 
 PATIENCE = 300  # seconds, after which a request counts as hung
 
@@ -25,7 +25,7 @@ class TufaError(Exception):
 
 def _environment(library):
     """A sanitizer's runtime must be the first library in a process."""
-    linked = subprocess.check_output(["ldd", library], text=True)
+    linked = "" if EMULATOR else subprocess.check_output(["ldd", library], text=True)
     runtime = re.search(r"lib[at]san\S* => (\S+)", linked)
     if not runtime:
         return os.environ
@@ -45,8 +45,9 @@ class Worker:
 
     def _start(self):
         self.log = tempfile.TemporaryFile()
+        python = [*EMULATOR, ARM_ROOT / "usr/bin/python3"] if EMULATOR else [sys.executable]
         self.process = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("worker.py"), self.library],
+            [*python, "-I", "-S", Path(__file__).with_name("worker.py"), self.library],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
@@ -85,6 +86,17 @@ class Worker:
 
 
 _workers = [Worker(ROOT / build) for build in (BUILD, SHADOW) if build]
+
+
+@contextlib.contextmanager
+def only_library(build):
+    """Sends requests to another build's library meanwhile."""
+    usual, _workers[:] = _workers[:], [Worker(build)]
+    try:
+        yield
+    finally:
+        stop_and_find_leaks()
+        _workers[:] = usual
 
 
 def request(*arguments):

@@ -7,8 +7,12 @@
 
 #include "kernels/kernels.h"
 
-#if defined(VEC_TARGET_AVX2)
+#if defined(VEC_TARGET_AVX512)
+#include "kernels/vector/vec_avx512.h"
+#elif defined(VEC_TARGET_AVX2)
 #include "kernels/vector/vec_avx2.h"
+#elif defined(VEC_TARGET_NEON)
+#include "kernels/vector/vec_neon.h"
 #else
 #include "kernels/vector/vec_portable.h"
 #endif

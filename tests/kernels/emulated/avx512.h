@@ -1,0 +1,27 @@
+/* AVX-512's intrinsics on a processor that has only AVX2. It comes before each kernel's source. */
+#pragma once
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#include <string.h>
+
+/* Debian 12's SIMDe lacks masked loads and stores. Like the real ones, these touch only the lanes
+ * in the mask. */
+static __attribute__((noinline, unused)) void copy_lanes(void *to, const void *from, uint64_t mask,
+                                                         size_t lane_size) {
+    for (size_t at = 0; mask; mask >>= 1, at += lane_size)
+        if (mask & 1) memcpy((char *)to + at, (const char *)from + at, lane_size);
+}
+
+#define MASKED_LOAD(type, lane_size, mask, from)     \
+    ({                                               \
+        type loaded_ = {0};                          \
+        copy_lanes(&loaded_, from, mask, lane_size); \
+        loaded_;                                     \
+    })
+#define MASKED_STORE(type, lane_size, to, mask, v) copy_lanes(to, (type[]){v}, mask, lane_size)
+
+#undef _mm512_maskz_loadu_ps
+#undef _mm512_mask_storeu_ps
+#define _mm512_maskz_loadu_ps(mask, from) MASKED_LOAD(simde__m512, 4, mask, from)
+#define _mm512_mask_storeu_ps(to, mask, v) MASKED_STORE(simde__m512, 4, to, mask, v)
