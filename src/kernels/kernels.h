@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     kernel_axis y, x;
     int64_t channels, row, first_pixel, end_pixel;
+    int64_t image_step, out_step; /* between pixels */
     const float *image;
     const float *filter; /* [y.window, x.window, channels]; pools have none */
     float *out; /* pixel 0 of row 0, like finish.residual */
@@ -75,12 +76,18 @@ typedef struct {
     float divisor;
 } reduce_block;
 
+typedef struct winograd_block winograd_block; /* in winograd.h */
+typedef struct winograd_panel winograd_panel;
+
 typedef struct {
     const char *name;
     int panel_width; /* columns */
     void (*gemm)(const gemm_block *block);
     /* The same from panels one column wide: for products with too few columns to fill a vector. */
     void (*dot)(const gemm_block *block);
+    void (*winograd_patches)(const winograd_block *block);
+    /* Gives a bit for each tile that met a NaN or an infinity, whose results mean nothing. */
+    uint64_t (*winograd_panel)(const winograd_block *block, const winograd_panel *panel);
     void (*depthwise)(const window_rows *rows);
     void (*max_pool)(const window_rows *rows);
     void (*average_pool)(const window_rows *rows);

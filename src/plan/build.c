@@ -12,6 +12,7 @@ typedef struct {
 static const lowering lowerings[] = {
     {&op_mat_mul, NULL, lower_mat_mul},
     {&op_batch_mat_mul, NULL, lower_mat_mul},
+    {&op_conv2d, takes_winograd, lower_winograd},
     {&op_conv2d, takes_conv, lower_conv},
     {&op_conv3d, takes_conv, lower_conv},
     {&op_conv2d_backprop_input, takes_transposed_conv, lower_transposed_conv},
@@ -83,6 +84,7 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
         return plan_hold(p, ir_constant_of(op->out), &p->views[op->out->id].ref);
     if (op->def == &op_fused) return lower_fused(p, op);
     if (op->def->traits & OP_VIEW) return plan_reshape(p, op->out, op->in[0]);
+    if (op->def == &op_concat) return lower_concat(p, op);
     const lowering *row = find_lowering(op);
     if (row) return row->lower(p, op, (plan_chain){0});
     plan_chain alone = {&op, 1};
@@ -114,7 +116,8 @@ static tufa_status *place_results(planner *p, const ir_op *returned) {
         p->plan->results[i] = view.ref;
         if (p->plan->buffers.items[view.ref].kind == BUFFER_PART) {
             plan_touch(p, view.ref);
-            TRY(plan_write(p, value, &p->plan->results[i]));
+            TRY(plan_temporary(p, 0, &p->plan->results[i]));
+            p->views[value->id] = (plan_view){.ref = p->plan->results[i]};
             TRY(plan_copy(p, value->op, &value->type, view, p->views[value->id]));
         }
         plan_buffer *buffer = &p->plan->buffers.items[p->plan->results[i]];
@@ -127,6 +130,8 @@ static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
     const ir_block *body = made->func->body;
     planner p = {.plan = made, .arena = &made->arena};
     TRY_NEW(p.views, scratch, value_count);
+    TRY_NEW(p.homes, scratch, value_count);
+    TRY(plan_find_homes(&p, body));
     TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){0}));
     for (int i = 0; i < body->param_count; i++) {
         p.views[body->params[i]->id].ref = (plan_ref)made->buffers.count;
@@ -135,6 +140,7 @@ static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
     for (const ir_op *op = body->first; op != body->last; op = op->next)
         TRY(ir_blame(op, lower_op(&p, op)));
     TRY(place_results(&p, body->last));
+    TRY(plan_join_bands(made, scratch));
     return plan_lay_out(made, scratch);
 }
 

@@ -12,28 +12,60 @@ typedef struct {
     window_axis axes[AXES]; /* with any unused ones first */
     int64_t padded[AXES], count; /* pixels along each axis; floats in all */
     plan_ref from, to;
+    int64_t from_step, to_step; /* between pixels */
+    plan_band band;
 } padded_image;
 
-static void pad_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+/* The line of the input that a padded line holds, or else the next one that any does. */
+static int64_t source_line(const padded_image *s, int64_t line, bool *inside) {
+    const window_axis *axes = s->axes;
+    const int64_t y = line % s->padded[1] - axes[1].pad_before, plane = line / s->padded[1];
+    const int64_t z = plane % s->padded[0] - axes[0].pad_before, image = plane / s->padded[0];
+    const bool in_depth = z >= 0 && z < axes[0].input;
+    *inside = in_depth && y >= 0 && y < axes[1].input;
+    return (image * axes[0].input + int_clamp(z, 0, axes[0].input)) * axes[1].input +
+           (in_depth ? int_clamp(y, 0, axes[1].input) : 0);
+}
+
+static row_span pad_reads(const void *args, row_span made) {
+    const padded_image *s = args;
+    const int64_t width = s->axes[WIDTH].input;
+    bool inside;
+    return (row_span){source_line(s, made.first / s->padded[WIDTH], &inside) * width,
+                      source_line(s, made.end / s->padded[WIDTH], &inside) * width};
+}
+
+static void pad_lines(const void *args, const plan_frame *frame, const void *in, void *out,
+                      row_span made) {
+    (void)frame;
     const padded_image *s = args;
     const window_axis *axes = s->axes;
     const size_t pixel = (size_t)s->channels * sizeof(float),
                  size = (size_t)s->padded[WIDTH] * pixel;
     const size_t before = (size_t)axes[WIDTH].pad_before * pixel;
     const size_t inside = (size_t)axes[WIDTH].input * pixel;
-    for (int64_t line = first; line < end; line++) {
-        int64_t y = line % s->padded[1] - axes[1].pad_before, plane = line / s->padded[1];
-        int64_t z = plane % s->padded[0] - axes[0].pad_before, image = plane / s->padded[0];
-        char *to = (char *)frame->memory[s->to] + (size_t)line * size;
-        if (y < 0 || y >= axes[1].input || z < 0 || z >= axes[0].input) {
+    for (int64_t line = made.first / s->padded[WIDTH]; line < made.end / s->padded[WIDTH]; line++) {
+        bool has_source;
+        const int64_t source = source_line(s, line, &has_source);
+        char *to = (char *)out + (size_t)line * size;
+        if (!has_source) {
             memset(to, 0, size);
             continue;
         }
-        size_t source = (size_t)((image * axes[0].input + z) * axes[1].input + y);
+        const float *from = (const float *)in + source * axes[WIDTH].input * s->from_step;
         memset(to, 0, before);
-        memcpy(to + before, (const char *)frame->memory[s->from] + source * inside, inside);
+        if (s->from_step == s->channels) memcpy(to + before, from, inside);
+        else
+            for (size_t at = 0; at < inside; at += pixel, from += s->from_step)
+                memcpy(to + before + at, from, pixel);
         memset(to + before + inside, 0, size - before - inside);
     }
+}
+
+static void pad_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const padded_image *s = args;
+    pad_lines(s, frame, frame->memory[s->from], frame->memory[s->to],
+              (row_span){first * s->padded[WIDTH], end * s->padded[WIDTH]});
 }
 
 /* The op is sound, so its window resolves. */
@@ -55,18 +87,30 @@ static padded_image padded_image_of(const ir_op *op) {
 
 static tufa_status *plan_padding(planner *p, const ir_op *op, padded_image *image) {
     *image = padded_image_of(op);
-    TRY(plan_read(p, op->in[0], &image->from));
+    TRY(plan_read_rows(p, op->in[0], &image->from, &image->from_step));
     image->to = image->from;
+    image->to_step = image->from_step;
     if (image->count == shape_count(&op->in[0]->type.shape)) return NULL;
     TRY(plan_temporary(p, image->count * (int64_t)sizeof(float), &image->to));
+    plan_touch(p, image->to);
+    image->to_step = image->channels;
+    image->band = (plan_band){image->from,
+                              image->to,
+                              image->from_step * (int64_t)sizeof(float),
+                              image->channels * (int64_t)sizeof(float),
+                              image->count / image->channels,
+                              image->padded[WIDTH],
+                              0,
+                              pad_reads,
+                              pad_lines};
     return plan_add_step(p, (plan_step){op, "pad", image, pad_work,
                                         image->batch * image->padded[0] * image->padded[1],
-                                        .cycles = (double)image->count / 2});
+                                        .cycles = (double)image->count / 2, .band = &image->band});
 }
 
 static tufa_status *address_windows(planner *p, const padded_image *image, gemm_spec *spec) {
     const window_axis *axes = image->axes;
-    int64_t strides[AXES], stride = image->channels, *taps;
+    int64_t strides[AXES], stride = image->to_step, *taps;
     for (int i = WIDTH; i >= 0; stride *= image->padded[i--]) {
         strides[i] = stride;
         spec->row_counts[i + 1] = axes[i].output;
@@ -76,7 +120,8 @@ static tufa_status *address_windows(planner *p, const padded_image *image, gemm_
     spec->row_strides[0] = stride;
 
     /* Neighbouring pixels are one run if all their channels are read. */
-    bool whole_rows = spec->packing.matrices == 1 && axes[WIDTH].dilation == 1;
+    bool whole_rows = spec->packing.matrices == 1 && axes[WIDTH].dilation == 1 &&
+                      image->to_step == image->channels;
     int64_t across = whole_rows ? 1 : axes[WIDTH].window;
     spec->tap_count = axes[0].window * axes[1].window * across;
     TRY_NEW(taps, p->arena, spec->tap_count);
@@ -108,6 +153,7 @@ tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain) {
     int64_t groups = image->channels / group_channels, outputs = shape_last(&op->out->type.shape);
     gemm_spec spec = {
         .a = image->to,
+        .pixel_step = image->to_step,
         .weights = op->in[1],
         .packing = {.matrices = groups,
                     .depth = shape_count(filter) / outputs,

@@ -73,7 +73,7 @@ tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain,
                            plan_epilogue *out) {
     const ir_value *x = producer->out;
     *out = epilogue_of_nothing(shape_last(&x->type.shape));
-    TRY(plan_write(p, chain.count ? chain.ops[chain.count - 1]->out : x, &out->out));
+    const ir_value *result = chain.count ? chain.ops[chain.count - 1]->out : x;
     matcher m = {p, out, STAGE_SCALE};
     for (bool taken; chain.count && x->uses->op == chain.ops[0] && !x->uses->next;
          chain.ops++, chain.count--) {
@@ -81,6 +81,9 @@ tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain,
         if (!taken) break;
         x = chain.ops[0]->out;
     }
+    /* Kernels read the residual at the output's offsets. */
+    TRY(out->residual ? plan_write(p, result, &out->out)
+                      : plan_write_rows(p, result, out->columns, &out->out, &out->step));
     if (!chain.count) return NULL;
 
     TRY(map_compile(p, chain, x, &out->rest));

@@ -8,14 +8,14 @@
 
 typedef struct {
     plan_ref out;
-    int64_t columns;
+    int64_t columns, step; /* in a row of the output, and between rows */
     plan_ref scale, shift, residual;
     float low, high;
     map_program rest;
 } plan_epilogue;
 
 static inline plan_epilogue epilogue_of_nothing(int64_t columns) {
-    return (plan_epilogue){.columns = columns, .low = -INFINITY, .high = INFINITY};
+    return (plan_epilogue){.columns = columns, .step = columns, .low = -INFINITY, .high = INFINITY};
 }
 
 /* Also makes the output's buffer. */
@@ -25,12 +25,8 @@ tufa_status *epilogue_plan(planner *p, const ir_op *producer, plan_chain chain, 
 kernel_finish epilogue_finish(const plan_epilogue *e, const plan_frame *frame, int64_t row,
                               int64_t column);
 
-static inline float *epilogue_output(const plan_epilogue *e, const plan_frame *frame, int64_t row,
-                                     int64_t column) {
-    return (float *)frame->memory[e->out] + row * e->columns + column;
-}
-
-static inline void epilogue_run_rest(const plan_epilogue *e, const plan_frame *frame,
+/* `out` is row 0 of the output. */
+static inline void epilogue_run_rest(const plan_epilogue *e, const plan_frame *frame, float *out,
                                      map_area area) {
-    if (e->rest.count) map_run(&e->rest, frame, area, NULL, frame->memory[e->out], e->columns);
+    if (e->rest.count) map_run(&e->rest, frame, area, NULL, out, e->step);
 }

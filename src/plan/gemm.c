@@ -6,7 +6,7 @@ enum {
     ENOUGH_ROWS = 11 * ROW_GRAIN, /* to pay for bringing a panel of weights into cache */
     MOST_ROWS = 32 * ROW_GRAIN,
     BLOCK_FLOATS = 48 << 10, /* of the left operand, and of the output: each a share of L2 */
-    MACS_PER_CYCLE = 14,
+
 };
 
 typedef struct {
@@ -15,27 +15,35 @@ typedef struct {
     void (*kernel)(const gemm_block *block);
     int64_t products, rows, block_rows, block_columns, row_blocks, column_blocks;
     bool columns_first; /* so that each thread reads its own part of the weights */
+    plan_band band;
 } gemm_step;
+
+static int64_t row_offset(const gemm_spec *s, int64_t row) {
+    int64_t offset = 0;
+    for (int axis = GEMM_ROW_AXES - 1; row; row /= s->row_counts[axis--])
+        offset += row % s->row_counts[axis] * s->row_strides[axis];
+    return offset;
+}
 
 static void point_at_rows(const gemm_spec *s, const float *a, int64_t first, int64_t count,
                           const float **out) {
     enum { LAST = GEMM_ROW_AXES - 1 };
     for (int64_t done = 0; done < count;) {
-        int64_t rest = first + done, offset = 0;
-        int64_t run = int_min(count - done, s->row_counts[LAST] - rest % s->row_counts[LAST]);
-        for (int axis = LAST; rest; rest /= s->row_counts[axis--])
-            offset += rest % s->row_counts[axis] * s->row_strides[axis];
+        int64_t row = first + done, offset = row_offset(s, row);
+        int64_t run = int_min(count - done, s->row_counts[LAST] - row % s->row_counts[LAST]);
         for (int64_t i = 0; i < run; i++) out[done++] = a + offset + i * s->row_strides[LAST];
     }
 }
 
 typedef struct {
-    int64_t a, matrix, row, column;
+    const float *a;
+    float *out; /* of the whole batch */
+    int64_t matrix, row, column;
 } gemm_product;
 
-static gemm_product product_at(const gemm_step *g, int64_t index) {
+static gemm_product product_at(const gemm_step *g, const float *a, float *out, int64_t index) {
     const gemm_batch *batch = &g->spec.batch;
-    gemm_product product = {0};
+    gemm_product product = {a, .out = out};
     if (batch->side_by_side) product.column = index * g->spec.packing.columns;
     else product.row = index * g->rows;
     for (int axis = batch->shape.rank - 1; index; index /= batch->shape.dims[axis--]) {
@@ -46,14 +54,13 @@ static gemm_product product_at(const gemm_step *g, int64_t index) {
 }
 
 static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_product *product,
-                      int64_t row, int64_t column) {
+                      row_span rows, int64_t column, int64_t columns) {
     static const int64_t one_run = 0;
     const gemm_spec *s = &g->spec;
     const float *a[MOST_ROWS], *w = frame->memory[g->w];
-    map_area area = {product->row + row, int_min(g->block_rows, g->rows - row),
-                     product->column + column,
-                     int_min(g->block_columns, s->packing.columns - column)};
-    point_at_rows(s, (const float *)frame->memory[s->a] + product->a, row, area.rows, a);
+    map_area area = {product->row + rows.first, rows.end - rows.first, product->column + column,
+                     int_min(columns, s->packing.columns - column)};
+    point_at_rows(s, product->a, rows.first, area.rows, a);
     g->kernel(&(gemm_block){
         .rows = area.rows,
         .columns = area.columns,
@@ -62,11 +69,11 @@ static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_pr
         .tap_count = s->tap_count,
         .depth = s->packing.depth / s->tap_count,
         .w = w + product->matrix * gemm_packed_size(&s->packing) + column * s->packing.depth,
-        .c = epilogue_output(&s->epilogue, frame, area.row, area.column),
-        .c_step = s->epilogue.columns,
+        .c = product->out + area.row * s->epilogue.step + area.column,
+        .c_step = s->epilogue.step,
         .finish = epilogue_finish(&s->epilogue, frame, area.row, area.column),
     });
-    epilogue_run_rest(&s->epilogue, frame, area);
+    epilogue_run_rest(&s->epilogue, frame, product->out, area);
 }
 
 static void gemm_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
@@ -76,9 +83,50 @@ static void gemm_work(const void *args, const plan_frame *frame, int64_t first, 
         int64_t block = unit % blocks;
         int64_t row = g->columns_first ? block % g->row_blocks : block / g->column_blocks;
         int64_t column = g->columns_first ? block / g->row_blocks : block % g->column_blocks;
-        gemm_product product = product_at(g, unit / blocks);
-        run_block(g, frame, &product, row * g->block_rows, column * g->block_columns);
+        gemm_product product = product_at(g, frame->memory[g->spec.a],
+                                          frame->memory[g->spec.epilogue.out], unit / blocks);
+        run_block(g, frame, &product,
+                  (row_span){row * g->block_rows, int_min((row + 1) * g->block_rows, g->rows)},
+                  column * g->block_columns, g->block_columns);
     }
+}
+
+static void band_work(const void *args, const plan_frame *frame, const void *in, void *out,
+                      row_span made) {
+    const gemm_step *g = args;
+    const int64_t rows = made.end - made.first, parts = int_ceil_div(rows, MOST_ROWS);
+    for (int64_t part = 0; part < parts; part++)
+        for (int64_t index = 0; index < g->products; index++) {
+            const gemm_product product = product_at(g, in, out, index);
+            const row_span span = {made.first + rows * part / parts,
+                                   made.first + rows * (part + 1) / parts};
+            run_block(g, frame, &product, span, 0, g->spec.packing.columns);
+        }
+}
+
+/* From the first row's first tap to the last one's last. */
+static row_span band_reads(const void *args, row_span made) {
+    const gemm_spec *s = &((const gemm_step *)args)->spec;
+    const int64_t reach =
+        (s->taps ? s->taps[s->tap_count - 1] : 0) + s->packing.depth / s->tap_count;
+    return (row_span){row_offset(s, made.first) / s->pixel_step,
+                      int_ceil_div(row_offset(s, made.end - 1) + reach, s->pixel_step)};
+}
+
+static const plan_band *describe_band(gemm_step *g) {
+    const gemm_spec *s = &g->spec;
+    if (g->products > 1 && !s->batch.side_by_side) return NULL;
+    const int64_t size = sizeof(float);
+    g->band = (plan_band){s->pixel_step ? s->a : 0,
+                          s->epilogue.out,
+                          s->pixel_step * size,
+                          s->epilogue.step * size,
+                          g->rows,
+                          1,
+                          s->packing.matrices * gemm_packed_size(&s->packing) * size,
+                          band_reads,
+                          band_work};
+    return &g->band;
 }
 
 /* The size of `parts` nearly equal parts, in whole grains. */
@@ -107,51 +155,6 @@ static void choose_blocks(gemm_step *g, int64_t tasks) {
     g->column_blocks = int_ceil_div(w->columns, g->block_columns);
 }
 
-static gemm_packing packing_of(const weight_layout *layout) {
-    gemm_packing packing;
-    _Static_assert(sizeof packing <= sizeof layout->params, "a packing must fit in a layout");
-    memcpy(&packing, layout->params, sizeof packing);
-    return packing;
-}
-
-static void pack_weights(const weight_layout *layout, const void *plain, void *packed) {
-    gemm_packing packing = packing_of(layout);
-    gemm_pack(&packing, 0, gemm_panel_count(&packing), plain, packed);
-}
-
-static void unpack_weights(const weight_layout *layout, const void *packed, void *plain) {
-    gemm_packing packing = packing_of(layout);
-    gemm_unpack(&packing, packed, plain);
-}
-
-typedef struct {
-    const gemm_packing *packing;
-    plan_ref plain, packed;
-} pack_step;
-
-static void pack_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
-    const pack_step *s = args;
-    gemm_pack(s->packing, first, end, frame->memory[s->plain], frame->memory[s->packed]);
-}
-
-static tufa_status *plan_weights(planner *p, const ir_op *op, gemm_step *g) {
-    const gemm_packing *packing = &g->spec.packing;
-    int64_t floats = packing->matrices * gemm_packed_size(packing);
-    weight_layout layout = {pack_weights, unpack_weights, .size = floats * (int64_t)sizeof(float)};
-    memcpy(layout.params, packing, sizeof *packing);
-    const tensor *constant = plan_constant_of(p, g->spec.weights);
-    if (constant) return plan_pack(p, constant, &layout, &g->w);
-
-    pack_step *s;
-    TRY_NEW(s, p->arena, 1);
-    TRY(plan_read(p, g->spec.weights, &s->plain));
-    TRY(plan_temporary(p, layout.size, &g->w));
-    s->packing = packing;
-    s->packed = g->w;
-    return plan_add_step(p, (plan_step){op, "pack", s, pack_work, gemm_panel_count(packing),
-                                        .cycles = (double)floats});
-}
-
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     gemm_step *g;
     TRY_NEW(g, p->arena, 1);
@@ -164,16 +167,17 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     g->products = shape_count(&spec->batch.shape);
     g->rows = 1;
     for (int axis = 0; axis < GEMM_ROW_AXES; axis++) g->rows *= spec->row_counts[axis];
-    TRY(plan_weights(p, op, g));
+    TRY(gemm_plan_weights(p, op, spec->weights, &g->spec.packing, &g->w));
 
     /* Fewer rows than a few still take the time to read the weights. */
     double weights = (double)g->products * (double)gemm_packed_size(&g->spec.packing);
     double results = (double)g->products * (double)g->rows * (double)spec->packing.columns;
-    double cycles = weights * (double)int_max(g->rows, 3) / MACS_PER_CYCLE +
+    double cycles = weights * (double)int_max(g->rows, 3) / GEMM_MACS_PER_CYCLE +
                     results * (0.25 + spec->epilogue.rest.cycles);
     choose_blocks(g, plan_task_count(p, cycles));
     return plan_add_step(p, (plan_step){op, thin ? "dot" : "gemm", g, gemm_work,
                                         g->products * g->row_blocks * g->column_blocks,
                                         .cycles = cycles,
-                                        .flops = 2 * results * (double)spec->packing.depth});
+                                        .flops = 2 * results * (double)spec->packing.depth,
+                                        .band = describe_band(g)});
 }

@@ -4,7 +4,10 @@
 #include "kernels/pack.h"
 #include "plan/epilogue.h"
 
-enum { GEMM_ROW_AXES = 4 }; /* a 3-D convolution's batch, depth, height and width */
+enum {
+    GEMM_ROW_AXES = 4, /* a 3-D convolution's batch, depth, height and width */
+    GEMM_MACS_PER_CYCLE = 14,
+};
 
 /* The products of a batch are the points of a box. Each reads its own place in the left operand and
  * its own packed matrix, and writes the next rows, or the next columns, of the output. */
@@ -24,7 +27,11 @@ typedef struct {
     gemm_packing packing; /* `width` is filled in */
     gemm_batch batch; /* all zeros for one product */
     plan_epilogue epilogue;
+    int64_t pixel_step; /* between the rows or pixels of `a`; 0 if it has none, and so no bands */
 } gemm_spec;
 
-/* Constant weights are packed now, and others by a step before the product. */
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec);
+
+/* Constant weights are packed now, and others by a step. */
+tufa_status *gemm_plan_weights(planner *p, const ir_op *op, const ir_value *weights,
+                               const gemm_packing *packing, plan_ref *out);

@@ -5,6 +5,8 @@
 
 /* Producers. The chain is the elementwise ops that follow, and may be empty. */
 tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain);
+bool takes_winograd(const ir_op *op);
+tufa_status *lower_winograd(planner *p, const ir_op *op, plan_chain chain);
 bool takes_conv(const ir_op *op);
 tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain);
 bool takes_transposed_conv(const ir_op *op);
@@ -21,6 +23,9 @@ bool takes_reduce(const ir_op *op);
 tufa_status *lower_reduce(planner *p, const ir_op *op, plan_chain chain);
 bool takes_transpose(const ir_op *op);
 tufa_status *lower_transpose(planner *p, const ir_op *op, plan_chain chain);
+
+/* For any dtype. */
+tufa_status *lower_concat(planner *p, const ir_op *op);
 
 /* Any op, on its reference kernel. */
 tufa_status *lower_reference(planner *p, const ir_op *op);

@@ -17,13 +17,6 @@ tufa_status *plan_temporary(planner *p, int64_t size, plan_ref *out) {
         out);
 }
 
-tufa_status *plan_write(planner *p, const ir_value *value, plan_ref *out) {
-    const ir_type *type = &value->type;
-    TRY(plan_temporary(p, shape_count(&type->shape) * (int64_t)dtype_size(type->dtype), out));
-    p->views[value->id] = (plan_view){.ref = *out};
-    return NULL;
-}
-
 /* Takes over the reference. */
 static tufa_status *adopt_constant(planner *p, tensor constant, plan_ref *out) {
     TRY(arena_adopt(p->arena, constant.owner));
@@ -43,7 +36,9 @@ tufa_status *plan_part(planner *p, plan_ref whole, int64_t offset, plan_ref *out
 
 void plan_touch(const planner *p, plan_ref ref) {
     plan_buffer *buffers = p->plan->buffers.items;
-    buffers[buffers[ref].kind == BUFFER_PART ? buffers[ref].index : ref].last_use = p->clock;
+    plan_buffer *whole = &buffers[buffers[ref].kind == BUFFER_PART ? buffers[ref].index : ref];
+    whole->last_use = p->clock;
+    whole->reads++;
 }
 
 tufa_status *plan_read_view(planner *p, const ir_value *value, plan_ref *out, int64_t *strides) {
@@ -87,6 +82,7 @@ int64_t plan_task_count(const planner *p, double cycles) {
 
 tufa_status *plan_add_step(planner *p, plan_step step) {
     step.tasks = int_min(step.units, plan_task_count(p, step.cycles));
+    step.clock = p->clock;
     p->plan->cycles += step.cycles;
     if (step.tasks > 1) p->plan->shared_cycles += step.cycles;
     p->plan->scratch_size = int_max(p->plan->scratch_size, step.scratch);

@@ -10,10 +10,18 @@ typedef struct {
     const int64_t *strides; /* in elements, for each axis; NULL for row-major */
 } plan_view;
 
+/* Where a value belongs in a concatenation, so that it can be written there at once. */
+typedef struct {
+    const ir_value *whole; /* NULL for nowhere */
+    int64_t offset;
+    const int64_t *strides;
+} plan_home;
+
 typedef struct {
     plan *plan;
     mem_arena *arena; /* the plan's, for steps' arguments */
     plan_view *views; /* by value id, which is unique through the regions */
+    plan_home *homes; /* likewise */
     int clock; /* counts lowered ops */
 } planner;
 
@@ -22,6 +30,9 @@ tufa_status *plan_read(planner *p, const ir_value *value, plan_ref *out);
 
 /* The value where it is, with a stride for each axis. */
 tufa_status *plan_read_view(planner *p, const ir_value *value, plan_ref *out, int64_t *strides);
+
+/* The value as rows of its last axis, `step` elements apart. */
+tufa_status *plan_read_rows(planner *p, const ir_value *value, plan_ref *out, int64_t *step);
 
 /* Makes a value the elements of a buffer from `offset` on, with no step. */
 tufa_status *plan_alias(planner *p, const ir_value *value, plan_ref whole, int64_t offset,
@@ -34,14 +45,27 @@ tufa_status *plan_reshape(planner *p, const ir_value *value, const ir_value *sou
 tufa_status *plan_copy(planner *p, const ir_op *op, const ir_type *box, plan_view from,
                        plan_view to);
 
+bool plan_is_row_major(const tensor_shape *shape, const int64_t *strides);
+
 /* The buffer that starts `offset` bytes into another. */
 tufa_status *plan_part(planner *p, plan_ref whole, int64_t offset, plan_ref *out);
 
 /* Keeps a buffer alive through the op being lowered. */
 void plan_touch(const planner *p, plan_ref ref);
 
-/* A new buffer: for a value, for use between an op's own steps, or for a constant. */
+/* Room for a value: in row-major order, or as rows of `columns` that are `step` elements apart. It
+ * is the value's home if that has such a layout. */
 tufa_status *plan_write(planner *p, const ir_value *value, plan_ref *out);
+tufa_status *plan_write_rows(planner *p, const ir_value *value, int64_t columns, plan_ref *out,
+                             int64_t *step);
+
+/* Before the block is lowered. */
+tufa_status *plan_find_homes(planner *p, const ir_block *block);
+
+/* Makes a value the part of its home that it is to be written to. */
+tufa_status *plan_move_home(planner *p, const ir_value *value);
+
+/* A new buffer: for use between an op's own steps, or for a constant. */
 tufa_status *plan_temporary(planner *p, int64_t size, plan_ref *out);
 tufa_status *plan_hold(planner *p, const tensor *constant, plan_ref *out);
 

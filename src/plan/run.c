@@ -59,6 +59,8 @@ static tufa_status *run_step(const plan *p, const plan_step *step, const plan_fr
     int64_t units = step->units;
     if (frame->env->deadline && step->cycles > CYCLES_PER_DEADLINE_CHECK)
         units = int_max((int64_t)((double)units * CYCLES_PER_DEADLINE_CHECK / step->cycles), 1);
+    for (int i = 0; step->resumes && i < (pool ? p->target.threads : 1); i++)
+        *(int64_t *)((char *)frame->scratch + i * p->scratch_size) = 0;
     if (step->call) TRY(step->call(step->args, frame));
     for (int64_t first = 0; first < step->units; first += units) {
         step_part part = {step, frame, p->scratch_size, first, int_min(units, step->units - first),

@@ -13,6 +13,7 @@ typedef struct {
     tensor constant; /* borrowed from the plan's arena; deferred until a step reads it */
     int64_t size, offset; /* in bytes, in the arena or in that buffer */
     int first_use, last_use; /* counted in lowered ops */
+    int reads;
 } plan_buffer;
 
 /* One run, as one thread sees it. */
@@ -26,6 +27,24 @@ typedef struct {
 /* Does units `first` to `end` of a step's work. Different units may run at once. */
 typedef void step_work(const void *args, const plan_frame *frame, int64_t first, int64_t end);
 
+/* Rows of a matrix, or pixels counted through a batch of images. */
+typedef struct {
+    int64_t first, end;
+} row_span;
+
+/* How a step makes some rows of its output from some rows of one operand, so that it can take turns
+ * with its neighbours while those rows are in cache. */
+typedef struct {
+    plan_ref in, out; /* `in` is 0 if the step can only start a chain */
+    int64_t in_row_size, out_row_size; /* bytes from one row to the next */
+    int64_t rows, line; /* of the output: in all, and that must be made together */
+    int64_t weight_size; /* bytes read again for each band */
+    row_span (*reads)(const void *args, row_span made); /* NULL for the same rows */
+    /* The two addresses are those of row 0, which need not be there. */
+    void (*work)(const void *args, const plan_frame *frame, const void *in, void *out,
+                 row_span made);
+} plan_band;
+
 typedef struct {
     const ir_op *op; /* for messages */
     const char *kernel; /* for profiles, as is `flops` */
@@ -34,7 +53,10 @@ typedef struct {
     int64_t units;
     int64_t scratch; /* bytes for each thread */
     double cycles, flops; /* of all the units; the cycles are an estimate for one core */
-    int64_t tasks; /* set by the planner */
+    bool resumes; /* the scratch starts with an int64_t that is 0 until this step's units set it */
+    const plan_band *band; /* may be NULL */
+    int64_t tasks; /* set by the planner, as is `clock` */
+    int clock;
     tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */
 } plan_step;
 
@@ -50,6 +72,9 @@ struct plan {
     int64_t scratch_size; /* for each thread, at the arena's end */
     double cycles, shared_cycles; /* estimates: of all steps, and of those with several tasks */
 };
+
+/* Makes one step of each chain of steps that is quicker in bands. */
+tufa_status *plan_join_bands(plan *p, mem_arena *scratch);
 
 /* Gives each arena buffer an offset, reusing the room of those no longer needed. */
 tufa_status *plan_lay_out(plan *p, mem_arena *scratch);

@@ -14,26 +14,68 @@ typedef struct {
     int64_t image_size, height, width; /* floats in one input; pixels of one output */
     plan_ref image, filter;
     plan_epilogue epilogue;
+    plan_band band;
 } window_step;
+
+static void run_span(const window_step *s, const plan_frame *frame, const float *in, float *out,
+                     int64_t line, row_span pixels) {
+    const int64_t image = line / s->height, corner = image * s->height * s->width;
+    window_rows r = s->rows;
+    r.filter = frame->memory[s->filter];
+    r.row = line % s->height;
+    r.first_pixel = pixels.first;
+    r.end_pixel = pixels.end;
+    r.image = in + image * s->image_size;
+    r.out = out + corner * r.out_step;
+    r.finish = epilogue_finish(&s->epilogue, frame, corner, 0);
+    s->kernel(&r);
+    epilogue_run_rest(
+        &s->epilogue, frame, out,
+        (map_area){line * s->width + pixels.first, pixels.end - pixels.first, 0, r.channels});
+}
 
 static void window_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const window_step *s = args;
     const int64_t spans = int_ceil_div(s->width, SPAN);
-    window_rows r = s->rows;
-    r.filter = frame->memory[s->filter];
     for (int64_t unit = first; unit < end; unit++) {
-        int64_t line = unit / spans, image = line / s->height;
-        r.row = line % s->height;
-        r.first_pixel = unit % spans * SPAN;
-        r.end_pixel = int_min(r.first_pixel + SPAN, s->width);
-        r.image = (const float *)frame->memory[s->image] + image * s->image_size;
-        r.out = epilogue_output(&s->epilogue, frame, image * s->height * s->width, 0);
-        r.finish = epilogue_finish(&s->epilogue, frame, image * s->height * s->width, 0);
-        s->kernel(&r);
-        map_area done = {line * s->width + r.first_pixel, r.end_pixel - r.first_pixel, 0,
-                         r.channels};
-        epilogue_run_rest(&s->epilogue, frame, done);
+        const int64_t pixel = unit % spans * SPAN;
+        run_span(s, frame, frame->memory[s->image], frame->memory[s->epilogue.out], unit / spans,
+                 (row_span){pixel, int_min(pixel + SPAN, s->width)});
     }
+}
+
+static void band_work(const void *args, const plan_frame *frame, const void *in, void *out,
+                      row_span made) {
+    const window_step *s = args;
+    for (int64_t line = made.first / s->width; line < made.end / s->width; line++)
+        run_span(s, frame, in, out, line, (row_span){0, s->width});
+}
+
+/* Pixels from line `top` of one image to before line `bottom` of the same or a later one. */
+static row_span lines_between(int64_t height, int64_t width, int64_t first_image, int64_t top,
+                              int64_t last_image, int64_t bottom) {
+    return (row_span){(first_image * height + int_clamp(top, 0, height)) * width,
+                      (last_image * height + int_clamp(bottom, 0, height)) * width};
+}
+
+static row_span window_reads(const void *args, row_span made) {
+    const window_step *s = args;
+    const kernel_axis *y = &s->rows.y;
+    const int64_t first = made.first / s->width, last = made.end / s->width - 1;
+    return lines_between(y->input, s->rows.x.input, first / s->height,
+                         first % s->height * y->stride - y->pad_before, last / s->height,
+                         last % s->height * y->stride - y->pad_before +
+                             (y->window - 1) * y->dilation + 1);
+}
+
+static row_span patches_read(const void *args, row_span made) {
+    const window_step *s = args;
+    const kernel_axis *y = &s->rows.y;
+    const int64_t first = made.first / s->width, last = made.end / s->width - 1;
+    return lines_between(
+        y->output, s->rows.x.output, first / s->height,
+        int_ceil_div(int_max(first % s->height + y->pad_before - y->window + 1, 0), y->stride),
+        last / s->height, (last % s->height + y->pad_before) / y->stride + 1);
 }
 
 static kernel_axis axis_of(const window_axis *a) {
@@ -49,14 +91,24 @@ static window_rows rows_of(const window_geometry *g) {
 }
 
 static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, window_step *s,
-                             double taps) {
+                             const char *kernel, double taps) {
     const tensor_shape *out = &op->out->type.shape;
     TRY(epilogue_plan(p, op, chain, &s->epilogue));
+    s->rows.out_step = s->epilogue.step;
+    s->band = (plan_band){s->image,
+                          s->epilogue.out,
+                          s->rows.image_step * (int64_t)sizeof(float),
+                          s->epilogue.step * (int64_t)sizeof(float),
+                          out->dims[0] * s->height * s->width,
+                          s->width,
+                          0,
+                          op->def == &op_conv2d_backprop_input ? patches_read : window_reads,
+                          band_work};
     return plan_add_step(
-        p, (plan_step){op, "window", s, window_work,
+        p, (plan_step){op, kernel, s, window_work,
                        out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
                        .cycles = (double)shape_count(out) * (taps / 8 + s->epilogue.rest.cycles),
-                       .flops = 2 * taps * (double)shape_count(out)});
+                       .flops = 2 * taps * (double)shape_count(out), .band = &s->band});
 }
 
 bool takes_window(const ir_op *op) {
@@ -76,13 +128,15 @@ tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
     window_step *s;
     TRY_NEW(s, p->arena, 1);
     *s = (window_step){op->def == &op_max_pool ? kernels->max_pool : kernels->average_pool, rows,
-                       shape_product(image, 1, 4), rows.y.output, .width = rows.x.output};
-    TRY(plan_read(p, op->in[0], &s->image));
+                       .height = rows.y.output, .width = rows.x.output};
+    TRY(plan_read_rows(p, op->in[0], &s->image, &s->rows.image_step));
+    s->image_size = shape_product(image, 1, 3) * s->rows.image_step;
     if (depthwise) {
         s->kernel = kernels->depthwise;
         TRY(plan_read(p, op->in[1], &s->filter));
     }
-    return add_step(p, op, chain, s, (double)rows.y.window * (double)rows.x.window);
+    return add_step(p, op, chain, s, depthwise ? "depthwise" : "pool",
+                    (double)rows.y.window * (double)rows.x.window);
 }
 
 bool takes_transposed_conv(const ir_op *op) {
@@ -103,14 +157,15 @@ static tufa_status *plan_patches(planner *p, const ir_op *op, plan_ref *out) {
     TRY(plan_temporary(p, pixels * patch * (int64_t)sizeof(float), out));
     gemm_spec spec = {
         .row_counts = {1, 1, 1, pixels},
-        .row_strides = {0, 0, 0, depth},
+
         .tap_count = 1,
         .weights = op->in[1],
         .packing = {1, depth, patch, .depth_step = 1, .column_step = depth},
         .epilogue = epilogue_of_nothing(patch),
     };
     spec.epilogue.out = *out;
-    TRY(plan_read(p, op->in[2], &spec.a));
+    TRY(plan_read_rows(p, op->in[2], &spec.a, &spec.pixel_step));
+    spec.row_strides[GEMM_ROW_AXES - 1] = spec.pixel_step;
     return gemm_plan(p, op, &spec);
 }
 
@@ -124,8 +179,10 @@ tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain
     *s = (window_step){p->plan->target.kernels->sum_patches, rows, .height = rows.y.input,
                        .width = rows.x.input};
     TRY(plan_patches(p, op, &s->image));
-    s->image_size = rows.y.output * rows.x.output * shape_product(filter, 0, 3);
+    plan_touch(p, s->image);
+    s->rows.image_step = shape_product(filter, 0, 3);
+    s->image_size = rows.y.output * rows.x.output * s->rows.image_step;
     double overlap = (double)int_ceil_div(rows.y.window, rows.y.stride) *
                      (double)int_ceil_div(rows.x.window, rows.x.stride);
-    return add_step(p, op, chain, s, 2 * overlap);
+    return add_step(p, op, chain, s, "patches", 2 * overlap);
 }

@@ -19,7 +19,7 @@ ALWAYS_INLINE void slide(const window_rows *d, vec_f32 *sums, const float *line,
     VEC_FOR(k, window) weights[k] = vec_load(filter + k * channels);
     VEC_FOR(i, (TILE - 1) * stride + window) {
         if (!inside && (uint64_t)(origin + i) >= (uint64_t)d->x.input) continue;
-        vec_f32 x = vec_load(line + (origin + i) * channels);
+        vec_f32 x = vec_load(line + (origin + i) * d->image_step);
         VEC_FOR(k, window) {
             if (i >= k && (i - k) % stride == 0 && (i - k) / stride < TILE)
                 sums[(i - k) / stride] = vec_fma(x, weights[k], sums[(i - k) / stride]);
@@ -34,7 +34,7 @@ ALWAYS_INLINE void gather(const window_rows *d, vec_f32 *sums, const float *line
         VEC_FOR(i, TILE) {
             int64_t at = origin + i * d->x.stride + k * d->x.dilation;
             if ((uint64_t)at < (uint64_t)d->x.input)
-                sums[i] = vec_fma(vec_load_some(line + at * d->channels, lanes), weight, sums[i]);
+                sums[i] = vec_fma(vec_load_some(line + at * d->image_step, lanes), weight, sums[i]);
         }
     }
 }
@@ -63,20 +63,21 @@ ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int wi
         VEC_FOR(i, TILE) sums[i] = vec_splat(0);
         for (int64_t k = at->rows.first; k < at->rows.end; k++) {
             const float *line =
-                d->image + (at->rows.origin + k * d->y.dilation) * d->x.input * channels + c;
+                d->image + (at->rows.origin + k * d->y.dilation) * d->x.input * d->image_step + c;
             const float *filter = d->filter + k * d->x.window * channels + c;
             if (window) slide(d, sums, line, filter, origin, window, stride, inside);
             else if (stride) slide_in_parts(d, sums, line, filter, origin, stride, inside);
             else gather(d, sums, line, filter, origin, lanes);
         }
-        int64_t offset = (d->row * d->x.output + at->pixel) * channels + c;
+        int64_t offset = (d->row * d->x.output + at->pixel) * d->out_step + c;
         if (inside || pixels >= TILE) {
-            finish_column(&d->finish, sums, TILE, c, lanes, d->out, offset, channels);
+            finish_column(&d->finish, sums, TILE, c, lanes, d->out, offset, d->out_step);
             continue;
         }
         VEC_FOR(i, TILE - 1) {
             if (i < pixels)
-                finish_column(&d->finish, &sums[i], 1, c, lanes, d->out, offset + i * channels, 0);
+                finish_column(&d->finish, &sums[i], 1, c, lanes, d->out, offset + i * d->out_step,
+                              0);
         }
     }
 }

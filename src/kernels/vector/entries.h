@@ -5,6 +5,8 @@
 
 void VEC_NAME(kernel_gemm)(const gemm_block *g);
 void VEC_NAME(kernel_dot)(const gemm_block *g);
+void VEC_NAME(kernel_winograd_patches)(const winograd_block *block);
+uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd_panel *shared);
 void VEC_NAME(kernel_sum_patches)(const window_rows *rows);
 void VEC_NAME(kernel_depthwise)(const window_rows *d);
 void VEC_NAME(kernel_max_pool)(const window_rows *rows);

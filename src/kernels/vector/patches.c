@@ -35,7 +35,7 @@ void VEC_NAME(kernel_sum_patches)(const window_rows *rows) {
     const cover top = first_cover(&p->y, p->row);
     for (int64_t pixel = p->first_pixel; pixel < p->end_pixel; pixel++) {
         const cover left = first_cover(&p->x, pixel);
-        int64_t offset = (p->row * p->x.input + pixel) * p->channels, c = 0;
+        int64_t offset = (p->row * p->x.input + pixel) * p->out_step, c = 0;
         for (; c + VEC_LANES <= p->channels; c += VEC_LANES)
             sum_vector(p, top, left, offset, c, VEC_LANES);
         if (c < p->channels) sum_vector(p, top, left, offset, c, (int)(p->channels % VEC_LANES));

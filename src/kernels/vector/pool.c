@@ -14,7 +14,7 @@ ALWAYS_INLINE void pool_vectors(const window_rows *p, tap_range ys, tap_range xs
     for (int64_t y = ys.origin + ys.first; y < ys.origin + ys.end; y++)
         for (int64_t x = xs.origin + xs.first; x < xs.origin + xs.end; x++)
             VEC_FOR(j, vectors) {
-                const float *pixel = p->image + (y * p->x.input + x) * p->channels;
+                const float *pixel = p->image + (y * p->x.input + x) * p->image_step;
                 vec_f32 v = vec_load_some(pixel + c + j * VEC_LANES, lanes);
                 totals[j] = average ? totals[j] + v : vec_max(v, totals[j]);
             }
@@ -31,7 +31,7 @@ ALWAYS_INLINE void pool(const window_rows *shared, bool average) {
     tap_range ys = taps_inside(&p->y, p->row);
     for (int64_t pixel = p->first_pixel; pixel < p->end_pixel; pixel++) {
         tap_range xs = taps_inside(&p->x, pixel);
-        int64_t offset = (p->row * p->x.output + pixel) * p->channels, c = 0;
+        int64_t offset = (p->row * p->x.output + pixel) * p->out_step, c = 0;
         for (; c + VECTORS * VEC_LANES <= p->channels; c += VECTORS * VEC_LANES)
             pool_vectors(p, ys, xs, offset, c, VECTORS, VEC_LANES, average);
         for (; c < p->channels; c += VEC_LANES)

@@ -1,0 +1,230 @@
+/* The points are 0, a, -a, b, -b and infinity, with a = 1/sqrt(2) and b = sqrt(2). That halves the
+ * rounding error of the usual 1 and 2. All the divisions are left to the interpolation. */
+#include "kernels/winograd.h"
+
+#include "kernels/vector/entries.h"
+#include "kernels/vector/finish.h"
+#include "kernels/vector/tile.h"
+
+enum { TILE = WINOGRAD_TILE, PATCH = WINOGRAD_PATCH, LINE = WINOGRAD_LINE, TAPS = 3, UNROLL = 4 };
+
+#define A 0.707106781F
+#define B 1.41421356F
+
+ALWAYS_INLINE vec_f32 times_plus(float factor, vec_f32 x, vec_f32 y) {
+    return vec_fma(vec_splat(factor), x, y);
+}
+
+ALWAYS_INLINE void evaluate_patch(const vec_f32 *d, vec_f32 *v) {
+    vec_f32 even_a = times_plus(-2, d[2], d[4]), odd_a = times_plus(-2, d[1], d[3]);
+    vec_f32 even_b = times_plus(-0.5F, d[2], d[4]), odd_b = times_plus(-0.5F, d[1], d[3]);
+    v[0] = times_plus(-2.5F, d[2], d[0] + d[4]);
+    v[1] = times_plus(A, odd_a, even_a);
+    v[2] = times_plus(-A, odd_a, even_a);
+    v[3] = times_plus(B, odd_b, even_b);
+    v[4] = times_plus(-B, odd_b, even_b);
+    v[5] = times_plus(-2.5F, d[3], d[1] + d[5]);
+}
+
+ALWAYS_INLINE vec_f32 evaluate_filter(const vec_f32 *g, int point) {
+    if (point == 0 || point == PATCH - 1) return g[point ? TAPS - 1 : 0];
+    const float size = point < 3 ? A : B, square = point < 3 ? 0.5F : 2;
+    return times_plus(point % 2 ? size : -size, g[1], times_plus(square, g[2], g[0]));
+}
+
+ALWAYS_INLINE void interpolate(const vec_f32 *m, vec_f32 *y) {
+    vec_f32 even_a = (m[1] + m[2]) * (-2.0F / 3), odd_a = (m[1] - m[2]) * (A * -2 / 3);
+    vec_f32 even_b = (m[3] + m[4]) * (1.0F / 6), odd_b = (m[3] - m[4]) * (B / 6);
+    y[0] = m[0] + (even_a + even_b);
+    y[1] = odd_a + odd_b;
+    y[2] = times_plus(0.5F, even_a, even_b + even_b);
+    y[3] = times_plus(0.5F, odd_a, times_plus(2, odd_b, m[5]));
+}
+
+ALWAYS_INLINE void transform_patch(const float *image, winograd_tile tile, winograd_steps in,
+                                   float *to, int64_t point_step, int lanes, bool inside) {
+    vec_f32 rows[PATCH][PATCH], d[PATCH], v[PATCH];
+#pragma GCC unroll 1
+    for (int y = 0; y < PATCH; y++) {
+        const int64_t row = tile.in + y * in.y;
+        if (!inside && (y < tile.top || y >= tile.bottom)) {
+            VEC_FOR(x, PATCH) rows[y][x] = vec_splat(0);
+            continue;
+        }
+        VEC_FOR(x, PATCH)
+            d[x] = inside || (x >= tile.left && x < tile.right)
+                       ? vec_load_some(image + (row + x * in.x), lanes)
+                       : vec_splat(0);
+        evaluate_patch(d, rows[y]);
+    }
+#pragma GCC unroll 1
+    for (int x = 0; x < PATCH; x++, to += point_step) {
+        VEC_FOR(y, PATCH) d[y] = rows[y][x];
+        evaluate_patch(d, v);
+        VEC_FOR(y, PATCH) vec_store(to + y * PATCH * point_step, v[y]);
+    }
+}
+
+void VEC_NAME(kernel_winograd_patches)(const winograd_block *block) {
+    const winograd_block b = *block; /* which the stores cannot alias */
+    const int64_t step = winograd_patches_step(b.tile_count, b.channels);
+    for (int64_t t = 0; t < b.tile_count; t++) {
+        const winograd_tile tile = b.tiles[t];
+        const bool inside = tile.bottom - tile.top == PATCH && tile.right - tile.left == PATCH;
+        for (int64_t c = 0; c < b.channels; c += VEC_LANES) {
+            float *to = b.patches + (c / LINE * b.tile_count + t) * LINE + c % LINE;
+            const int lanes = vec_lanes_for(b.channels - c);
+            if (lanes < VEC_LANES) transform_patch(b.image + c, tile, b.in, to, step, lanes, false);
+            else if (inside) transform_patch(b.image + c, tile, b.in, to, step, VEC_LANES, true);
+            else transform_patch(b.image + c, tile, b.in, to, step, VEC_LANES, false);
+        }
+    }
+}
+
+/* One row of points, for `depth` channels. */
+ALWAYS_INLINE void transform_filter(const float *filter, int64_t tap_step, int64_t depth, int row,
+                                    float *to) {
+    const int64_t point_step = winograd_point_step(WINOGRAD_DEPTH * PANEL);
+    for (int64_t i = 0; i < depth * PANEL; i += VEC_LANES) {
+        vec_f32 column[TAPS], across[TAPS];
+        VEC_FOR(x, TAPS) {
+            VEC_FOR(y, TAPS) column[y] = vec_load(filter + (y * TAPS + x) * tap_step + i);
+            across[x] = evaluate_filter(column, row);
+        }
+        VEC_FOR(x, PATCH) vec_store(to + x * point_step + i, evaluate_filter(across, x));
+    }
+}
+
+/* The product at one point, for some of the channels. */
+typedef struct {
+    const float *patches, *filter, *ahead;
+    float *sums;
+    int64_t depth, group_step;
+    bool resumes;
+} point_product;
+
+ALWAYS_INLINE void multiply_add(vec_f32 sums[][GEMM_VECTORS], int rows, const float *a,
+                                const float *w) {
+    vec_f32 weights[GEMM_VECTORS];
+    VEC_FOR(j, GEMM_VECTORS) weights[j] = vec_load(w + j * VEC_LANES);
+    VEC_FOR(i, rows) {
+        vec_f32 x = vec_splat(a[i * LINE]);
+        VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_fma(x, weights[j], sums[i][j]);
+    }
+}
+
+ALWAYS_INLINE void multiply(point_product p, int64_t first, int64_t count, int rows) {
+    for (int64_t row = first; count--; row += rows) {
+        const float *group = p.patches + row * LINE, *w = p.filter, *ahead = p.ahead;
+        float *out = p.sums + row * PANEL;
+        vec_f32 sums[GEMM_ROWS][GEMM_VECTORS];
+        VEC_FOR(i, rows)
+            VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_splat(0);
+        if (p.resumes)
+            VEC_FOR(i, rows)
+                VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_load(out + i * PANEL + j * VEC_LANES);
+        int64_t left = p.depth;
+        for (; left >= LINE; left -= LINE, group += p.group_step)
+#pragma GCC unroll 1
+            for (const float *a = group; a < group + LINE;
+                 a += UNROLL, w += UNROLL * PANEL, ahead += PANEL) {
+                tile_prefetch(ahead);
+                VEC_FOR(u, UNROLL) multiply_add(sums, rows, a + u, w + u * PANEL);
+            }
+        for (int64_t k = 0; k < left; k++) multiply_add(sums, rows, group + k, w + k * PANEL);
+        VEC_FOR(i, rows)
+            VEC_FOR(j, GEMM_VECTORS) vec_store(out + i * PANEL + j * VEC_LANES, sums[i][j]);
+    }
+}
+
+#define MULTIPLY(rows)                                                                  \
+    static void multiply_##rows(const point_product *p, int64_t first, int64_t count) { \
+        multiply(*p, first, count, TILE_HEIGHT(rows));                                  \
+    }
+EACH_TILE_HEIGHT(MULTIPLY)
+
+static void multiply_all(const point_product *p, tile_split split) {
+#define ENTRY(rows) TILE_ENTRY(rows, multiply_##rows)
+    static void (*const by_height[])(const point_product *, int64_t,
+                                     int64_t) = {NULL, EACH_TILE_HEIGHT(ENTRY)};
+    if (split.taller) by_height[split.height + 1](p, 0, split.taller);
+    by_height[split.height](p, split.taller * (split.height + 1), split.shorter);
+}
+
+static void transform_filter_row(const float *filter, int64_t tap_step, int64_t depth, int row,
+                                 float *to) {
+    VEC_FOR(constant, PATCH)
+        if (row == constant) transform_filter(filter, tap_step, depth, constant, to);
+}
+
+/* Each product prefetches a 36th of the filter's next channels, or of the next panel's first. */
+static void sum_points(const winograd_block *b, const winograd_panel *panel, int64_t sums_step) {
+    const int64_t patches_step = winograd_patches_step(b->tile_count, b->channels);
+    const int64_t tap_step = b->channels * PANEL,
+                  filter_step = winograd_point_step(WINOGRAD_DEPTH * PANEL);
+    const tile_split split = tile_split_of(b->tile_count, GEMM_ROWS);
+    float *filter = panel->room + WINOGRAD_POINTS * sums_step;
+    point_product p = {.group_step = b->tile_count * LINE};
+    for (int64_t c = 0; c < b->channels; c += WINOGRAD_DEPTH) {
+        p.depth = int_min(WINOGRAD_DEPTH, b->channels - c);
+        p.resumes = c > 0;
+        const int64_t next =
+            c + p.depth < b->channels ? (c + p.depth) * PANEL : TAPS * TAPS * tap_step;
+        for (int point = 0; point < WINOGRAD_POINTS; point++) {
+            if (point % PATCH == 0)
+                transform_filter_row(panel->filter + c * PANEL, tap_step, p.depth, point / PATCH,
+                                     filter);
+            p.patches = b->patches + point * patches_step + c * b->tile_count;
+            p.filter = filter + point % PATCH * filter_step;
+            p.ahead = panel->filter + next + point / UNROLL * tap_step +
+                      point % UNROLL * (p.depth / UNROLL * PANEL);
+            p.sums = panel->room + point * sums_step;
+            multiply_all(&p, split);
+        }
+    }
+}
+
+/* Gives the sum of the tile's corners, which every point has a part in. */
+ALWAYS_INLINE vec_f32 finish_tile(const winograd_panel *panel, winograd_tile tile,
+                                  winograd_steps out, const float *sums, int64_t sums_step,
+                                  int64_t column, int lanes, bool whole) {
+    vec_f32 columns[PATCH][TILE], m[PATCH], y[TILE], corners = vec_splat(0);
+#pragma GCC unroll 1
+    for (int x = 0; x < PATCH; x++, sums += sums_step) {
+        VEC_FOR(i, PATCH) m[i] = vec_load(sums + i * PATCH * sums_step);
+        interpolate(m, columns[x]);
+    }
+    for (int row = 0; row < tile.height; row++) {
+        VEC_FOR(x, PATCH) m[x] = columns[x][row];
+        interpolate(m, y);
+        corners += y[0] + y[TILE - 1];
+        const int64_t offset = tile.out + row * out.y + column;
+        if (whole) finish_column(&panel->finish, y, TILE, column, lanes, panel->out, offset, out.x);
+        else
+            VEC_FOR(x, TILE)
+                if (x < tile.width)
+                    finish_column(&panel->finish, &y[x], 1, column, lanes, panel->out,
+                                  offset + x * out.x, 0);
+    }
+    return corners;
+}
+
+uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd_panel *shared) {
+    const winograd_panel panel = *shared; /* which the stores cannot alias */
+    const int64_t step = winograd_point_step(b->tile_count * PANEL);
+    sum_points(b, &panel, step);
+    uint64_t spoiled = 0;
+    for (int64_t t = 0; t < b->tile_count; t++) {
+        const winograd_tile tile = b->tiles[t];
+        vec_f32 total = vec_splat(0);
+        for (int64_t column = 0; column < panel.columns; column += VEC_LANES) {
+            const float *sums = panel.room + t * PANEL + column;
+            const int lanes = vec_lanes_for(panel.columns - column);
+            if (lanes == VEC_LANES && tile.height == TILE && tile.width == TILE)
+                total += finish_tile(&panel, tile, b->out, sums, step, column, VEC_LANES, true);
+            else total += finish_tile(&panel, tile, b->out, sums, step, column, lanes, false);
+        }
+        spoiled |= (uint64_t)!isfinite(vec_sum(total)) << t;
+    }
+    return spoiled;
+}

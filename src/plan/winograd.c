@@ -1,0 +1,226 @@
+/* 3x3 convolutions of stride one, in 4x4 tiles. A unit is one panel of output channels for a block
+ * of tiles; a thread keeps the block's transformed patches from one unit to the next. */
+#include "kernels/winograd.h"
+
+#include "ops/nn/window.h"
+#include "plan/gemm.h"
+#include "plan/lower.h"
+
+enum {
+    FEWEST_CHANNELS = 8,
+    FEWEST_TILES = 24, /* in a block, to pay for transforming the filter */
+    MOST_TILES = 48,
+    PATCHES_FLOATS = 48 << 10, /* a share of L2 */
+    TAPS = 3,
+};
+
+typedef struct {
+    window_axis axis;
+    int64_t tiles;
+} tiled_axis;
+
+typedef struct {
+    tiled_axis y, x;
+    int64_t channels, columns, pixel_step;
+    int64_t tiles, blocks, panels, block_tiles; /* the last is the most in a block */
+    plan_ref image, filter;
+    plan_epilogue epilogue;
+} winograd_step;
+
+/* What a thread keeps. The floats are the transformed patches, and then a panel's room. */
+typedef struct {
+    int64_t block_after; /* 0 for none */
+    winograd_tile tiles[WINOGRAD_MOST_TILES];
+    _Alignas(MEM_ALIGNMENT) float floats[];
+} winograd_scratch;
+
+/* A dilated convolution is a plain one on each of the interleaved lattices. */
+static tiled_axis tiled(window_axis a) {
+    const int64_t span = WINOGRAD_TILE * a.dilation;
+    return (tiled_axis){a, a.output / span * a.dilation + int_min(a.output % span, a.dilation)};
+}
+
+static int64_t tile_origin(const window_axis *a, int64_t index) {
+    return index / a->dilation * WINOGRAD_TILE * a->dilation + index % a->dilation;
+}
+
+/* How many of `most` places, a dilation apart, lie within `distance`. */
+static int places_within(const window_axis *a, int64_t distance, int most) {
+    return (int)int_min(int_ceil_div(int_max(distance, 0), a->dilation), most);
+}
+
+static winograd_tile tile_at(const winograd_step *s, int64_t index) {
+    const window_axis *y = &s->y.axis, *x = &s->x.axis;
+    const int64_t line = index / s->x.tiles, image = line / s->y.tiles;
+    const int64_t row = tile_origin(y, line % s->y.tiles),
+                  pixel = tile_origin(x, index % s->x.tiles);
+    const int64_t top = row - y->pad_before, left = pixel - x->pad_before;
+    return (winograd_tile){
+        .in = ((image * y->input + top) * x->input + left) * s->pixel_step,
+        .out = ((image * y->output + row) * x->output + pixel) * s->epilogue.step,
+        .top = places_within(y, -top, WINOGRAD_PATCH),
+        .bottom = places_within(y, y->input - top, WINOGRAD_PATCH),
+        .left = places_within(x, -left, WINOGRAD_PATCH),
+        .right = places_within(x, x->input - left, WINOGRAD_PATCH),
+        .height = places_within(y, y->output - row, WINOGRAD_TILE),
+        .width = places_within(x, x->output - pixel, WINOGRAD_TILE),
+    };
+}
+
+/* The transforms spread a NaN or an infinity over its whole tile, so such a tile is done again as a
+ * plain product. */
+static void multiply_directly(const plan_frame *frame, const winograd_block *b,
+                              const winograd_panel *panel, const winograd_tile *tile) {
+    const int64_t channels = b->channels, line = WINOGRAD_PATCH * channels;
+    float *patch = panel->room;
+    memset(patch, 0, (size_t)(WINOGRAD_PATCH * line) * sizeof *patch);
+    for (int y = tile->top; y < tile->bottom; y++)
+        for (int x = tile->left; x < tile->right; x++)
+            memcpy(patch + y * line + x * channels,
+                   b->image + (tile->in + y * b->in.y + x * b->in.x),
+                   (size_t)channels * sizeof *patch);
+    for (int y = 0; y < tile->height; y++) {
+        const int64_t offset = tile->out + y * b->out.y;
+        const float *a[WINOGRAD_TILE];
+        for (int x = 0; x < tile->width; x++) a[x] = patch + y * line + x * channels;
+        gemm_block row = {.rows = tile->width,
+                          .columns = panel->columns,
+                          .a = a,
+                          .taps = (const int64_t[]){0, line, 2 * line},
+                          .tap_count = TAPS,
+                          .depth = TAPS * channels,
+                          .w = panel->filter,
+                          .c = panel->out + offset,
+                          .c_step = b->out.x,
+                          .finish = panel->finish};
+        if (row.finish.residual) row.finish.residual += offset;
+        frame->kernels->gemm(&row);
+    }
+}
+
+/* Neighbouring tiles make runs of pixels, on each of their rows. */
+static void run_rest(const winograd_step *s, const plan_frame *frame, const winograd_block *b,
+                     int64_t column, int64_t columns) {
+    const int64_t step = s->epilogue.step;
+    for (const winograd_tile *tile = b->tiles, *end = tile + b->tile_count, *next; tile < end;
+         tile = next) {
+        int64_t width = tile->width;
+        for (next = tile + 1; next < end && next->out == tile->out + width * b->out.x &&
+                              next->height == tile->height;
+             next++)
+            width += next->width;
+        const int64_t run = b->out.x == step ? width : 1;
+        for (int y = 0; y < tile->height; y++)
+            for (int64_t x = 0; x < width; x += run)
+                epilogue_run_rest(&s->epilogue, frame, frame->memory[s->epilogue.out],
+                                  (map_area){(tile->out + y * b->out.y + x * b->out.x) / step, run,
+                                             column, columns});
+    }
+}
+
+static winograd_block start_block(const winograd_step *s, const plan_frame *frame, int64_t index) {
+    const window_axis *y = &s->y.axis, *x = &s->x.axis;
+    const int64_t first = s->tiles * index / s->blocks, step = s->epilogue.step;
+    winograd_scratch *kept = frame->scratch;
+    const winograd_block block = {
+        .tiles = kept->tiles,
+        .tile_count = s->tiles * (index + 1) / s->blocks - first,
+        .channels = s->channels,
+        .image = frame->memory[s->image],
+        .in = {y->dilation * x->input * s->pixel_step, x->dilation * s->pixel_step},
+        .out = {y->dilation * x->output * step, x->dilation * step},
+        .patches = kept->floats,
+    };
+    if (kept->block_after == index + 1) return block;
+    kept->block_after = index + 1;
+    for (int64_t t = 0; t < block.tile_count; t++) kept->tiles[t] = tile_at(s, first + t);
+    frame->kernels->winograd_patches(&block);
+    return block;
+}
+
+static int64_t patches_size(const winograd_step *s) {
+    return WINOGRAD_POINTS * winograd_patches_step(s->block_tiles, s->channels);
+}
+
+static void winograd_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const winograd_step *s = args;
+    const int64_t width = frame->kernels->panel_width;
+    for (int64_t unit = first; unit < end; unit++) {
+        const winograd_block block = start_block(s, frame, unit / s->panels);
+        const int64_t column = unit % s->panels * width;
+        const winograd_panel panel = {
+            .filter = (const float *)frame->memory[s->filter] + column * TAPS * TAPS * s->channels,
+            .columns = int_min(width, s->columns - column),
+            .out = (float *)frame->memory[s->epilogue.out] + column,
+            .finish = epilogue_finish(&s->epilogue, frame, 0, column),
+            .room = block.patches + patches_size(s),
+        };
+        for (uint64_t spoiled = frame->kernels->winograd_panel(&block, &panel); spoiled;
+             spoiled &= spoiled - 1)
+            multiply_directly(frame, &block, &panel, &block.tiles[__builtin_ctzll(spoiled)]);
+        if (s->epilogue.rest.count) run_rest(s, frame, &block, column, panel.columns);
+    }
+}
+
+/* Cycles for so many tiles in one block, in units of which a direct convolution takes one for each
+ * pixel, tap, channel and column. */
+static double block_cost(const winograd_step *s, double tiles) {
+    enum { PER_PATCH = 220, PER_TILE = 220, PER_FILTER = 110 };
+    const double channels = (double)s->channels, columns = (double)s->columns;
+    return tiles * (channels * PER_PATCH + columns * PER_TILE) +
+           channels * columns * (tiles * WINOGRAD_POINTS + PER_FILTER);
+}
+
+/* The op is sound, so its window resolves. */
+static winograd_step describe(const ir_op *op) {
+    window_geometry g = {0};
+    tufa_status_free(
+        window_resolve(op->attrs, &op->in[0]->type.shape, op->in[1]->type.shape.dims, &g));
+    winograd_step s = {tiled(g.axes[0]), tiled(g.axes[1]), g.channels,
+                       .columns = shape_last(&op->out->type.shape)};
+    s.tiles = g.batch * s.y.tiles * s.x.tiles;
+    return s;
+}
+
+/* The choice is by one image, so that its answer does not depend on the batch. */
+bool takes_winograd(const ir_op *op) {
+    const int64_t *filter = op->in[1]->type.shape.dims;
+    if (format_channels_first(((const window_attrs *)op->attrs)->data_format) ||
+        filter[0] != TAPS || filter[1] != TAPS || filter[2] < FEWEST_CHANNELS)
+        return false;
+    const winograd_step s = describe(op);
+    const double direct = (double)s.y.axis.output * (double)s.x.axis.output *
+                          (double)shape_count(&op->in[1]->type.shape);
+    return s.y.axis.stride == 1 && s.x.axis.stride == 1 && s.channels == filter[2] &&
+           s.columns >= FEWEST_CHANNELS &&
+           block_cost(&s, (double)s.y.tiles * (double)s.x.tiles) < 0.8 * direct;
+}
+
+tufa_status *lower_winograd(planner *p, const ir_op *op, plan_chain chain) {
+    const int64_t width = p->plan->target.kernels->panel_width;
+    winograd_step *s;
+    TRY_NEW(s, p->arena, 1);
+    *s = describe(op);
+    const int64_t fitting =
+        int_clamp(PATCHES_FLOATS / WINOGRAD_POINTS / s->channels, FEWEST_TILES, MOST_TILES);
+    s->blocks = int_max((s->tiles + fitting * 3 / 4) / fitting, 1);
+    s->block_tiles = int_ceil_div(s->tiles, s->blocks);
+    s->panels = int_ceil_div(s->columns, width);
+
+    const gemm_packing packing = {
+        1, TAPS * TAPS * s->channels, s->columns, width, s->columns, s->columns, 1};
+    TRY(gemm_plan_weights(p, op, op->in[1], &packing, &s->filter));
+    TRY(plan_read_rows(p, op->in[0], &s->image, &s->pixel_step));
+    TRY(epilogue_plan(p, op, chain, &s->epilogue));
+    const int64_t room =
+        int_max(winograd_room(s->block_tiles, width), WINOGRAD_POINTS * s->channels);
+    const double results = (double)shape_count(&op->out->type.shape);
+    return plan_add_step(
+        p, (plan_step){op, "winograd", s, winograd_work, s->blocks * s->panels,
+                       .scratch = (int64_t)sizeof(winograd_scratch) +
+                                  (patches_size(s) + room) * (int64_t)sizeof(float),
+                       .cycles = (double)s->blocks * block_cost(s, (double)s->block_tiles) /
+                                     GEMM_MACS_PER_CYCLE +
+                                 results * s->epilogue.rest.cycles,
+                       .flops = 2 * results * (double)packing.depth, .resumes = true});
+}
