@@ -102,6 +102,7 @@ typedef struct {
     void (*reduce)(const reduce_block *block);
     /* Does nothing but FMAs, and returns the number of float operations. */
     int64_t (*peak)(int64_t rounds);
+    const struct integer_kernels *integer; /* see integer.h */
 } kernel_set;
 
 /* The sets that this processor can run, best first; NULL past the last. */

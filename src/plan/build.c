@@ -85,6 +85,8 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
     if (op->def == &op_fused) return lower_fused(p, op);
     if (op->def->traits & OP_VIEW) return plan_reshape(p, op->out, op->in[0]);
     if (op->def == &op_concat) return lower_concat(p, op);
+    plan_lowering *quantized = lite_lowering_of(op);
+    if (quantized) return quantized(p, op);
     const lowering *row = find_lowering(op);
     if (row) return row->lower(p, op, (plan_chain){0});
     plan_chain alone = {&op, 1};

@@ -1,5 +1,7 @@
 #include "kernels/vector/entries.h"
 
+#include "kernels/vector/int_entries.h"
+
 const kernel_set VEC_NAME(kernels) = {
     .name = VEC_TARGET,
     .panel_width = GEMM_VECTORS * VEC_LANES,
@@ -16,4 +18,5 @@ const kernel_set VEC_NAME(kernels) = {
     .softmax = VEC_NAME(kernel_softmax),
     .reduce = VEC_NAME(kernel_reduce),
     .peak = VEC_NAME(kernel_peak),
+    .integer = &VEC_NAME(integer_kernels),
 };

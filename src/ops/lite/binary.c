@@ -6,11 +6,6 @@
 #include "ops/ops.h"
 #include "tensor/walk.h"
 
-typedef struct {
-    int32_t gain; /* both operands of a sum gain precision before they meet on one scale */
-    fixed_multiplier x, y, output;
-} multipliers;
-
 /* A multiplier that is exactly one rounding shift. */
 static fixed_multiplier shift_between(float from, float to) {
     int from_exponent, to_exponent;
@@ -19,20 +14,22 @@ static fixed_multiplier shift_between(float from, float to) {
 }
 
 /* Which steps are taken in float, and which in double, shows in the last bit. */
-static multipliers multipliers_of(const lite_binary_attrs *a, tufa_dtype dtype) {
+lite_multipliers lite_binary_multipliers(const lite_binary_attrs *a, tufa_dtype dtype) {
     float x = a->x.scale, y = a->y.scale, output = a->output.scale;
     if (a->function == LITE_DIV)
-        return (multipliers){.output = fixed_multiplier_of(x / (y * output))};
+        return (lite_multipliers){.output = fixed_multiplier_of(x / (y * output))};
     if (a->function == LITE_MUL || a->function == LITE_PRELU)
-        return (multipliers){.x = fixed_multiplier_of(x / output),
-                             .output = fixed_multiplier_of(x * y / output)};
+        return (lite_multipliers){.x = fixed_multiplier_of(x / output),
+                                  .output = fixed_multiplier_of(x * y / output)};
     if (a->by_shifts)
-        return (multipliers){1, shift_between(x, output), shift_between(y, output), {INT32_MAX, 0}};
+        return (lite_multipliers){
+            1, shift_between(x, output), shift_between(y, output), {INT32_MAX, 0}};
     bool squares = a->function == LITE_SQUARED_DIFFERENCE;
     int32_t gain = dtype == TUFA_I16 ? (squares ? 1 : 1 << 15) : (squares ? 1 << 7 : 1 << 20);
     double common = 2 * fmaxf(x, y), unit = common / gain;
-    return (multipliers){gain, fixed_multiplier_of(x / common), fixed_multiplier_of(y / common),
-                         fixed_multiplier_of((squares ? unit * unit : unit) / output)};
+    return (lite_multipliers){gain, fixed_multiplier_of(x / common),
+                              fixed_multiplier_of(y / common),
+                              fixed_multiplier_of((squares ? unit * unit : unit) / output)};
 }
 
 static int32_t divide(int32_t x, int32_t y, fixed_multiplier output) {
@@ -43,7 +40,7 @@ static int32_t divide(int32_t x, int32_t y, fixed_multiplier output) {
     return fixed_scale(fixed_scale(x, (fixed_multiplier){inverse.mantissa, room}), output);
 }
 
-static inline int32_t apply(int function, const multipliers *m, int32_t x, int32_t y) {
+static inline int32_t apply(int function, const lite_multipliers *m, int32_t x, int32_t y) {
     if (function == LITE_DIV) return divide(x, y, m->output);
     if (function == LITE_PRELU && x >= 0) return fixed_scale(x, m->x);
     if (function == LITE_PRELU || function == LITE_MUL) return fixed_scale(x * y, m->output);
@@ -69,7 +66,7 @@ static void load(const tensor *t, int64_t at, int64_t step, int64_t count, int64
 static tufa_status *binary_eval(op_call *call) {
     const lite_binary_attrs *a = call->attrs;
     const tensor *out = &call->out[0];
-    multipliers m = multipliers_of(a, out->dtype);
+    lite_multipliers m = lite_binary_multipliers(a, out->dtype);
     lite_range range = lite_activation_range(a->activation, out->dtype, a->output);
     tensor_walk w = walk_over(&out->shape);
     walk_add_broadcast(&w, &call->in[0].shape);

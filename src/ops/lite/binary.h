@@ -11,3 +11,10 @@ typedef struct {
      * output's scale, instead of rounding the result. */
     bool by_shifts;
 } lite_binary_attrs;
+
+typedef struct {
+    int32_t gain; /* both operands of a sum gain precision before they meet on one scale */
+    fixed_multiplier x, y, output;
+} lite_multipliers;
+
+lite_multipliers lite_binary_multipliers(const lite_binary_attrs *a, tufa_dtype dtype);

@@ -164,10 +164,10 @@ static tufa_status *transposed_eval(op_call *call) {
     return NULL;
 }
 
-#define CONVOLUTION(...)                                                            \
-    .inputs = LITE_PRODUCT_INPUTS(ARG_RANK(4), __VA_ARGS__),                        \
-    .outputs = LITE_PRODUCT_OUTPUT(ARG_RANK(4)),                                    \
-    .attrs = LITE_PRODUCT_ATTRS(WINDOW_PLAIN, OP_ATTR(window_attrs, dilations, 0)), \
+#define CONVOLUTION(...)                                                               \
+    .inputs = LITE_PRODUCT_INPUTS(ARG_RANK(4), __VA_ARGS__),                           \
+    .outputs = LITE_PRODUCT_OUTPUT(ARG_RANK(4)),                                       \
+    .attrs = LITE_PRODUCT_ATTRS(WINDOW_EXPLICIT, OP_ATTR(window_attrs, dilations, 0)), \
     .traits = OP_SYMBOLIC
 
 const op_def op_lite_conv2d = {

@@ -44,9 +44,11 @@ static inline int32_t fixed_short_mantissa(fixed_multiplier m) {
     return fixed_saturate(((int64_t)m.mantissa + (1 << 15)) >> 16, 16);
 }
 
+static inline int fixed_wide_shift(fixed_multiplier m) { return (int)int_max(15 - m.shift, 1); }
+
 /* A 64-bit sum times a multiplier, which is first cut to 16 bits. It rounds once. */
 static inline int32_t fixed_scale_wide(int64_t x, fixed_multiplier m) {
-    int shift = (int)int_max(15 - m.shift, 1);
+    int shift = fixed_wide_shift(m);
     uint64_t product = (uint64_t)x * (uint64_t)fixed_short_mantissa(m);
     return fixed_saturate((int64_t)(product + (UINT64_C(1) << (shift - 1))) >> shift, 32);
 }

@@ -4,10 +4,8 @@
 
 #include "ops/ops.h"
 
-static int bias_position(const op_def *def) { return def->inputs.count - 1; }
-
 static tufa_status *check_bias(const op_types *t, int64_t channels) {
-    int count = t->in_count - bias_position(t->def);
+    int count = t->in_count - lite_bias_position(t->def);
     REQUIRE(count <= 1, "has %d biases", count);
     if (count == 0) return NULL;
     const ir_type *bias = &t->in[t->in_count - 1];
@@ -32,38 +30,38 @@ tufa_status *lite_product_check(const op_types *t, int64_t channels) {
     return check_bias(t, channels);
 }
 
-static float filter_scale(const lite_product_attrs *a, int64_t channel) {
-    return a->filter_scales.items[a->filter_scales.count == 1 ? 0 : channel];
-}
-
 fixed_multiplier lite_product_multiplier(const ir_op *op, int64_t channel) {
     const lite_product_attrs *a = op->attrs;
-    double scale = (double)a->input.scale * filter_scale(a, channel);
+    double scale = (double)a->input.scale * lite_filter_scale(a, channel);
     /* LiteRT's kernels that predate a scale for each channel take this product in float. */
     bool in_float =
         a->dtype == TUFA_U8 || (op->def == &op_lite_mat_mul && a->filter_scales.count == 1);
     return fixed_multiplier_of((in_float ? (float)scale : scale) / a->output.scale);
 }
 
-/* Quantizes to 8 bits over the numbers' own range, and gives the scale. */
+lite_sample lite_sample_of(float low, float high, bool asymmetric) {
+    if (low == high) return (lite_sample){.scale = 1};
+    float reach = fmaxf(-low, high);
+    if (!asymmetric)
+        return (lite_sample){reach / INT8_MAX, INT8_MAX / reach, 0, {-INT8_MAX, INT8_MAX}};
+    double step = ((double)high - low) / UINT8_MAX;
+    double zero = 1 - low / step < high / step ? INT8_MIN - low / step : INT8_MAX - high / step;
+    return (lite_sample){(float)step,
+                         1 / (float)step,
+                         lround(fmin(fmax(zero, INT8_MIN), INT8_MAX)),
+                         {INT8_MIN, INT8_MAX}};
+}
+
+/* Gives the scale. */
 static float quantize_sample(const float *x, int64_t count, bool asymmetric, int16_t *out) {
     float low = 0, high = 0;
     for (int64_t i = 0; i < count; i++)
         low = x[i] < low ? x[i] : low, high = x[i] > high ? x[i] : high;
-    if (low == high) return 1;
-    float reach = fmaxf(-low, high), scale = reach / INT8_MAX, gain = INT8_MAX / reach;
-    lite_range range = {-INT8_MAX, INT8_MAX};
-    int64_t zero_point = 0;
-    if (asymmetric) {
-        double step = ((double)high - low) / UINT8_MAX;
-        double zero = 1 - low / step < high / step ? INT8_MIN - low / step : INT8_MAX - high / step;
-        zero_point = lround(fmin(fmax(zero, INT8_MIN), INT8_MAX));
-        scale = (float)step, gain = 1 / scale, range.low = INT8_MIN;
-    }
+    lite_sample s = lite_sample_of(low, high, asymmetric);
     for (int64_t i = 0; i < count; i++)
-        out[i] =
-            (int16_t)(lite_clamp(lite_round((float)zero_point + x[i] * gain), range) - zero_point);
-    return scale;
+        out[i] = (int16_t)(lite_clamp(lite_round((float)s.zero_point + x[i] * s.gain), s.range) -
+                           s.zero_point);
+    return s.scale;
 }
 
 static tufa_status *start_hybrid(lite_product *p, int64_t sample_size) {
@@ -93,7 +91,7 @@ static tufa_status *start_integer(lite_product *p) {
     const lite_product_attrs *a = call->attrs;
     TRY(lite_centre(&call->in[0], a->input.zero_point, call->scratch, &p->input));
     TRY_NEW(p->bias, call->scratch, p->channels);
-    if (call->in_count > bias_position(call->op->def))
+    if (call->in_count > lite_bias_position(call->op->def))
         tensor_load_ints(&call->in[call->in_count - 1], 0, p->channels, p->bias);
     TRY_NEW(p->multipliers, call->scratch, p->channels);
     for (int64_t c = 0; c < p->channels; c++)
@@ -150,13 +148,13 @@ void lite_product_rows(const lite_product *p, const int16_t *x, int64_t depth, i
 static void finish_hybrid(const lite_product *p, int64_t sample, int64_t row, const int64_t *sums) {
     const op_call *call = p->call;
     const lite_product_attrs *a = call->attrs;
-    bool has_bias = call->in_count > bias_position(call->op->def);
+    bool has_bias = call->in_count > lite_bias_position(call->op->def);
     const float *bias = call->in[call->in_count - 1].data;
     lite_bounds bounds = lite_activation_bounds(a->activation);
     float *out = tensor_at(&call->out[0], row * p->channels);
     float scale = p->sample_scales[call->in[0].count ? sample : 0];
     for (int64_t c = 0; c < p->channels; c++) {
-        float y = (float)sums[c] * (scale * filter_scale(a, c)) + (has_bias ? bias[c] : 0);
+        float y = (float)sums[c] * (scale * lite_filter_scale(a, c)) + (has_bias ? bias[c] : 0);
         out[c] = y < bounds.low ? bounds.low : y > bounds.high ? bounds.high : y;
     }
 }

@@ -39,6 +39,23 @@ typedef struct {
 /* Checks everything but how the shapes of the input and the filter fit together. */
 tufa_status *lite_product_check(const op_types *t, int64_t channels);
 
+static inline int lite_bias_position(const op_def *def) { return def->inputs.count - 1; }
+
+static inline float lite_filter_scale(const lite_product_attrs *a, int64_t channel) {
+    return a->filter_scales.items[a->filter_scales.count == 1 ? 0 : channel];
+}
+
+/* How a hybrid op quantizes a sample, the part of its input that has a scale of its own:
+ * clamp(round(zero_point + x * gain)). */
+typedef struct {
+    float scale, gain;
+    int64_t zero_point;
+    lite_range range;
+} lite_sample;
+
+/* For numbers from `low` to `high`, between which is zero. */
+lite_sample lite_sample_of(float low, float high, bool asymmetric);
+
 /* What turns a sum for this output channel into the result's scale. */
 fixed_multiplier lite_product_multiplier(const ir_op *op, int64_t channel);
 
@@ -48,7 +65,7 @@ enum { LITE_SAFE_TERMS = 256 };
 /* A copy of the elements, less a zero point. */
 tufa_status *lite_centre(const tensor *t, int64_t zero_point, mem_arena *arena, int16_t **out);
 
-/* One call's state. A sample is a part of the input that a hybrid op quantizes on its own. */
+/* One call's state. */
 typedef struct {
     const op_call *call;
     int64_t channels;

@@ -6,8 +6,7 @@
 #include "ops/ops.h"
 #include "tensor/walk.h"
 
-/* Sets a bit for each axis. An axis may be named twice. */
-static tufa_status *axis_mask(const tensor *axes, int rank, unsigned *out) {
+tufa_status *lite_reduce_axes(const tensor *axes, int rank, unsigned *out) {
     *out = 0;
     for (int64_t i = 0; i < axes->count; i++) {
         int axis;
@@ -29,13 +28,13 @@ static tufa_status *reduce_shape(const op_types *t) {
     const lite_reduce_attrs *a = t->attrs;
     unsigned mask;
     TRY(lite_check_ends(t, a->input, a->output));
-    TRY(axis_mask(t->in[1].value, t->in[0].shape.rank, &mask));
+    TRY(lite_reduce_axes(t->in[1].value, t->in[0].shape.rank, &mask));
     t->out[0].shape = reduced_shape(&t->in[0].shape, mask, a->keep_dims);
     return NULL;
 }
 
-/* For `count` terms. A product takes its multiplier once for each, and so stays in range. */
-static fixed_multiplier multiplier_of(const lite_reduce_attrs *a, int64_t count) {
+/* A product takes its multiplier once for each, and so stays in range. */
+fixed_multiplier lite_reduce_multiplier(const lite_reduce_attrs *a, int64_t count) {
     if (a->function == LITE_PRODUCT)
         return fixed_multiplier_of(a->input.scale / pow(a->output.scale, 1.0 / (double)count));
     fixed_multiplier m = fixed_multiplier_of((double)a->input.scale / a->output.scale);
@@ -72,12 +71,12 @@ static tufa_status *reduce_eval(op_call *call) {
     if (x->count == 0) return NULL;
     unsigned mask;
     int64_t *totals;
-    TRY(axis_mask(&call->in[1], x->shape.rank, &mask));
+    TRY(lite_reduce_axes(&call->in[1], x->shape.rank, &mask));
     TRY_NEW(totals, call->scratch, y->count);
     for (int64_t i = 0; multiplies && i < y->count; i++) totals[i] = NO_FACTOR_YET;
 
     tensor_shape kept = reduced_shape(&x->shape, mask, true);
-    fixed_multiplier m = multiplier_of(a, x->count / y->count);
+    fixed_multiplier m = lite_reduce_multiplier(a, x->count / y->count);
     accumulate(a, m, x, &kept, totals);
     lite_range range = lite_dtype_range(y->dtype);
     for (int64_t i = 0; i < y->count; i++) {

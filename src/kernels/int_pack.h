@@ -1,0 +1,27 @@
+/* Filters of bytes, in the order that the integer kernels read them: panels of `width` columns, in
+ * which each column's numbers come in pairs along the depth. */
+#pragma once
+
+#include "base/macros.h"
+
+typedef struct {
+    int64_t matrices, depth, columns;
+    int64_t matrix_step, depth_step, column_step; /* in the plain elements */
+    int32_t width;
+    uint8_t flip; /* XORed into each byte, to make unsigned ones signed */
+    int8_t zero_point; /* once flipped. It fills the last pair and the last panel */
+    int16_t by_panel; /* 1 if each panel is followed by the same one of the next matrix */
+} int_packing;
+
+static inline int64_t int_panel_size(const int_packing *p) {
+    return int_round_up(p->depth, 2) * p->width;
+}
+
+static inline int64_t int_panel_count(const int_packing *p) {
+    return p->matrices * int_ceil_div(p->columns, p->width);
+}
+
+/* Packs a range of panels, counted through all the matrices. */
+void int_pack(const int_packing *p, int64_t first, int64_t end, const uint8_t *plain,
+              uint8_t *packed);
+void int_unpack(const int_packing *p, const uint8_t *packed, uint8_t *plain);

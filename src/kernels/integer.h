@@ -1,0 +1,170 @@
+/* The kernels of quantized models. They keep the promises of kernels.h, and their results are
+ * exact: operands lose their zero points as they widen to 16 bits, and nothing saturates. */
+#pragma once
+
+#include "kernels/kernels.h"
+
+typedef enum { INT_I8, INT_U8, INT_I16, INT_I32 } int_type;
+
+static inline int64_t int_type_size(int_type type) {
+    return type == INT_I32 ? 4 : type == INT_I16 ? 2 : 1;
+}
+
+/* Quantized numbers of 8 or 16 bits. A kernel may read further than it needs, as far as `count`. */
+typedef struct {
+    const void *data;
+    int64_t count;
+    int_type type;
+    int32_t zero_point;
+} int_array;
+
+/* A result y is stored as clamp(y + zero_point, low, high). */
+typedef struct {
+    int_type type;
+    int32_t zero_point, low, high;
+} int_encoding;
+
+/* mantissa / 2^31 * 2^shift, which rounds after the product and again after a shift to the right.
+ * The mantissa is not negative, and adding half of 2^-shift to the product must not overflow. */
+typedef struct {
+    int32_t mantissa, shift;
+} int_multiplier;
+
+enum {
+    INT_BLOCK_ROWS = 96, /* the most that one call sums at a time */
+    INT_SAFE_DEPTH = 256, /* no sum of this many products of 16 and 8 bits overflows 32 */
+    INT_SLACK = 128, /* bytes after a kernel's own room that it may write to */
+};
+
+/* How a product's sums become its results. Each array has an item for each column, and may be read
+ * for a panel's width past the last. */
+typedef struct {
+    enum {
+        FINISH_FIXED, /* by an int_multiplier */
+        FINISH_RECTIFIED, /* the same, for bytes where low >= zero_point and every shift is < 0 */
+        FINISH_WIDE, /* the 64-bit sum times a mantissa, over 2^shift with ties rounded up */
+        FINISH_REAL, /* to floats */
+    } mode;
+    const int32_t *start; /* what sums start from: the bias, unless the mode has its own */
+    const int32_t *mantissas, *shifts;
+    int_encoding encoding;
+    const int64_t *wide_bias;
+    const float *scales, *real_bias;
+    float real_low, real_high;
+} int_finish;
+
+/* Where a block of results goes. */
+typedef struct {
+    const int_finish *finish;
+    void *data;
+    int64_t row, column, step; /* of the block's corner; elements between rows */
+    const float *row_scales; /* for FINISH_REAL, from the block's first row */
+    int64_t scale_step; /* 1, or 0 if the rows share a scale */
+} int_results;
+
+/* Filters are signed bytes, from int_pack. */
+typedef struct {
+    const int8_t *panels;
+    int16_t zero_point;
+} int_filter;
+
+/* Copies windows of a batch of images into consecutive rows, for a product. */
+typedef struct {
+    int_array images;
+    kernel_axis y, x;
+    int64_t channels, first_channel, depth; /* of a pixel; and those that are copied */
+    int64_t first_pixel, pixels; /* of the output, counted through the batch */
+    int16_t *rows; /* with INT_SLACK */
+} int_windows;
+
+typedef struct {
+    int64_t rows, columns, depth;
+    const int16_t *a; /* one number past the last row is read, and counts for nothing */
+    int_filter filter;
+    int_results results;
+} int_gemm_block;
+
+/* A depthwise convolution widens each input row once, into vectors that pair every pixel with the
+ * one under the next tap. A ring holds the rows that one output row needs. Each is split into
+ * planes, so that consecutive output pixels read consecutive vectors whatever the stride. */
+typedef struct {
+    int64_t rows, planes, plane_length;
+    int64_t overhang; /* how many more vectors of a plane are read than there are pixels */
+} int_ring;
+
+typedef struct {
+    int_array image;
+    kernel_axis y, x;
+    int64_t channels; /* of a pixel */
+    int64_t first_row, end_row, first_pixel, pixels, columns; /* of the block */
+    int_filter filter; /* from the block's first panel. Each row of the window is a matrix */
+    int_results results; /* at pixel 0 of row 0, and the block's first channel */
+    int_ring ring;
+    void *room; /* aligned; int_depthwise_room for each column, rounded up to a panel */
+} int_depthwise_block;
+
+enum { INT_PIXEL_GRAIN = 4 }; /* a plane has room for the block's pixels rounded up to this */
+
+static inline int64_t int_depthwise_room(const int_ring *ring, int64_t height, int64_t width) {
+    return 4 * (ring->rows * ring->planes * ring->plane_length + height * ((width + 1) / 2));
+}
+
+typedef enum { POOL_MAX, POOL_AVERAGE, POOL_SCALED_SUM } int_pool_function;
+
+/* Some channels of one output row. Sums of the first two kinds stay below 2^23. */
+typedef struct {
+    int_pool_function function;
+    int_array image;
+    kernel_axis y, x;
+    int64_t channels, row, first_channel, end_channel;
+    int_multiplier multiplier; /* of POOL_SCALED_SUM */
+    int_encoding encoding;
+    void *out; /* pixel 0 of the row */
+} int_pool_row;
+
+/* Element i is at i / (inner * repeats) * inner + i % inner. */
+typedef struct {
+    int_array array;
+    int64_t inner, repeats;
+} int_operand;
+
+typedef enum {
+    BINARY_ADD,
+    BINARY_SUB,
+    BINARY_SQUARED_DIFFERENCE,
+    BINARY_MUL,
+    BINARY_PRELU
+} int_binary_function;
+
+/* The operands of the first three functions take the gain and their own multipliers. */
+typedef struct {
+    int_binary_function function;
+    int_operand x, y;
+    int gain_bits;
+    int_multiplier for_x, for_y, for_result;
+    int_encoding encoding;
+    void *out;
+} int_binary;
+
+/* Encodes round(x / divisor * factor + offset), with ties away from zero and NaN as the lowest.
+ * The encoding has 8 or 16 bits. */
+typedef struct {
+    float divisor, factor, offset;
+    int_encoding encoding;
+} int_quantizer;
+
+typedef struct integer_kernels {
+    int panel_width; /* columns */
+    void (*gather)(const int_windows *windows);
+    void (*gemm)(const int_gemm_block *block);
+    void (*depthwise)(const int_depthwise_block *block);
+    void (*pool)(const int_pool_row *row);
+    /* These three do elements `first` to `end` of whole arrays. */
+    void (*binary)(const int_binary *b, int64_t first, int64_t end);
+    void (*quantize)(const int_quantizer *q, const float *in, void *out, int64_t first,
+                     int64_t end);
+    void (*dequantize)(const int_array *in, float scale, float *out, int64_t first, int64_t end);
+    /* Widens [*low, *high], which holds zero, to hold every number too. */
+    void (*extend_range)(const float *in, int64_t count, float *low, float *high);
+    void (*look_up)(const uint8_t *table, const uint8_t *in, uint8_t *out, int64_t count);
+} integer_kernels;

@@ -1,0 +1,14 @@
+#include "kernels/vector/int_entries.h"
+
+const integer_kernels VEC_NAME(integer_kernels) = {
+    .panel_width = INT_PANEL,
+    .gather = VEC_NAME(int_gather),
+    .gemm = VEC_NAME(int_gemm),
+    .depthwise = VEC_NAME(int_depthwise),
+    .pool = VEC_NAME(int_pool),
+    .binary = VEC_NAME(int_binary),
+    .quantize = VEC_NAME(int_quantize),
+    .dequantize = VEC_NAME(int_dequantize),
+    .extend_range = VEC_NAME(int_extend_range),
+    .look_up = VEC_NAME(int_look_up),
+};

@@ -1,0 +1,37 @@
+/* The integer entry points of one instruction set's build, and what its products share. */
+#pragma once
+
+#include "kernels/vector/vec_int.h"
+
+extern const integer_kernels VEC_NAME(integer_kernels);
+
+void VEC_NAME(int_gather)(const int_windows *w);
+void VEC_NAME(int_gemm)(const int_gemm_block *g);
+void VEC_NAME(int_depthwise)(const int_depthwise_block *d);
+void VEC_NAME(int_pool)(const int_pool_row *r);
+void VEC_NAME(int_binary)(const int_binary *b, int64_t first, int64_t end);
+void VEC_NAME(int_quantize)(const int_quantizer *q, const float *in, void *out, int64_t first,
+                            int64_t end);
+void VEC_NAME(int_dequantize)(const int_array *in, float scale, float *out, int64_t first,
+                              int64_t end);
+void VEC_NAME(int_extend_range)(const float *in, int64_t count, float *low, float *high);
+void VEC_NAME(int_look_up)(const uint8_t *table, const uint8_t *in, uint8_t *out, int64_t count);
+
+enum { INT_PANEL = 2 * VEC_LANES };
+
+/* The sums of one panel. They rest in the first cache between a product and its finish, so neither
+ * takes registers from the other. */
+typedef struct {
+    int64_t rows, columns;
+    const int64_t (*carried)[INT_PANEL]; /* more to add, for FINISH_WIDE; or NULL */
+    vec_i32 sums[INT_BLOCK_ROWS][2];
+} int_panel_sums;
+
+void VEC_NAME(int_finish)(const int_panel_sums *s, const int_results *to);
+
+/* Rows of a panel, each a pair for every column, as 16-bit numbers without their zero point. */
+ALWAYS_INLINE void widen_pairs(const int8_t *from, int16_t zero_point, int64_t pairs, vec_i16 *to) {
+    for (int64_t i = 0; i < 2 * pairs; i += 2)
+        VEC_FOR(j, 2)
+            to[i + j] = vec_bytes_to_shorts(INT_I8, from + (i + j) * VEC_SHORTS) - zero_point;
+}

@@ -1,0 +1,107 @@
+/* Matrix products and dense convolutions. Weights stay bytes in memory. A slice of a panel is
+ * widened into the first cache, and tiles of rows then pass under it. */
+#include "kernels/vector/int_entries.h"
+
+enum { TILE_ROWS = 6, SLICE_PAIRS = INT_SAFE_DEPTH / 2, UNROLL = 2 };
+
+typedef struct {
+    const int16_t *a;
+    int64_t a_step, pairs;
+    const void *w;
+    const int32_t *start; /* the first row's sums so far */
+    int64_t start_step;
+    vec_i32 (*sums)[2];
+} tile_args;
+
+ALWAYS_INLINE void multiply_add(vec_i32 sums[][2], int rows, int vectors, int_type type,
+                                const int16_t *const *a, const char *w, int64_t pair) {
+    vec_i16 weights[2];
+    VEC_FOR(j, vectors)
+        weights[j] = vec_load_shorts(type, w + (2 * pair + j) * VEC_SHORTS * int_type_size(type));
+    VEC_FOR(i, rows) {
+        int32_t two;
+        memcpy(&two, a[i] + 2 * pair, sizeof two);
+        VEC_FOR(j, vectors)
+            sums[i][j] = vec_dot_pairs(sums[i][j], (vec_i16)vec_splat_int(two), weights[j]);
+    }
+}
+
+/* `type` is that of the weights. */
+ALWAYS_INLINE void tile(const tile_args *t, int rows, int vectors, int_type type) {
+    const int16_t *a[TILE_ROWS];
+    vec_i32 sums[TILE_ROWS][2];
+    VEC_FOR(i, rows) {
+        a[i] = t->a + i * t->a_step;
+        VEC_FOR(j, vectors)
+            sums[i][j] = vec_load_ints(t->start + i * t->start_step + j * VEC_LANES);
+    }
+    int64_t pair = 0;
+    for (; pair + UNROLL <= t->pairs; pair += UNROLL)
+        VEC_FOR(u, UNROLL) multiply_add(sums, rows, vectors, type, a, t->w, pair + u);
+    if (pair < t->pairs) multiply_add(sums, rows, vectors, type, a, t->w, pair);
+    vec_i32(*out)[2] = t->sums;
+    VEC_FOR(i, rows)
+        VEC_FOR(j, vectors) out[i][j] = sums[i][j];
+}
+
+/* A function for each shape of tile, so that each gets the registers to itself. */
+typedef void tile_function(const tile_args *t);
+#define TILE(name, rows, vectors, type) \
+    static void name(const tile_args *t) { tile(t, rows, vectors, type); }
+#define TILES(rows) TILE(narrow_##rows, rows, 1, INT_I16) TILE(full_##rows, rows, 2, INT_I16)
+
+/* clang-format off */
+TILES(1) TILES(2) TILES(3) TILES(4) TILES(5) TILES(6)
+TILE(direct_1, 1, 2, INT_I8) TILE(direct_2, 2, 2, INT_I8) TILE(direct_3, 3, 2, INT_I8)
+
+static tile_function *const narrow[] = {narrow_1, narrow_2, narrow_3, narrow_4, narrow_5, narrow_6};
+/* clang-format on */
+static tile_function *const full[] = {full_1, full_2, full_3, full_4, full_5, full_6};
+static tile_function *const direct[] = {direct_1, direct_2, direct_3};
+
+static void add_slice(const int_gemm_block *g, tile_args t, int64_t columns) {
+    /* A few rows would not repay a widened copy. */
+    if (g->rows <= (int64_t)COUNT_OF(direct) && !g->filter.zero_point) {
+        direct[g->rows - 1](&t);
+        return;
+    }
+    vec_i16 weights[2 * SLICE_PAIRS];
+    widen_pairs(t.w, g->filter.zero_point, t.pairs, weights);
+    t.w = weights;
+    tile_function *const *shapes = columns > VEC_LANES ? full : narrow;
+    for (int64_t left = g->rows; left > TILE_ROWS; left -= TILE_ROWS) {
+        shapes[TILE_ROWS - 1](&t);
+        t.a += TILE_ROWS * t.a_step, t.start += TILE_ROWS * t.start_step, t.sums += TILE_ROWS;
+    }
+    shapes[(g->rows - 1) % TILE_ROWS](&t);
+}
+
+static void carry(int_panel_sums *s, int64_t totals[][INT_PANEL]) {
+    for (int64_t row = 0; row < s->rows; row++)
+        for (int j = 0; j < s->columns; j++)
+            totals[row][j] =
+                (s->carried ? totals[row][j] : 0) + s->sums[row][j / VEC_LANES][j % VEC_LANES];
+    s->carried = (const int64_t(*)[INT_PANEL])totals;
+}
+
+void VEC_NAME(int_gemm)(const int_gemm_block *g) {
+    const int64_t pairs = (g->depth + 1) / 2;
+    const int8_t *w = g->filter.panels;
+    const bool wide = g->results.finish->mode == FINISH_WIDE;
+    int_results to = g->results;
+    int64_t totals[INT_BLOCK_ROWS][INT_PANEL];
+    int_panel_sums s;
+    s.rows = g->rows;
+    for (int64_t left = g->columns; left > 0; left -= INT_PANEL, to.column += INT_PANEL) {
+        s.columns = int_min(left, INT_PANEL), s.carried = NULL;
+        tile_args t = {g->a, g->depth, .start = to.finish->start + to.column, .sums = s.sums};
+        for (int64_t done = 0; done < pairs; done += SLICE_PAIRS) {
+            if (done && wide) carry(&s, totals);
+            else if (done) t.start = (const int32_t *)s.sums, t.start_step = INT_PANEL;
+            t.a = g->a + 2 * done, t.w = w, t.pairs = int_min(pairs - done, SLICE_PAIRS);
+            add_slice(g, t, s.columns);
+            w += t.pairs * 2 * INT_PANEL;
+        }
+        VEC_NAME(int_finish)(&s, &to);
+    }
+}
