@@ -26,6 +26,7 @@ tufa_status *lower_transpose(planner *p, const ir_op *op, plan_chain chain);
 
 /* For any dtype. */
 tufa_status *lower_concat(planner *p, const ir_op *op);
+
 /* The lowering of an op on quantized numbers, or NULL if it has none. */
 typedef tufa_status *plan_lowering(planner *p, const ir_op *op);
 plan_lowering *lite_lowering_of(const ir_op *op);
