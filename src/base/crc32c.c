@@ -32,15 +32,39 @@ uint32_t crc32c_extend_portable(uint32_t crc, const void *data, size_t size) {
 #else
 #define INSTRUCTION_SET
 #define HAS_INSTRUCTION 0
-#define WORD_STEP(state, word) (state)
+#define WORD_STEP(state, word) ((state) ^ (word))
 #endif
 
+/* The instruction's latency is three times its throughput, so three stretches go side by side. */
+enum { STRETCH = 8192 };
+#define PAST_STRETCH UINT32_C(0x28461564) /* x to the power of its bits, modulo the polynomial */
+
+/* The state that a stretch of zeros would lead to. */
+static uint32_t skip_stretch(uint32_t state) {
+    uint32_t product = 0;
+    for (uint32_t term = PAST_STRETCH; state; state <<= 1, term = BIT_STEP(term))
+        product ^= (state >> 31) * term;
+    return product;
+}
+
+static uint64_t word_at(const char *data) {
+    uint64_t word;
+    memcpy(&word, data, sizeof word);
+    return word;
+}
+
 INSTRUCTION_SET static uint32_t extend_by_words(uint32_t crc, const char *data, size_t size) {
-    uint64_t state = ~crc, word;
-    for (size_t at = 0; at < size; at += sizeof word) {
-        memcpy(&word, data + at, sizeof word);
-        state = WORD_STEP(state, word);
+    uint64_t state = ~crc;
+    for (; size >= 3 * STRETCH; data += 3 * STRETCH, size -= 3 * STRETCH) {
+        uint64_t second = 0, third = 0;
+        for (const char *at = data; at < data + STRETCH; at += sizeof state) {
+            state = WORD_STEP(state, word_at(at));
+            second = WORD_STEP(second, word_at(at + STRETCH));
+            third = WORD_STEP(third, word_at(at + 2 * STRETCH));
+        }
+        state = skip_stretch(skip_stretch((uint32_t)state) ^ (uint32_t)second) ^ third;
     }
+    for (size_t at = 0; at < size; at += sizeof state) state = WORD_STEP(state, word_at(data + at));
     return ~(uint32_t)state;
 }
 

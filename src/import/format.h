@@ -26,6 +26,9 @@ typedef struct import_format {
                           import_ports *out);
     /* The function's body has a parameter for each input; this adds the ops and the Return. */
     tufa_status *(*build)(const import_model *model, const import_entry *entry, ir_func *func);
+    /* As import_find_variables; NULL for a format with no checkpoint. */
+    tufa_status *(*variables)(const import_model *model, const import_entry *entry,
+                              mem_arena *arena, import_variables *out);
 } import_format;
 
 /* Puts ports in order of key. */

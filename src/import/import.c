@@ -101,6 +101,11 @@ tufa_status *import_unfed(const import_model *model, const import_entry *entry, 
     return model->reader->unfed(model, entry, arena, out);
 }
 
+tufa_status *import_find_variables(const import_model *model, const import_entry *entry,
+                                   mem_arena *arena, import_variables *out) {
+    return model->reader->variables ? model->reader->variables(model, entry, arena, out) : NULL;
+}
+
 tensor_shape import_accepted_shape(const import_port *port) {
     tensor_shape shape = port->shape;
     for (int i = 0; port->is_resizable && i < shape.rank; i++) shape.dims[i] = DIM_UNKNOWN;

@@ -1,6 +1,7 @@
 /* Model files into IR. Nothing outside this folder knows which format a model came from. */
 #pragma once
 
+#include "base/list.h"
 #include "ir/ir.h"
 
 /* An input or output of an entry. */
@@ -66,6 +67,13 @@ tufa_status *import_find_tensor(const import_model *model, const char *name, mem
 /* The placeholders that the entry reaches and does not feed. */
 tufa_status *import_unfed(const import_model *model, const import_entry *entry, mem_arena *arena,
                           import_ports *out);
+
+/* Ops that name variables, with their attributes and origins but no operands or results. */
+typedef LIST(ir_op) import_variables;
+
+/* Adds those that the entry may reach and a checkpoint may hold. */
+tufa_status *import_find_variables(const import_model *model, const import_entry *entry,
+                                   mem_arena *arena, import_variables *out);
 
 /* What the entry reaches, cut at its inputs, as a function from its inputs to its outputs. Calls
  * are regions, and nodes with no definition are _Unsupported ops. Unknown dimensions of inputs

@@ -5,6 +5,7 @@
 
 #include "import/emit.h"
 #include "import/proto_file.h"
+#include "import/variables.h"
 #include "wire/text_format.h"
 
 static bool recognise(str head) {
@@ -105,4 +106,5 @@ static tufa_status *open_model(const import_request *request, import_model *mode
 }
 
 const import_format import_saved_model = {"SavedModel",      recognise,   open_model,
-                                          ports_find_tensor, ports_unfed, emit_entry};
+                                          ports_find_tensor, ports_unfed, emit_entry,
+                                          variables_reached};

@@ -143,6 +143,7 @@ static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
         TRY(ir_blame(op, lower_op(&p, op)));
     TRY(place_results(&p, body->last));
     TRY(plan_join_bands(made, scratch));
+    TRY(plan_pack_constants(made, scratch));
     return plan_lay_out(made, scratch);
 }
 

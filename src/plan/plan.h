@@ -9,6 +9,7 @@
 typedef struct {
     const kernel_set *kernels;
     int threads;
+    thread_pool *pool; /* which helps to pack weights if it is idle; may be NULL */
 } plan_target;
 
 typedef struct plan plan;

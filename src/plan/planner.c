@@ -54,13 +54,6 @@ tufa_status *plan_read_view(planner *p, const ir_value *value, plan_ref *out, in
     return adopt_constant(p, plain, out);
 }
 
-tufa_status *plan_pack(planner *p, const tensor *constant, const weight_layout *layout,
-                       plan_ref *out) {
-    tensor packed = {0};
-    TRY(weight_pack(p->plan->func->budget, constant, layout, &packed));
-    return adopt_constant(p, packed, out);
-}
-
 const tensor *plan_constant_of(const planner *p, const ir_value *value) {
     const plan_buffer *buffer = &p->plan->buffers.items[p->views[value->id].ref];
     return buffer->constant.dtype ? &buffer->constant : NULL;

@@ -14,6 +14,7 @@ typedef struct {
     int64_t size, offset; /* in bytes, in the arena or in that buffer */
     int first_use, last_use; /* counted in lowered ops */
     int reads;
+    const struct weight_layout *layout; /* in which a constant is to be packed, or NULL */
 } plan_buffer;
 
 /* One run, as one thread sees it. */
@@ -75,6 +76,9 @@ struct plan {
 
 /* Makes one step of each chain of steps that is quicker in bands. */
 tufa_status *plan_join_bands(plan *p, mem_arena *scratch);
+
+/* Replaces each constant that has a layout with its packed bytes. */
+tufa_status *plan_pack_constants(plan *p, mem_arena *scratch);
 
 /* Gives each arena buffer an offset, reusing the room of those no longer needed. */
 tufa_status *plan_lay_out(plan *p, mem_arena *scratch);

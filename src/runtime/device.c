@@ -12,6 +12,7 @@ tufa_status *device_new(int threads, mem_budget *budget, device **out) {
     pthread_mutex_init(&d->lock, NULL);
     tufa_status *error = kernels_select(getenv("TUFA_KERNELS"), &d->target.kernels);
     if (!error) error = pool_new(d->target.threads, &d->pool);
+    d->target.pool = d->pool;
     if (error) {
         device_free(d);
         *out = NULL;

@@ -4,6 +4,7 @@
 #include "ops/interpret.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
+#include "passes/pointer_map.h"
 #include "runtime/device.h"
 #include "runtime/program.h"
 #include "tensor/weight.h"
@@ -55,42 +56,39 @@ static tufa_status *run_setup(model *m, const import_entry *setup, mem_arena *sc
     return error;
 }
 
-static tufa_status *detach_variables(model *m, const ir_block *block) {
-    IR_EACH_OP(op, block) {
-        for (int r = 0; r < op->region_count; r++) TRY(detach_variables(m, op->regions[r]));
-        if (!variable_is_named_by(op)) continue;
-        variable *v;
-        TRY(variable_named_by(&m->resources, op, &v));
-        if (!variable_is_initialized(v)) continue;
-        tensor value;
-        TRY(variable_read(v, &value));
-        tufa_status *error = weight_detach(&value);
-        tensor_release(&value);
-        TRY(error);
+/* Reads the variables now, so that the model's files no longer matter to them. */
+static tufa_status *read_variables(model *m, const import_variables *named, pointer_map *seen) {
+    LIST(weight_job) jobs = {0};
+    LIST_EACH(op, named) {
+        variable *v = NULL;
+        if (variable_is_named_by(op)) TRY(variable_named_by(&m->resources, op, &v));
+        if (!v || !variable_is_initialized(v) || pointer_map_get(seen, v)) continue;
+        TRY(pointer_map_put(seen, v, v));
+        weight_job job = {0};
+        TRY(variable_read(v, &job.constant));
+        TRY(arena_adopt(&seen->arena, job.constant.owner));
+        TRY(LIST_PUSH(&seen->arena, &jobs, job));
     }
-    return NULL;
+    return weight_prepare(m->budget, m->device->target.pool, jobs.items, jobs.count);
 }
 
-/* Reads the weights that a signature reaches, so that the model's files no longer matter to it. Any
- * other fault of the signature waits until it is opened. */
-static tufa_status *read_weights(model *m, const import_entry *signature) {
-    ir_func *func = NULL;
-    tufa_status *error = import_to_ir(m->source, signature, &func);
-    if (!error) error = detach_variables(m, func->body);
-    ir_func_free(func);
-    return status_unless_harmless(error);
-}
-
+/* A signature's faults wait until it is opened, unless a file is damaged. */
 static tufa_status *start(model *m, const char *signature, mem_arena *scratch) {
+    const import_model *source = m->source;
     const import_entry *chosen = NULL;
     if (signature) TRY(model_find_signature(m, signature, &chosen));
-    for (int i = 0; i < m->source->setup_count; i++)
-        TRY(run_setup(m, &m->source->setup[i], scratch), "%s", m->source->setup[i].name);
+    for (int i = 0; i < source->setup_count; i++)
+        TRY(run_setup(m, &source->setup[i], scratch), "%s", source->setup[i].name);
     /* With no restore op, every weight was in the graph and has been read. */
-    for (int i = 0; i < m->source->signature_count && m->source->setup_count; i++)
-        if (!chosen || chosen == &m->source->signatures[i])
-            TRY(read_weights(m, &m->source->signatures[i]));
-    return NULL;
+    import_variables reached = {0};
+    for (int i = 0; i < source->signature_count && source->setup_count; i++)
+        if (!chosen || chosen == &source->signatures[i])
+            TRY(status_unless_harmless(
+                import_find_variables(source, &source->signatures[i], scratch, &reached)));
+    pointer_map seen = {0};
+    tufa_status *error = read_variables(m, &reached, &seen);
+    arena_free(&seen.arena);
+    return status_unless_harmless(error);
 }
 
 static tufa_status *build(model *m, const char *path, const model_options *options,

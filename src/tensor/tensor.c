@@ -1,5 +1,9 @@
 #include "tensor/tensor.h"
 
+#include <unistd.h>
+
+#include "tensor/pages.h"
+
 enum { SMALLEST_MAPPED = 32 << 10 };
 
 typedef struct {
@@ -32,25 +36,39 @@ static buffer *buffer_of(const tensor *t) {
     return t->owner && t->owner->kind == &buffer_class ? (buffer *)t->owner : NULL;
 }
 
-static buffer *buffer_new(size_t size, bool mapped) {
+size_t tensor_pages_for(size_t size) {
+    return size < SMALLEST_MAPPED ? 0 : (size_t)int_round_up((int64_t)size, sysconf(_SC_PAGESIZE));
+}
+
+static void *take_or_map(tensor_pages *pages, size_t size) {
+    if (pages->size != tensor_pages_for(size)) return mem_map(size);
+    void *taken = pages->data;
+    *pages = (tensor_pages){0};
+    return taken;
+}
+
+/* Only a lasting tensor is given `pages`. */
+static buffer *buffer_new(size_t size, tensor_pages *pages) {
+    bool mapped = pages && tensor_pages_for(size);
     buffer *b = mem_alloc(sizeof *b + (mapped ? 0 : size + MEM_ALIGNMENT - 1));
     if (!b) return NULL;
     *b = (buffer){.size = size, .mapped = mapped};
-    b->data = mapped ? mem_map(size) : (char *)(b + 1) + -(uintptr_t)(b + 1) % MEM_ALIGNMENT;
+    b->data =
+        mapped ? take_or_map(pages, size) : (char *)(b + 1) + -(uintptr_t)(b + 1) % MEM_ALIGNMENT;
     if (b->data) return b;
     mem_free(b);
     return NULL;
 }
 
-static tufa_status *allocate(mem_budget *budget, tufa_dtype dtype, const tensor_shape *shape,
-                             bool lasting, tensor *out) {
+tufa_status *tensor_alloc_on(tensor_pages *pages, mem_budget *budget, tufa_dtype dtype,
+                             const tensor_shape *shape, tensor *out) {
     REQUIRE(dtype_size(dtype), "dtype %d is not supported", dtype);
     REQUIRE(shape_is_static(shape), "shape %s is not fully known", SHAPE_TEXT(shape));
     TRY(shape_check(shape));
     tensor t = tensor_borrow(dtype, *shape, NULL);
     size_t size = tensor_bytes(&t);
     TRY(mem_budget_take(budget, size));
-    buffer *b = buffer_new(size, lasting && size >= SMALLEST_MAPPED);
+    buffer *b = buffer_new(size, pages);
     if (!b) {
         mem_budget_give(budget, size);
         RETURN_MADE(status_wrap(status_no_memory(), "allocating %s%s", dtype_name(dtype),
@@ -69,12 +87,12 @@ static tufa_status *allocate(mem_budget *budget, tufa_dtype dtype, const tensor_
 
 tufa_status *tensor_alloc(mem_budget *budget, tufa_dtype dtype, const tensor_shape *shape,
                           tensor *out) {
-    return allocate(budget, dtype, shape, false, out);
+    return tensor_alloc_on(NULL, budget, dtype, shape, out);
 }
 
 tufa_status *tensor_alloc_lasting(mem_budget *budget, tufa_dtype dtype, const tensor_shape *shape,
                                   tensor *out) {
-    return allocate(budget, dtype, shape, true, out);
+    return tensor_alloc_on(&(tensor_pages){0}, budget, dtype, shape, out);
 }
 
 static tufa_status *own_strings(buffer *b) {

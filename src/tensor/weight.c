@@ -2,7 +2,11 @@
 
 #include <pthread.h>
 
+#include "base/pool.h"
+#include "tensor/pages.h"
+
 enum { LARGEST_PLAIN_CONSTANT = 1024 }; /* elements */
+enum { FEWEST_BYTES_WORTH_THREADS = 512 << 10 };
 
 typedef struct packing {
     struct packing *next;
@@ -72,9 +76,9 @@ tufa_status *weight_settle(mem_budget *budget, const tensor *t, tensor *out) {
 }
 
 /* Called with the lock held. */
-static tufa_status *make_plain(weight *w) {
+static tufa_status *make_plain(weight *w, tensor_pages *pages) {
     if (w->plain.data) return NULL;
-    TRY(tensor_alloc_lasting(w->budget, w->dtype, &w->shape, &w->plain));
+    TRY(tensor_alloc_on(pages, w->budget, w->dtype, &w->shape, &w->plain));
     if (!w->source) {
         const packing *p = w->invertible;
         p->layout.unpack(&p->layout, p->bytes.data, w->plain.data);
@@ -97,7 +101,7 @@ tufa_status *weight_read(const tensor *t, tensor *out) {
     }
     weight *w = (weight *)t->owner;
     pthread_mutex_lock(&w->lock);
-    tufa_status *error = make_plain(w);
+    tufa_status *error = make_plain(w, &(tensor_pages){0});
     if (!error)
         *out = (tensor){t->dtype, t->shape, t->count, w->plain.data, object_retain(w->plain.owner)};
     pthread_mutex_unlock(&w->lock);
@@ -113,50 +117,104 @@ tufa_status *weight_force(tensor *t) {
     return NULL;
 }
 
-tufa_status *weight_detach(const tensor *t) {
-    if (!tensor_is_deferred(t)) return NULL;
-    weight *w = (weight *)t->owner;
-    pthread_mutex_lock(&w->lock);
-    tufa_status *error = w->source ? make_plain(w) : NULL;
-    pthread_mutex_unlock(&w->lock);
-    return error;
-}
+/* ---- Packing ---- */
 
-static tufa_status *pack_plain(mem_budget *budget, const tensor *plain, const weight_layout *layout,
-                               tensor *out) {
-    TRY(tensor_alloc_lasting(budget, TUFA_U8, &SHAPE(layout->size), out));
+typedef struct {
+    weight_job *job;
+    mem_budget *budget;
+    tensor_pages pages; /* for what it makes */
+    tufa_status *error;
+} task;
+
+static tufa_status *pack_plain(task *t, const tensor *plain, tensor *out) {
+    const weight_layout *layout = t->job->layout;
+    TRY(tensor_alloc_on(&t->pages, t->budget, TUFA_U8, &SHAPE(layout->size), out));
     layout->pack(layout, plain->data, out->data);
     return NULL;
 }
 
-/* Called with the lock held. */
-static tufa_status *find_packing(weight *w, const weight_layout *layout, packing **out) {
-    for (*out = w->packings; *out; *out = (*out)->next)
-        if (!memcmp(&(*out)->layout, layout, sizeof *layout)) return NULL;
-    TRY(make_plain(w));
+/* This and the next two are called with the lock held. */
+static const packing *find_packing(const weight *w, const weight_layout *layout) {
+    const packing *p = w->packings;
+    while (p && memcmp(&p->layout, layout, sizeof *layout)) p = p->next;
+    return p;
+}
+
+static tufa_status *add_packing(weight *w, task *t) {
+    TRY(make_plain(w, &(tensor_pages){0}));
     packing *p;
     TRY_ALLOC(p = mem_alloc(sizeof *p));
-    *p = (packing){.next = w->packings, .layout = *layout};
-    tufa_status *error = pack_plain(w->budget, &w->plain, layout, &p->bytes);
+    *p = (packing){.next = w->packings, .layout = *t->job->layout};
+    tufa_status *error = pack_plain(t, &w->plain, &p->bytes);
     if (error) {
         mem_free(p);
         return error;
     }
-    *out = w->packings = p;
-    if (layout->unpack) w->invertible = p;
+    w->packings = p;
+    if (p->layout.unpack) w->invertible = p;
     /* While a plan still reads the plain elements, letting go would only invite a second copy. */
     if (w->invertible && tensor_is_unique(&w->plain)) tensor_release(&w->plain);
     return NULL;
 }
 
-tufa_status *weight_pack(mem_budget *budget, const tensor *t, const weight_layout *layout,
-                         tensor *out) {
-    if (!tensor_is_deferred(t)) return pack_plain(budget, t, layout, out);
-    weight *w = (weight *)t->owner;
-    packing *found;
+static tufa_status *prepare_weight(weight *w, task *t) {
+    const weight_layout *layout = t->job->layout;
+    if (!layout) return w->source ? make_plain(w, &t->pages) : NULL;
+    if (!find_packing(w, layout)) TRY(add_packing(w, t));
+    t->job->packed = tensor_share(&find_packing(w, layout)->bytes);
+    return NULL;
+}
+
+static void run_task(const void *tasks, int64_t index, int worker) {
+    (void)worker;
+    task *t = (task *)tasks + index;
+    weight_job *job = t->job;
+    if (tensor_is_deferred(&job->constant)) {
+        weight *w = (weight *)job->constant.owner;
+        pthread_mutex_lock(&w->lock);
+        t->error = prepare_weight(w, t);
+        pthread_mutex_unlock(&w->lock);
+    } else if (job->layout) t->error = pack_plain(t, &job->constant, &job->packed);
+    mem_unmap(t->pages.data, t->pages.size); /* if another job has done the work since */
+}
+
+static size_t bytes_to_make(const weight_job *job) {
+    if (!tensor_is_deferred(&job->constant)) return job->layout ? (size_t)job->layout->size : 0;
+    weight *w = (weight *)job->constant.owner;
     pthread_mutex_lock(&w->lock);
-    tufa_status *error = find_packing(w, layout, &found);
-    if (!error) *out = tensor_share(&found->bytes);
+    bool is_made = job->layout ? find_packing(w, job->layout) != NULL : !w->source;
     pthread_mutex_unlock(&w->lock);
+    return is_made ? 0 : job->layout ? (size_t)job->layout->size : tensor_bytes(&job->constant);
+}
+
+/* Gives the tasks their parts of one mapping, and returns its size. Without, each maps its own. */
+static size_t map_pages(task *tasks, size_t count) {
+    size_t total = 0;
+    bool fits = true;
+    for (task *t = tasks; t < tasks + count; t++) {
+        t->pages.size = tensor_pages_for(bytes_to_make(t->job));
+        fits &= !__builtin_add_overflow(total, t->pages.size, &total) && total < SIZE_MAX / 4;
+    }
+    char *next = fits && total ? mem_map(total) : NULL;
+    for (task *t = tasks; t < tasks + count; t++) {
+        t->pages = next && t->pages.size ? (tensor_pages){next, t->pages.size} : (tensor_pages){0};
+        if (next) next += t->pages.size;
+    }
+    return total;
+}
+
+tufa_status *weight_prepare(mem_budget *budget, thread_pool *pool, weight_job *jobs, size_t count) {
+    task *tasks;
+    TRY_ALLOC(tasks = mem_zalloc(count * sizeof *tasks));
+    for (size_t i = 0; i < count; i++) tasks[i] = (task){&jobs[i], .budget = budget};
+    bool is_shared =
+        map_pages(tasks, count) >= FEWEST_BYTES_WORTH_THREADS && pool && pool_try_acquire(pool);
+    pool_for(is_shared ? pool : NULL, (int64_t)count, run_task, tasks);
+    if (is_shared) pool_release(pool);
+    tufa_status *error = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (error) tufa_status_free(tasks[i].error);
+        else error = tasks[i].error;
+    mem_free(tasks);
     return error;
 }

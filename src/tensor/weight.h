@@ -31,9 +31,6 @@ tufa_status *weight_read(const tensor *t, tensor *out);
 /* Replaces a deferred *t with its plain elements. */
 tufa_status *weight_force(tensor *t);
 
-/* Reads the source now, if there still is one, so that its file no longer matters. */
-tufa_status *weight_detach(const tensor *t);
-
 /* An arrangement of a weight for a kernel. Layouts that are equal share one packed copy. */
 typedef struct weight_layout {
     void (*pack)(const struct weight_layout *self, const void *plain, void *packed);
@@ -43,6 +40,17 @@ typedef struct weight_layout {
     int64_t params[8];
 } weight_layout;
 
-/* The packed bytes of any constant, as a tensor that the caller releases. */
-tufa_status *weight_pack(mem_budget *budget, const tensor *t, const weight_layout *layout,
-                         tensor *out);
+/* With a layout, a job gives the packed bytes of any constant. With none it only reads the source,
+ * if there still is one, so that its file no longer matters. */
+typedef struct {
+    tensor constant; /* borrowed */
+    const weight_layout *layout;
+    tensor packed; /* which the caller releases, even if another job fails */
+} weight_job;
+
+struct thread_pool;
+
+/* Shares the jobs with the pool, which may be NULL or busy. What they make lies side by side in
+ * their order, on huge pages if there is enough. The error is that of the first job to have one. */
+tufa_status *weight_prepare(mem_budget *budget, struct thread_pool *pool, weight_job *jobs,
+                            size_t count);

@@ -15,5 +15,13 @@ TEST(may_be_split_anywhere) {
                          whole);
 }
 
-RUN_TESTS(cmocka_unit_test(gives_the_published_check_value),
+TEST(long_data_agrees_with_the_portable_loop) {
+    static uint8_t data[100003];
+    for (size_t i = 0; i < sizeof data; i++) data[i] = (uint8_t)(i * i / 7);
+    for (size_t size = sizeof data; size > 20000; size -= 8191)
+        assert_int_equal(crc32c_extend(5, data, size), crc32c_extend_portable(5, data, size));
+}
+
+RUN_TESTS(cmocka_unit_test(long_data_agrees_with_the_portable_loop),
+          cmocka_unit_test(gives_the_published_check_value),
           cmocka_unit_test(may_be_split_anywhere))
