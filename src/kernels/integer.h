@@ -153,12 +153,27 @@ typedef struct {
     int_encoding encoding;
 } int_quantizer;
 
+/* One row of an integer LSTM's step. A gate is the saturated sum of its two parts, in Q3. */
+typedef struct {
+    int64_t units;
+    bool has_input_gate; /* before the forget, candidate and output gates */
+    int cell_bits; /* integer bits of the cell */
+    int32_t clip;
+    int_multiplier to_hidden;
+    int_encoding hidden_encoding;
+    const int16_t *from_input, *old_cell;
+    const int32_t *from_state;
+    int8_t *hidden;
+    int16_t *cell;
+} int_lstm_row;
+
 typedef struct integer_kernels {
     int panel_width; /* columns */
     void (*gather)(const int_windows *windows);
     void (*gemm)(const int_gemm_block *block);
     void (*depthwise)(const int_depthwise_block *block);
     void (*pool)(const int_pool_row *row);
+    void (*lstm)(const int_lstm_row *row);
     /* These three do elements `first` to `end` of whole arrays. */
     void (*binary)(const int_binary *b, int64_t first, int64_t end);
     void (*quantize)(const int_quantizer *q, const float *in, void *out, int64_t first,

@@ -4,13 +4,9 @@
 
 enum { TILE_PIXELS = 2 * INT_PIXEL_GRAIN };
 
-ALWAYS_INLINE vec_i16 pair_up(vec_i32 first, vec_i32 second) {
-    return (vec_i16)((vec_u32)(first & 0xFFFF) | (vec_u32)second << 16);
-}
-
 ALWAYS_INLINE vec_i16 load_pairs(int_type type, const void *first, const void *second,
                                  int16_t zero_point) {
-    return (type == INT_I16 ? pair_up(vec_shorts_to_ints(first), vec_shorts_to_ints(second))
+    return (type == INT_I16 ? vec_pair_up(vec_shorts_to_ints(first), vec_shorts_to_ints(second))
                             : vec_bytes_to_pairs(type, first, second)) -
            zero_point;
 }
@@ -21,7 +17,7 @@ ALWAYS_INLINE void stage_edge(int_type type, const int_depthwise_block *d, int64
     const int_array image = d->image;
     const int64_t next = x + d->x.dilation, columns = d->columns;
     const bool has_first = x >= 0 && x < d->x.input, has_second = next >= 0 && next < d->x.input;
-    const vec_i16 mask = pair_up(vec_splat_int(-has_first), vec_splat_int(-has_second));
+    const vec_i16 mask = vec_pair_up(vec_splat_int(-has_first), vec_splat_int(-has_second));
     const int64_t first = line + (has_first ? x : 0) * d->channels;
     const int64_t second = line + (has_second ? next : 0) * d->channels;
     for (int64_t c = 0; c < columns; c += VEC_LANES, to += to_step) {
@@ -62,7 +58,8 @@ ALWAYS_INLINE void stage_plane(int_type type, const int_depthwise_block *d, int6
     }
 }
 
-static void stage_row(const int_depthwise_block *d, int64_t row, vec_i16 *to) {
+static __attribute__((noinline)) void stage_row(const int_depthwise_block *d, int64_t row,
+                                                vec_i16 *to) {
     const kernel_axis *x = &d->x;
     const int64_t length = d->pixels + d->ring.overhang;
     for (int64_t plane = 0; plane < d->ring.planes; plane++, to += d->ring.plane_length) {
@@ -78,22 +75,25 @@ static void stage_row(const int_depthwise_block *d, int64_t row, vec_i16 *to) {
 /* What one output row reads: for each pair of taps inside the image, a place in the ring. */
 typedef struct {
     int64_t count, first; /* the first is an index into the filter's pairs */
-    int32_t places[INT_SAFE_DEPTH];
+    int64_t places[INT_SAFE_DEPTH]; /* in bytes */
 } tap_list;
 
-ALWAYS_INLINE void tile(const tap_list *taps, const vec_i16 *ring, const vec_i16 *w, vec_i32 start,
-                        int pixels, vec_i32 *out) {
+/* Gives where the next tile's sums go. */
+ALWAYS_INLINE vec_i32 *tile(const tap_list *taps, const char *ring, const vec_i16 *w, vec_i32 start,
+                            int pixels, vec_i32 *out) {
     vec_i32 sums[TILE_PIXELS];
     VEC_FOR(i, pixels) sums[i] = start;
     for (int64_t t = 0; t < taps->count; t++) {
-        const vec_i16 *x = ring + taps->places[t];
+        const vec_i16 *x = (const vec_i16 *)(ring + taps->places[t]);
         VEC_FOR(i, pixels) sums[i] = vec_dot_pairs(sums[i], x[i], w[2 * t]);
     }
     VEC_FOR(i, pixels) out[2 * i] = sums[i];
+    return out + 2 * pixels;
 }
 
-static void sum_row(const int_depthwise_block *d, const tap_list *taps, const vec_i16 *ring,
-                    const vec_i16 *weights, int64_t row) {
+static __attribute__((noinline)) void sum_row(const int_depthwise_block *d, const tap_list *taps,
+                                              const vec_i16 *ring, const vec_i16 *weights,
+                                              int64_t row) {
     const int64_t pairs = d->y.window * ((d->x.window + 1) / 2), pixels = d->pixels;
     const int64_t vector_step = d->ring.planes * d->ring.plane_length;
     int_results to = d->results;
@@ -105,11 +105,11 @@ static void sum_row(const int_depthwise_block *d, const tap_list *taps, const ve
         s.columns = int_min(left, INT_PANEL);
         for (int j = 0; j * VEC_LANES < s.columns; j++, ring += vector_step) {
             const vec_i32 start = vec_load_ints(to.finish->start + to.column + j * VEC_LANES);
-            int64_t x = 0;
-            for (; x + INT_PIXEL_GRAIN < pixels; x += TILE_PIXELS)
-                tile(taps, ring + x, weights + j, start, TILE_PIXELS, &s.sums[x][j]);
-            if (x < pixels)
-                tile(taps, ring + x, weights + j, start, INT_PIXEL_GRAIN, &s.sums[x][j]);
+            const vec_i16 *x = ring, *end = ring + pixels;
+            vec_i32 *out = (vec_i32 *)s.sums + j;
+            for (; end - x > INT_PIXEL_GRAIN; x += TILE_PIXELS)
+                out = tile(taps, (const char *)x, weights + j, start, TILE_PIXELS, out);
+            if (x < end) tile(taps, (const char *)x, weights + j, start, INT_PIXEL_GRAIN, out);
         }
         VEC_NAME(int_finish)(&s, &to);
         to.column += INT_PANEL, weights += 2 * pairs;
@@ -123,11 +123,10 @@ void VEC_NAME(int_depthwise)(const int_depthwise_block *d) {
     vec_i16 *ring = d->room, *weights = ring + r->rows * row_size;
     widen_pairs(d->filter.panels, d->filter.zero_point, panels * d->y.window * across, weights);
 
-    int32_t in_row[INT_SAFE_DEPTH];
+    int64_t in_row[INT_SAFE_DEPTH];
     for (int64_t k = 0; k < across; k++) {
         int64_t plane = k % r->planes;
-        in_row[k] =
-            (int32_t)(plane * r->plane_length + 2 * (k - plane) * d->x.dilation / d->x.stride);
+        in_row[k] = plane * r->plane_length + 2 * (k - plane) * d->x.dilation / d->x.stride;
     }
     tap_list taps;
     int64_t staged = 0; /* rows before this are in the ring, or not needed */
@@ -141,7 +140,7 @@ void VEC_NAME(int_depthwise)(const int_depthwise_block *d) {
         for (int64_t i = down.first; i < down.end; i++) {
             int64_t slot = (down.origin + i * d->y.dilation) % r->rows * row_size;
             for (int64_t k = 0; k < across; k++)
-                taps.places[taps.count++] = (int32_t)slot + in_row[k];
+                taps.places[taps.count++] = (slot + in_row[k]) * VEC_BYTES;
         }
         sum_row(d, &taps, ring, weights, row);
     }

@@ -6,6 +6,7 @@ const integer_kernels VEC_NAME(integer_kernels) = {
     .gemm = VEC_NAME(int_gemm),
     .depthwise = VEC_NAME(int_depthwise),
     .pool = VEC_NAME(int_pool),
+    .lstm = VEC_NAME(int_lstm),
     .binary = VEC_NAME(int_binary),
     .quantize = VEC_NAME(int_quantize),
     .dequantize = VEC_NAME(int_dequantize),

@@ -4,20 +4,23 @@
 
 enum { TILE_ROWS = 6, SLICE_PAIRS = INT_SAFE_DEPTH / 2, UNROLL = 2 };
 
+/* Tiles, one below the other. */
 typedef struct {
     const int16_t *a;
-    int64_t a_step, pairs;
+    int64_t a_step, pairs, tiles;
     const void *w;
-    const int32_t *start; /* the first row's sums so far */
-    int64_t start_step;
+    const char *ahead; /* the next slice, to prefetch */
+    const int32_t *start; /* what every row starts from; NULL to add to its sums */
     vec_i32 (*sums)[2];
-} tile_args;
+} tile_stack;
 
 ALWAYS_INLINE void multiply_add(vec_i32 sums[][2], int rows, int vectors, int_type type,
                                 const int16_t *const *a, const char *w, int64_t pair) {
     vec_i16 weights[2];
-    VEC_FOR(j, vectors)
+    VEC_FOR(j, vectors) {
         weights[j] = vec_load_shorts(type, w + (2 * pair + j) * VEC_SHORTS * int_type_size(type));
+        VEC_IN_REGISTER(weights[j]);
+    }
     VEC_FOR(i, rows) {
         int32_t two;
         memcpy(&two, a[i] + 2 * pair, sizeof two);
@@ -27,27 +30,38 @@ ALWAYS_INLINE void multiply_add(vec_i32 sums[][2], int rows, int vectors, int_ty
 }
 
 /* `type` is that of the weights. */
-ALWAYS_INLINE void tile(const tile_args *t, int rows, int vectors, int_type type) {
+ALWAYS_INLINE void run_tiles(tile_stack t, int rows, int vectors, int_type type) {
     const int16_t *a[TILE_ROWS];
-    vec_i32 sums[TILE_ROWS][2];
-    VEC_FOR(i, rows) {
-        a[i] = t->a + i * t->a_step;
-        VEC_FOR(j, vectors)
-            sums[i][j] = vec_load_ints(t->start + i * t->start_step + j * VEC_LANES);
+    VEC_FOR(i, rows) a[i] = t.a + i * t.a_step;
+    for (int64_t tile = 0; tile < t.tiles; tile++, t.sums += rows) {
+        for (int64_t line = 8 * tile;
+             rows == TILE_ROWS && line < int_min(8 * tile + 8, t.pairs * INT_PANEL / 32); line++)
+            __builtin_prefetch(t.ahead + 64 * line, 0, 2);
+        vec_i32 sums[TILE_ROWS][2];
+        if (t.start) {
+            VEC_FOR(i, rows)
+                VEC_FOR(j, vectors) sums[i][j] = vec_load_ints(t.start + j * VEC_LANES);
+        } else {
+            VEC_FOR(i, rows)
+                VEC_FOR(j, vectors) sums[i][j] = t.sums[i][j];
+        }
+        int64_t pair = 0;
+        for (; pair + UNROLL <= t.pairs; pair += UNROLL) {
+            if (type == INT_I8) __builtin_prefetch((const char *)t.w + 2 * pair * INT_PANEL + 1024);
+            VEC_FOR(u, UNROLL) multiply_add(sums, rows, vectors, type, a, t.w, pair + u);
+        }
+        if (pair < t.pairs) multiply_add(sums, rows, vectors, type, a, t.w, pair);
+        VEC_FOR(i, rows) {
+            VEC_FOR(j, vectors) t.sums[i][j] = sums[i][j];
+            a[i] += rows * t.a_step;
+        }
     }
-    int64_t pair = 0;
-    for (; pair + UNROLL <= t->pairs; pair += UNROLL)
-        VEC_FOR(u, UNROLL) multiply_add(sums, rows, vectors, type, a, t->w, pair + u);
-    if (pair < t->pairs) multiply_add(sums, rows, vectors, type, a, t->w, pair);
-    vec_i32(*out)[2] = t->sums;
-    VEC_FOR(i, rows)
-        VEC_FOR(j, vectors) out[i][j] = sums[i][j];
 }
 
 /* A function for each shape of tile, so that each gets the registers to itself. */
-typedef void tile_function(const tile_args *t);
+typedef void tile_function(const tile_stack *t);
 #define TILE(name, rows, vectors, type) \
-    static void name(const tile_args *t) { tile(t, rows, vectors, type); }
+    static void name(const tile_stack *t) { run_tiles(*t, rows, vectors, type); }
 #define TILES(rows) TILE(narrow_##rows, rows, 1, INT_I16) TILE(full_##rows, rows, 2, INT_I16)
 
 /* clang-format off */
@@ -59,7 +73,7 @@ static tile_function *const narrow[] = {narrow_1, narrow_2, narrow_3, narrow_4, 
 static tile_function *const full[] = {full_1, full_2, full_3, full_4, full_5, full_6};
 static tile_function *const direct[] = {direct_1, direct_2, direct_3};
 
-static void add_slice(const int_gemm_block *g, tile_args t, int64_t columns) {
+static void add_slice(const int_gemm_block *g, tile_stack t, int64_t columns) {
     /* A few rows would not repay a widened copy. */
     if (g->rows <= (int64_t)COUNT_OF(direct) && !g->filter.zero_point) {
         direct[g->rows - 1](&t);
@@ -69,11 +83,11 @@ static void add_slice(const int_gemm_block *g, tile_args t, int64_t columns) {
     widen_pairs(t.w, g->filter.zero_point, t.pairs, weights);
     t.w = weights;
     tile_function *const *shapes = columns > VEC_LANES ? full : narrow;
-    for (int64_t left = g->rows; left > TILE_ROWS; left -= TILE_ROWS) {
-        shapes[TILE_ROWS - 1](&t);
-        t.a += TILE_ROWS * t.a_step, t.start += TILE_ROWS * t.start_step, t.sums += TILE_ROWS;
-    }
-    shapes[(g->rows - 1) % TILE_ROWS](&t);
+    const int64_t rest = g->rows % TILE_ROWS, whole = g->rows - rest;
+    t.tiles = whole / TILE_ROWS;
+    if (whole) shapes[TILE_ROWS - 1](&t);
+    t.a += whole * t.a_step, t.sums += whole, t.tiles = 1;
+    if (rest) shapes[rest - 1](&t);
 }
 
 static void carry(int_panel_sums *s, int64_t totals[][INT_PANEL]) {
@@ -94,13 +108,13 @@ void VEC_NAME(int_gemm)(const int_gemm_block *g) {
     s.rows = g->rows;
     for (int64_t left = g->columns; left > 0; left -= INT_PANEL, to.column += INT_PANEL) {
         s.columns = int_min(left, INT_PANEL), s.carried = NULL;
-        tile_args t = {g->a, g->depth, .start = to.finish->start + to.column, .sums = s.sums};
+        tile_stack t = {.a_step = g->depth, .tiles = 1, .sums = s.sums};
         for (int64_t done = 0; done < pairs; done += SLICE_PAIRS) {
             if (done && wide) carry(&s, totals);
-            else if (done) t.start = (const int32_t *)s.sums, t.start_step = INT_PANEL;
+            t.start = done && !wide ? NULL : to.finish->start + to.column;
             t.a = g->a + 2 * done, t.w = w, t.pairs = int_min(pairs - done, SLICE_PAIRS);
+            t.ahead = (const char *)(w += t.pairs * 2 * INT_PANEL);
             add_slice(g, t, s.columns);
-            w += t.pairs * 2 * INT_PANEL;
         }
         VEC_NAME(int_finish)(&s, &to);
     }

@@ -9,6 +9,11 @@ typedef int16_t vec_i16 __attribute__((vector_size(sizeof(vec_f32))));
 
 enum { VEC_SHORTS = 2 * VEC_LANES, VEC_BYTES = 4 * VEC_LANES };
 
+/* The low halves of two vectors' lanes, in turn. */
+ALWAYS_INLINE vec_i16 vec_pair_up(vec_i32 first, vec_i32 second) {
+    return (vec_i16)((vec_u32)(first & 0xFFFF) | (vec_u32)second << 16);
+}
+
 /* Each widens bytes of this type: VEC_SHORTS of them; VEC_LANES; and VEC_LANES from each of two
  * places, in turn. */
 ALWAYS_INLINE vec_i16 vec_bytes_to_shorts(int_type type, const void *from);
@@ -31,10 +36,19 @@ ALWAYS_INLINE vec_i32 vec_min_ints(vec_i32 a, vec_i32 b);
 /* table[index], for 256 bytes. */
 ALWAYS_INLINE vec_u8 vec_look_up(const uint8_t *table, vec_u8 index);
 
-#if defined(VEC_TARGET_AVX2)
+#if defined(VEC_TARGET_AVX512)
+#include "kernels/vector/vec_int_avx512.h"
+#elif defined(VEC_TARGET_NEON)
+#include "kernels/vector/vec_int_neon.h"
+#elif defined(VEC_TARGET_AVX2)
 #include "kernels/vector/vec_int_avx2.h"
 #else
 #include "kernels/vector/vec_int_portable.h"
+#endif
+
+/* Stops a compiler that is short of registers from loading a vector again for each use. */
+#ifndef VEC_IN_REGISTER
+#define VEC_IN_REGISTER(v) (void)0
 #endif
 
 ALWAYS_INLINE vec_i32 vec_splat_int(int32_t x) { return (vec_i32){0} + x; }

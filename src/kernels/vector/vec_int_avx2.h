@@ -2,6 +2,8 @@
 
 #include <immintrin.h>
 
+#define VEC_IN_REGISTER(v) __asm__("" : "+x"(v))
+
 ALWAYS_INLINE vec_i16 widen_bytes(int_type type, __m128i bytes) {
     return (vec_i16)(type == INT_I8 ? _mm256_cvtepi8_epi16(bytes) : _mm256_cvtepu8_epi16(bytes));
 }
@@ -23,10 +25,9 @@ ALWAYS_INLINE vec_i32 vec_shorts_to_ints(const void *from) {
     return (vec_i32)_mm256_cvtepi16_epi32(_mm_loadu_si128(from));
 }
 
-/* The empty asm stops the compiler from regrouping a tile's sums, which spills them. */
+/* With an intrinsic for the sum, GCC moves a tile's sums between registers. */
 ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b) {
-    sums = (vec_i32)_mm256_add_epi32((__m256i)sums, _mm256_madd_epi16((__m256i)a, (__m256i)b));
-    __asm__("" : "+x"(sums));
+    __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(_mm256_madd_epi16((__m256i)a, (__m256i)b)));
     return sums;
 }
 

@@ -31,6 +31,14 @@ static tufa_status *cell_shape(const op_types *t) {
     return NULL;
 }
 
+lite_cell_numbers lite_cell_numbers_of(const lite_lstm_cell_attrs *a) {
+    lite_cell_numbers n = {.clip =
+                               (int32_t)fminf(fmaxf(a->cell_clip / a->cell_scale, 0), INT16_MAX),
+                           .to_hidden = fixed_multiplier_of((float)(0x1p-30 / a->hidden.scale))};
+    cell_integer_bits(a, &n.bits);
+    return n;
+}
+
 static int32_t gate_at(const op_call *call, int64_t i) {
     const int16_t *from_input = call->in[0].data;
     const int32_t *from_state = call->in[1].data;
@@ -43,10 +51,7 @@ static tufa_status *cell_eval(op_call *call) {
     const int16_t *old_cell = call->in[2].data;
     int8_t *hidden = call->out[0].data;
     int16_t *cell = call->out[1].data;
-    int bits;
-    cell_integer_bits(a, &bits);
-    int32_t clip = (int32_t)fminf(fmaxf(a->cell_clip / a->cell_scale, 0), INT16_MAX);
-    fixed_multiplier to_hidden = fixed_multiplier_of((float)(0x1p-30 / a->hidden.scale));
+    const lite_cell_numbers n = lite_cell_numbers_of(a);
 
     for (int64_t row = 0; row < call->in[2].shape.dims[0]; row++)
         for (int64_t i = 0, at = (row + 1) * width - 3 * units; i < units; i++, at++) {
@@ -57,11 +62,11 @@ static tufa_status *cell_eval(op_call *call) {
             int32_t candidate = fixed_tanh(gate_at(call, at + units), GATE_BITS);
             int32_t emit = fixed_logistic(gate_at(call, at + 2 * units), GATE_BITS);
             int32_t c = fixed_saturate(fixed_shift_right(forget * *old_cell++, 15) +
-                                           fixed_shift_right(admit * candidate, 15 + bits),
+                                           fixed_shift_right(admit * candidate, 15 + n.bits),
                                        16);
-            if (clip) c = (int32_t)int_clamp(c, -clip, clip);
+            if (n.clip) c = (int32_t)int_clamp(c, -n.clip, n.clip);
             *cell++ = (int16_t)c;
-            int32_t h = fixed_scale(emit * fixed_tanh(c, bits), to_hidden);
+            int32_t h = fixed_scale(emit * fixed_tanh(c, n.bits), n.to_hidden);
             *hidden++ = (int8_t)fixed_saturate(h + a->hidden.zero_point, 8);
         }
     return NULL;

@@ -10,3 +10,12 @@ typedef struct {
     float cell_clip; /* 0 for none */
     lite_quant hidden;
 } lite_lstm_cell_attrs;
+
+/* The attributes in fixed point. */
+typedef struct {
+    int bits; /* integer bits of the cell */
+    int32_t clip; /* 0 for none */
+    fixed_multiplier to_hidden;
+} lite_cell_numbers;
+
+lite_cell_numbers lite_cell_numbers_of(const lite_lstm_cell_attrs *a);

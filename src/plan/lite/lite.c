@@ -13,6 +13,7 @@ static const struct {
     {&op_lite_depthwise_conv2d, lower_lite_depthwise},
     {&op_lite_pool, lower_lite_pool},
     {&op_lite_reduce, lower_lite_reduce},
+    {&op_lite_lstm_cell, lower_lite_lstm_cell},
     {&op_lite_binary, lower_lite_binary},
     {&op_lite_unary, lower_lite_unary},
     {&op_lite_quantize, lower_lite_conversion},

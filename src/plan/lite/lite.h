@@ -12,6 +12,7 @@ tufa_status *lower_lite_conv(planner *p, const ir_op *op);
 tufa_status *lower_lite_depthwise(planner *p, const ir_op *op);
 tufa_status *lower_lite_pool(planner *p, const ir_op *op);
 tufa_status *lower_lite_reduce(planner *p, const ir_op *op);
+tufa_status *lower_lite_lstm_cell(planner *p, const ir_op *op);
 tufa_status *lower_lite_binary(planner *p, const ir_op *op);
 tufa_status *lower_lite_unary(planner *p, const ir_op *op);
 tufa_status *lower_lite_conversion(planner *p, const ir_op *op);
