@@ -24,16 +24,20 @@ typedef struct {
     float *c;
     int64_t c_step;
     kernel_finish finish;
+    /* Whether a few rows stay in L1 while the panels pass, which suits small weights, or a panel
+     * while the rows do. */
+    bool rows_first;
+    bool is_far; /* the output is unlikely to be in cache */
 } gemm_block;
 
 typedef struct {
     int64_t input, output, window, stride, dilation, pad_before;
 } kernel_axis;
 
-/* Part of one output row, for a window that slides over one channels-last image. */
+/* The same part of some output rows, for a window that slides over one channels-last image. */
 typedef struct {
     kernel_axis y, x;
-    int64_t channels, row, first_pixel, end_pixel;
+    int64_t channels, first_row, end_row, first_pixel, end_pixel;
     int64_t image_step, out_step; /* between pixels */
     const float *image;
     const float *filter; /* [y.window, x.window, channels]; pools have none */

@@ -1,11 +1,13 @@
 #include "plan/gemm.h"
 
+
 enum {
     ROW_GRAIN = 6, /* whole tiles, for the widest kernels */
     FEWEST_ROWS = 4 * ROW_GRAIN,
     ENOUGH_ROWS = 11 * ROW_GRAIN, /* to pay for bringing a panel of weights into cache */
     MOST_ROWS = 32 * ROW_GRAIN,
-    BLOCK_FLOATS = 48 << 10, /* of the left operand, and of the output: each a share of L2 */
+    FAR_FLOATS = 128 << 10, /* of output, which L2 then cannot hold */
+BLOCK_FLOATS = 48 << 10, /* of the left operand, and of the output: each a share of L2 */
 
 };
 
@@ -15,6 +17,7 @@ typedef struct {
     void (*kernel)(const gemm_block *block);
     int64_t products, rows, block_rows, block_columns, row_blocks, column_blocks;
     bool columns_first; /* so that each thread reads its own part of the weights */
+    bool rows_first, is_far;
     plan_band band;
 } gemm_step;
 
@@ -39,6 +42,7 @@ typedef struct {
     const float *a;
     float *out; /* of the whole batch */
     int64_t matrix, row, column;
+bool in_window; /* the output is a band that stays in cache */
 } gemm_product;
 
 static gemm_product product_at(const gemm_step *g, const float *a, float *out, int64_t index) {
@@ -72,6 +76,7 @@ static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_pr
         .c = product->out + area.row * s->epilogue.step + area.column,
         .c_step = s->epilogue.step,
         .finish = epilogue_finish(&s->epilogue, frame, area.row, area.column),
+        .rows_first = g->rows_first && !product->in_window, .is_far = g->is_far && !product->in_window,
     });
     epilogue_run_rest(&s->epilogue, frame, product->out, area);
 }
@@ -97,7 +102,8 @@ static void band_work(const void *args, const plan_frame *frame, const void *in,
     const int64_t rows = made.end - made.first, parts = int_ceil_div(rows, MOST_ROWS);
     for (int64_t part = 0; part < parts; part++)
         for (int64_t index = 0; index < g->products; index++) {
-            const gemm_product product = product_at(g, in, out, index);
+            gemm_product product = product_at(g, in, out, index);
+product.in_window = out != frame->memory[g->spec.epilogue.out];
             const row_span span = {made.first + rows * part / parts,
                                    made.first + rows * (part + 1) / parts};
             run_block(g, frame, &product, span, 0, g->spec.packing.columns);
@@ -175,6 +181,9 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     double cycles = weights * (double)int_max(g->rows, 3) / GEMM_MACS_PER_CYCLE +
                     results * (0.25 + spec->epilogue.rest.cycles);
     choose_blocks(g, plan_task_count(p, cycles));
+    g->rows_first =
+        g->block_columns * spec->packing.depth <= BLOCK_FLOATS && !g->columns_first;
+    g->is_far = results > FAR_FLOATS;
     return plan_add_step(p, (plan_step){op, thin ? "dot" : "gemm", g, gemm_work,
                                         g->products * g->row_blocks * g->column_blocks,
                                         .cycles = cycles,

@@ -6,49 +6,59 @@
 #include "plan/gemm.h"
 #include "plan/lower.h"
 
-enum { SPAN = 112 }; /* pixels: whole tiles of the depthwise kernel */
+enum {
+    SPAN = 112, /* pixels: whole tiles of the depthwise kernel */
+    BLOCK_FLOATS = 32 << 10, /* of output, which the rest of the epilogue should find in L2 */
+};
 
 typedef struct {
     void (*kernel)(const window_rows *rows);
     window_rows rows; /* the geometry */
     int64_t image_size, height, width; /* floats in one input; pixels of one output */
+    int64_t lines_at_once;
     plan_ref image, filter;
     plan_epilogue epilogue;
     plan_band band;
 } window_step;
 
-static void run_span(const window_step *s, const plan_frame *frame, const float *in, float *out,
-                     int64_t line, row_span pixels) {
-    const int64_t image = line / s->height, corner = image * s->height * s->width;
+/* The same pixels of lines that are counted through the batch. Several lines must be whole. */
+static void run_lines(const window_step *s, const plan_frame *frame, const float *in, float *out,
+                      row_span lines, row_span pixels) {
     window_rows r = s->rows;
     r.filter = frame->memory[s->filter];
-    r.row = line % s->height;
     r.first_pixel = pixels.first;
     r.end_pixel = pixels.end;
-    r.image = in + image * s->image_size;
-    r.out = out + corner * r.out_step;
-    r.finish = epilogue_finish(&s->epilogue, frame, corner, 0);
-    s->kernel(&r);
-    epilogue_run_rest(
-        &s->epilogue, frame, out,
-        (map_area){line * s->width + pixels.first, pixels.end - pixels.first, 0, r.channels});
+    for (int64_t line = lines.first, count; line < lines.end; line += count) {
+        const int64_t image = line / s->height, corner = image * s->height * s->width;
+        r.first_row = line % s->height;
+        count = int_min(int_min(lines.end - line, s->height - r.first_row), s->lines_at_once);
+        r.end_row = r.first_row + count;
+        r.image = in + image * s->image_size;
+        r.out = out + corner * r.out_step;
+        r.finish = epilogue_finish(&s->epilogue, frame, corner, 0);
+        s->kernel(&r);
+        epilogue_run_rest(&s->epilogue, frame, out,
+                          (map_area){line * s->width + pixels.first,
+                                     count * (pixels.end - pixels.first), 0, r.channels});
+    }
 }
 
 static void window_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const window_step *s = args;
     const int64_t spans = int_ceil_div(s->width, SPAN);
-    for (int64_t unit = first; unit < end; unit++) {
-        const int64_t pixel = unit % spans * SPAN;
-        run_span(s, frame, frame->memory[s->image], frame->memory[s->epilogue.out], unit / spans,
-                 (row_span){pixel, int_min(pixel + SPAN, s->width)});
+    for (int64_t unit = first, count = spans == 1 ? end - first : 1; unit < end; unit += count) {
+        const int64_t line = unit / spans, pixel = unit % spans * SPAN;
+        run_lines(s, frame, frame->memory[s->image], frame->memory[s->epilogue.out],
+                  (row_span){line, line + count},
+                  (row_span){pixel, int_min(pixel + SPAN, s->width)});
     }
 }
 
 static void band_work(const void *args, const plan_frame *frame, const void *in, void *out,
                       row_span made) {
     const window_step *s = args;
-    for (int64_t line = made.first / s->width; line < made.end / s->width; line++)
-        run_span(s, frame, in, out, line, (row_span){0, s->width});
+    run_lines(s, frame, in, out, (row_span){made.first / s->width, made.end / s->width},
+              (row_span){0, s->width});
 }
 
 /* Pixels from line `top` of one image to before line `bottom` of the same or a later one. */
@@ -95,6 +105,7 @@ static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, wind
     const tensor_shape *out = &op->out->type.shape;
     TRY(epilogue_plan(p, op, chain, &s->epilogue));
     s->rows.out_step = s->epilogue.step;
+    s->lines_at_once = int_max(BLOCK_FLOATS / (s->width * s->rows.channels), 1);
     s->band = (plan_band){s->image,
                           s->epilogue.out,
                           s->rows.image_step * (int64_t)sizeof(float),

@@ -7,7 +7,7 @@
 enum { TILE = 7, WIDEST_SLIDING = 7, PART = 4 }; /* 7 divides the maps of most image classifiers */
 
 typedef struct {
-    int64_t pixel; /* the first of the output */
+    int64_t row, pixel; /* the first of the output */
     tap_range rows; /* of the window */
 } tile_place;
 
@@ -17,12 +17,16 @@ ALWAYS_INLINE void slide(const window_rows *d, vec_f32 *sums, const float *line,
     const int64_t channels = d->channels;
     vec_f32 weights[WIDEST_SLIDING];
     VEC_FOR(k, window) weights[k] = vec_load(filter + k * channels);
+    const float *next = line + origin * d->image_step;
     VEC_FOR(i, (TILE - 1) * stride + window) {
+        VEC_OPAQUE(next);
+        const float *pixel = next;
+        next += d->image_step;
         if (!inside && (uint64_t)(origin + i) >= (uint64_t)d->x.input) continue;
-        vec_f32 x = vec_load(line + (origin + i) * d->image_step);
+        vec_f32 x = vec_load(pixel);
         VEC_FOR(k, window) {
             if (i >= k && (i - k) % stride == 0 && (i - k) / stride < TILE)
-                sums[(i - k) / stride] = vec_fma(x, weights[k], sums[(i - k) / stride]);
+                vec_accumulate(&sums[(i - k) / stride], x, weights[k]);
         }
     }
 }
@@ -69,7 +73,7 @@ ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int wi
             else if (stride) slide_in_parts(d, sums, line, filter, origin, stride, inside);
             else gather(d, sums, line, filter, origin, lanes);
         }
-        int64_t offset = (d->row * d->x.output + at->pixel) * d->out_step + c;
+        int64_t offset = (at->row * d->x.output + at->pixel) * d->out_step + c;
         if (inside || pixels >= TILE) {
             finish_column(&d->finish, sums, TILE, c, lanes, d->out, offset, d->out_step);
             continue;
@@ -95,7 +99,7 @@ typedef void tiles_function(const window_rows *d, const tile_place *at);
     { window, stride, inside_##window##_##stride, edge_##window##_##stride }
 
 /* clang-format off */
-SLIDING(3, 1) SLIDING(3, 2) SLIDING(5, 1) SLIDING(5, 2) SLIDING(7, 1) SLIDING(0, 1) SLIDING(0, 2)
+ SLIDING(5, 1) SLIDING(5, 2) SLIDING(7, 1) SLIDING(0, 1) SLIDING(0, 2)
 
 static void any_window(const window_rows *d, const tile_place *at) { tiles(d, at, 0, 0, false); }
 /* clang-format on */
@@ -106,8 +110,7 @@ typedef struct {
 } variant;
 
 static variant choose(const window_rows *d) {
-    static const variant sliding[] = {ROW(3, 1), ROW(3, 2), ROW(5, 1), ROW(5, 2),
-                                      ROW(7, 1), ROW(0, 1), ROW(0, 2)};
+    static const variant sliding[] = {ROW(5, 1), ROW(5, 2), ROW(7, 1), ROW(0, 1), ROW(0, 2)};
     for (size_t i = 0; i < COUNT_OF(sliding) && d->x.dilation == 1 && d->channels >= VEC_LANES; i++)
         if ((!sliding[i].window || sliding[i].window == d->x.window) &&
             sliding[i].stride == d->x.stride)
@@ -116,9 +119,11 @@ static variant choose(const window_rows *d) {
 }
 
 void VEC_NAME(kernel_depthwise)(const window_rows *d) {
-    variant chosen = choose(d);
-    tile_place at = {d->first_pixel, taps_inside(&d->y, d->row)};
-    for (; at.pixel < d->end_pixel; at.pixel += TILE) {
+    if (VEC_NAME(kernel_depthwise_narrow)(d)) return;
+    const variant chosen = choose(d);
+    EACH_ROW(row, d)
+    for (tile_place at = {row, d->first_pixel, taps_inside(&d->y, row)}; at.pixel < d->end_pixel;
+         at.pixel += TILE) {
         int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
         bool inside = origin >= 0 && at.pixel + TILE <= d->end_pixel &&
                       origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;

@@ -9,6 +9,7 @@ void VEC_NAME(kernel_winograd_patches)(const winograd_block *block);
 uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd_panel *shared);
 void VEC_NAME(kernel_sum_patches)(const window_rows *rows);
 void VEC_NAME(kernel_depthwise)(const window_rows *d);
+bool VEC_NAME(kernel_depthwise_narrow)(const window_rows *d); /* false if it does not apply */
 void VEC_NAME(kernel_max_pool)(const window_rows *rows);
 void VEC_NAME(kernel_average_pool)(const window_rows *rows);
 void VEC_NAME(kernel_map)(map_function function, const map_block *block);

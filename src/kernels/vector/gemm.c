@@ -1,100 +1,115 @@
-/* Matrix products and dense convolutions. One panel of weights stays in cache while tiles of rows
- * pass under it, and the next panel is prefetched meanwhile. */
+/* Matrix products and dense convolutions, in tiles of a few rows by one panel of weights. */
 #include "kernels/vector/entries.h"
 #include "kernels/vector/finish.h"
+#include "kernels/vector/tile.h"
 
 enum {
-    PANEL = GEMM_VECTORS * VEC_LANES,
     MOST_PANELS = 4, /* side by side, when there are too few rows to hide the FMA's latency */
-    UNROLL = 4, /* rows of a panel for each line prefetched */
+    UNROLL = 4, /* rows of a panel for each one prefetched */
 };
 
-typedef vec_f32 tile_sums[MOST_PANELS * GEMM_VECTORS][GEMM_ROWS];
-
-typedef struct {
-    int64_t row, column;
-    const float *ahead; /* 1/UNROLL of a panel, to prefetch */
-} tile_place;
-
-ALWAYS_INLINE void multiply_add(tile_sums sums, int rows, int vectors, const float *const *a,
+ALWAYS_INLINE void multiply_add(vec_f32 *sums, int rows, int vectors, const float *const *a,
                                 int64_t k, const float *w, int64_t panel_size) {
     vec_f32 weights[MOST_PANELS * GEMM_VECTORS];
     VEC_FOR(j, vectors)
         weights[j] = vec_load(w + j / GEMM_VECTORS * panel_size + j % GEMM_VECTORS * VEC_LANES);
     VEC_FOR(i, rows) {
         vec_f32 x = vec_splat(a[i][k]);
-        VEC_FOR(j, vectors) sums[j][i] = vec_fma(x, weights[j], sums[j][i]);
+        VEC_FOR(j, vectors) vec_accumulate(&sums[j * rows + i], x, weights[j]);
     }
 }
 
-ALWAYS_INLINE void tile(const gemm_block *g, tile_place at, int rows, int vectors) {
-    const int64_t depth = g->depth, panel_size = g->tap_count * depth * PANEL;
-    const float *w = g->w + at.column / PANEL * panel_size, *ahead = at.ahead, *a[GEMM_ROWS];
-    tile_sums sums;
-    VEC_FOR(j, vectors)
-        VEC_FOR(i, rows) sums[j][i] = vec_splat(0);
-    VEC_FOR(i, rows) a[i] = g->a[at.row + i];
+ALWAYS_INLINE void tile(const gemm_block *g, int64_t row, int64_t column, const float *w,
+                        const float *ahead, int rows, int vectors) {
+    const int64_t panel_size = g->tap_count * g->depth * PANEL;
+    const float *a[GEMM_ROWS];
+    vec_f32 sums[MOST_PANELS * GEMM_VECTORS * GEMM_ROWS];
+    VEC_FOR(i, rows * vectors) sums[i] = vec_splat(0);
+    VEC_FOR(i, rows) a[i] = g->a[row + i];
 
-    for (const int64_t *tap = g->taps; tap < g->taps + g->tap_count; tap++) {
+    const int64_t *tap = g->taps;
+    do {
         int64_t k = *tap;
-        const int64_t end = k + depth;
+        const int64_t end = k + g->depth;
         for (; k + UNROLL <= end; k += UNROLL, w += UNROLL * PANEL, ahead += PANEL) {
-            __builtin_prefetch(ahead, 0, 2);
+            tile_prefetch(ahead);
             VEC_FOR(u, UNROLL)
                 multiply_add(sums, rows, vectors, a, k + u, w + u * PANEL, panel_size);
+            VEC_OPAQUE(k);
         }
-        for (; k < end; k++, w += PANEL) multiply_add(sums, rows, vectors, a, k, w, panel_size);
-    }
+        for (; k < end; k++, w += PANEL) {
+            multiply_add(sums, rows, vectors, a, k, w, panel_size);
+            VEC_OPAQUE(k);
+        }
+    } while (++tap < g->taps + g->tap_count);
 
-    VEC_FOR(j, vectors) {
-        int64_t column = at.column + j * VEC_LANES, offset = at.row * g->c_step + column;
-        if (j < vectors - 1 || column + VEC_LANES <= g->columns)
-            finish_column(&g->finish, sums[j], rows, column, VEC_LANES, g->c, offset, g->c_step);
-        else
-            finish_column(&g->finish, sums[j], rows, column, (int)(g->columns - column) % VEC_LANES,
-                          g->c, offset, g->c_step);
-    }
+    const int64_t offset = row * g->c_step + column,
+                  last = g->columns - column - (vectors - 1) * VEC_LANES;
+    if (last >= VEC_LANES)
+        finish_tile(&g->finish, sums, rows, vectors, column, VEC_LANES, g->c, offset, g->c_step);
+    else
+        finish_tile(&g->finish, sums, rows, vectors, column, (int)(last & (VEC_LANES - 1)), g->c,
+                    offset, g->c_step);
 }
 
 /* A function for each shape of tile, so that each gets the registers to itself. */
-typedef void tile_function(const gemm_block *g, const tile_place *at);
-#define TILE(name, rows, vectors)                                       \
-    static void name(const gemm_block *g, const tile_place *at) {       \
-        tile(g, *at, (rows) < GEMM_ROWS ? (rows) : GEMM_ROWS, vectors); \
+typedef void tile_function(const gemm_block *g, int64_t row, int64_t column, const float *w,
+                           const float *ahead);
+#define TILE(name, rows, vectors)                                                      \
+    static void name(const gemm_block *g, int64_t row, int64_t column, const float *w, \
+                     const float *ahead) {                                             \
+        tile(g, row, column, w, ahead, TILE_HEIGHT(rows), vectors);                    \
     }
-#define TILES(rows) TILE(narrow_##rows, rows, 1) TILE(full_##rows, rows, GEMM_VECTORS)
+#define SHAPES(rows) TILE(narrow_##rows, rows, 1) TILE(full_##rows, rows, GEMM_VECTORS)
+#define NARROW(rows) TILE_ENTRY(rows, narrow_##rows)
+#define FULL(rows) TILE_ENTRY(rows, full_##rows)
 
 /* clang-format off */
-TILES(1) TILES(2) TILES(3) TILES(4) TILES(5) TILES(6)
+EACH_TILE_HEIGHT(SHAPES)
 TILE(wide_1, 1, MOST_PANELS * GEMM_VECTORS)
 TILE(wide_2, 2, MOST_PANELS / 2 * GEMM_VECTORS)
 
-static tile_function *const narrow[] = {narrow_1, narrow_2, narrow_3, narrow_4, narrow_5, narrow_6};
+static tile_function *const narrow[] = {NULL, EACH_TILE_HEIGHT(NARROW)};
 /* clang-format on */
-static tile_function *const full[] = {full_1, full_2, full_3, full_4, full_5, full_6};
-static tile_function *const wide[] = {wide_1, wide_2};
-_Static_assert(GEMM_VECTORS == 2 && GEMM_ROWS <= COUNT_OF(full), "a tile shape is missing");
+static tile_function *const full[] = {NULL, EACH_TILE_HEIGHT(FULL)};
+static tile_function *const wide[] = {NULL, wide_1, wide_2};
+_Static_assert(GEMM_VECTORS == 2, "a tile shape is missing");
+
+/* A tile's lines of the output and the residual arrive while it multiplies. */
+ALWAYS_INLINE void prefetch_output(const gemm_block *g, int64_t row, int64_t column) {
+    const int64_t offset = row * g->c_step + column, step = g->c_step;
+    VEC_FOR(i, GEMM_ROWS) tile_prefetch_near(g->c + offset + i * step);
+    if (g->finish.residual)
+        VEC_FOR(i, GEMM_ROWS) tile_prefetch_near(g->finish.residual + offset + i * step);
+}
+
+/* The first few tiles under a panel each prefetch a part of the next panel. */
+ALWAYS_INLINE void run_tile(const gemm_block *g, int64_t index, int64_t row, int64_t rows,
+                            int64_t column, int64_t depth) {
+    const float *w = g->w + column * depth;
+    if (g->is_far) prefetch_output(g, row, column);
+    (g->columns - column > VEC_LANES ? full : narrow)[rows](
+        g, row, column, w, w + (PANEL + int_min(index, UNROLL - 1) * (PANEL / UNROLL)) * depth);
+}
+
+#define EACH_TILE(t, row, rows, split) \
+    for (int64_t t = 0, row = 0, rows; \
+         rows = (split).height + (t < (split).taller), row < g->rows; t++, row += rows)
 
 void VEC_NAME(kernel_gemm)(const gemm_block *g) {
-    const int64_t panel_size = g->tap_count * g->depth * PANEL;
-    tile_place at = {0, 0, g->w};
-    if (g->rows <= (int64_t)COUNT_OF(wide))
-        for (int64_t width = MOST_PANELS / g->rows * PANEL; at.column + width <= g->columns;
-             at.column += width)
-            wide[g->rows - 1](g, &at);
-
-    /* Rows are shared evenly, since a last tile of one or two would leave the FMA pipes idle. */
-    const int64_t tiles = int_ceil_div(g->rows, GEMM_ROWS);
-    const int64_t height = g->rows / tiles, taller = g->rows % tiles;
-    for (; at.column < g->columns; at.column += PANEL) {
-        tile_function *const *shapes = g->columns - at.column > VEC_LANES ? full : narrow;
-        const float *next_panel = g->w + (at.column / PANEL + 1) * panel_size;
-        at.row = 0;
-        for (int64_t t = 0; t < tiles; t++) {
-            int64_t rows = height + (t < taller);
-            at.ahead = next_panel + int_min(t, UNROLL - 1) * (panel_size / UNROLL);
-            shapes[rows - 1](g, &at);
-            at.row += rows;
-        }
+    const int64_t depth = g->tap_count * g->depth;
+    int64_t first = 0;
+    if (g->rows < (int64_t)COUNT_OF(wide))
+        for (int64_t width = MOST_PANELS / g->rows * PANEL; first + width <= g->columns;
+             first += width)
+            wide[g->rows](g, 0, first, g->w + first * depth, g->w);
+    const tile_split split = tile_split_of(g->rows, GEMM_ROWS);
+    if (g->rows_first) {
+        EACH_TILE(t, row, rows, split)
+        for (int64_t column = first; column < g->columns; column += PANEL)
+            run_tile(g, t, row, rows, column, depth);
+        return;
     }
+    for (int64_t column = first; column < g->columns; column += PANEL)
+        EACH_TILE(t, row, rows, split) run_tile(g, t, row, rows, column, depth);
 }

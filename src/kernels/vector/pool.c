@@ -26,12 +26,12 @@ ALWAYS_INLINE void pool_vectors(const window_rows *p, tap_range ys, tap_range xs
     }
 }
 
-ALWAYS_INLINE void pool(const window_rows *shared, bool average) {
+ALWAYS_INLINE void pool(const window_rows *shared, int64_t row, bool average) {
     const window_rows copy = *shared, *p = &copy; /* which the stores cannot alias */
-    tap_range ys = taps_inside(&p->y, p->row);
+    tap_range ys = taps_inside(&p->y, row);
     for (int64_t pixel = p->first_pixel; pixel < p->end_pixel; pixel++) {
         tap_range xs = taps_inside(&p->x, pixel);
-        int64_t offset = (p->row * p->x.output + pixel) * p->out_step, c = 0;
+        int64_t offset = (row * p->x.output + pixel) * p->out_step, c = 0;
         for (; c + VECTORS * VEC_LANES <= p->channels; c += VECTORS * VEC_LANES)
             pool_vectors(p, ys, xs, offset, c, VECTORS, VEC_LANES, average);
         for (; c < p->channels; c += VEC_LANES)
@@ -39,5 +39,9 @@ ALWAYS_INLINE void pool(const window_rows *shared, bool average) {
     }
 }
 
-void VEC_NAME(kernel_max_pool)(const window_rows *rows) { pool(rows, false); }
-void VEC_NAME(kernel_average_pool)(const window_rows *rows) { pool(rows, true); }
+void VEC_NAME(kernel_max_pool)(const window_rows *rows) {
+    EACH_ROW(row, rows) pool(rows, row, false);
+}
+void VEC_NAME(kernel_average_pool)(const window_rows *rows) {
+    EACH_ROW(row, rows) pool(rows, row, true);
+}

@@ -16,3 +16,5 @@ static inline tap_range taps_inside(const kernel_axis *axis, int64_t output) {
     }
     return (tap_range){origin, first, int_min(end, axis->window)};
 }
+
+#define EACH_ROW(row, rows) for (int64_t row = (rows)->first_row; row < (rows)->end_row; row++)

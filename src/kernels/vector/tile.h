@@ -29,3 +29,8 @@ static inline tile_split tile_split_of(int64_t rows, int64_t tallest) {
 ALWAYS_INLINE void tile_prefetch(const float *row) {
     VEC_FOR(line, (PANEL + 15) / 16) __builtin_prefetch(row + line * 16, 0, 2);
 }
+
+/* As wide a piece of memory, into L1. */
+ALWAYS_INLINE void tile_prefetch_near(const float *row) {
+    VEC_FOR(line, (PANEL + 15) / 16) __builtin_prefetch(row + line * 16);
+}

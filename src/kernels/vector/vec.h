@@ -24,13 +24,12 @@
 typedef int32_t vec_i32 __attribute__((vector_size(sizeof(vec_f32))));
 typedef uint32_t vec_u32 __attribute__((vector_size(sizeof(vec_f32))));
 
-ALWAYS_INLINE vec_f32 vec_load(const float *from) {
-    vec_f32 v;
-    memcpy(&v, from, sizeof v);
-    return v;
-}
+/* Not by memcpy, which GCC sees as a move of integers and may send through the stack. */
+typedef float vec_unaligned __attribute__((vector_size(sizeof(vec_f32)), aligned(1), may_alias));
 
-ALWAYS_INLINE void vec_store(float *to, vec_f32 v) { memcpy(to, &v, sizeof v); }
+ALWAYS_INLINE vec_f32 vec_load(const float *from) { return *(const vec_unaligned *)from; }
+
+ALWAYS_INLINE void vec_store(float *to, vec_f32 v) { *(vec_unaligned *)to = v; }
 
 /* The first `lanes`, from 1 to VEC_LANES. The others load as zero. */
 ALWAYS_INLINE vec_f32 vec_load_some(const float *from, int lanes) {
@@ -50,6 +49,17 @@ ALWAYS_INLINE vec_f32 vec_load_filled(const float *from, int lanes, float fill) 
     return vec_select(vec_lane_numbers() < (float)lanes, vec_load_some(from, lanes),
                       vec_splat(fill));
 }
+
+#ifndef VEC_HAS_ACCUMULATE
+ALWAYS_INLINE void vec_accumulate(vec_f32 *sum, vec_f32 a, vec_f32 b) {
+    *sum = vec_fma(a, b, *sum);
+}
+#endif
+
+/* Hides how a counter or address was made. The compiler then steps it as written, and does not keep
+ * a table of its multiples or work out its last value, either of which costs more than a short
+ * loop. */
+#define VEC_OPAQUE(variable) __asm__("" : "+r"(variable))
 
 ALWAYS_INLINE vec_f32 vec_abs(vec_f32 x) { return (vec_f32)((vec_i32)x & INT32_MAX); }
 

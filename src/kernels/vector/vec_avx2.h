@@ -20,6 +20,14 @@ ALWAYS_INLINE vec_f32 vec_max(vec_f32 a, vec_f32 b) { return _mm256_max_ps(a, b)
 ALWAYS_INLINE vec_f32 vec_min(vec_f32 a, vec_f32 b) { return _mm256_min_ps(a, b); }
 ALWAYS_INLINE vec_f32 vec_sqrt(vec_f32 x) { return _mm256_sqrt_ps(x); }
 
+/* Left to itself, GCC moves a tile's sums between its few registers until they spill. */
+#define VEC_HAS_ACCUMULATE
+ALWAYS_INLINE void vec_accumulate(vec_f32 *sum, vec_f32 a, vec_f32 b) {
+    vec_f32 total = *sum;
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(total) : "x"(a), "x"(b));
+    *sum = total;
+}
+
 #define vec_select(mask, yes, no) _mm256_blendv_ps(no, yes, (vec_f32)(mask))
 
 ALWAYS_INLINE vec_f32 vec_load_part(const float *from, int lanes) {

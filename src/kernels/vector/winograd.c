@@ -109,7 +109,7 @@ ALWAYS_INLINE void multiply_add(vec_f32 sums[][GEMM_VECTORS], int rows, const fl
     VEC_FOR(j, GEMM_VECTORS) weights[j] = vec_load(w + j * VEC_LANES);
     VEC_FOR(i, rows) {
         vec_f32 x = vec_splat(a[i * LINE]);
-        VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_fma(x, weights[j], sums[i][j]);
+        VEC_FOR(j, GEMM_VECTORS) vec_accumulate(&sums[i][j], x, weights[j]);
     }
 }
 
@@ -185,9 +185,9 @@ static void sum_points(const winograd_block *b, const winograd_panel *panel, int
 }
 
 /* Gives the sum of the tile's corners, which every point has a part in. */
-ALWAYS_INLINE vec_f32 finish_tile(const winograd_panel *panel, winograd_tile tile,
-                                  winograd_steps out, const float *sums, int64_t sums_step,
-                                  int64_t column, int lanes, bool whole) {
+ALWAYS_INLINE vec_f32 finish_pixels(const winograd_panel *panel, winograd_tile tile,
+                                    winograd_steps out, const float *sums, int64_t sums_step,
+                                    int64_t column, int lanes, bool whole) {
     vec_f32 columns[PATCH][TILE], m[PATCH], y[TILE], corners = vec_splat(0);
 #pragma GCC unroll 1
     for (int x = 0; x < PATCH; x++, sums += sums_step) {
@@ -221,8 +221,8 @@ uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd
             const float *sums = panel.room + t * PANEL + column;
             const int lanes = vec_lanes_for(panel.columns - column);
             if (lanes == VEC_LANES && tile.height == TILE && tile.width == TILE)
-                total += finish_tile(&panel, tile, b->out, sums, step, column, VEC_LANES, true);
-            else total += finish_tile(&panel, tile, b->out, sums, step, column, lanes, false);
+                total += finish_pixels(&panel, tile, b->out, sums, step, column, VEC_LANES, true);
+            else total += finish_pixels(&panel, tile, b->out, sums, step, column, lanes, false);
         }
         spoiled |= (uint64_t)!isfinite(vec_sum(total)) << t;
     }
