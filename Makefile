@@ -1,6 +1,7 @@
 # The front door to CMake. A target installs what it lacks, and says so.
 PREFIX ?= /usr/local
 TUFA_VENV ?= build/venv
+BENCH_VENV ?= build/bench-venv
 PYTHON = $(TUFA_VENV)/bin/python
 PYTEST = $(PYTHON) -m pytest -q
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
@@ -48,15 +49,18 @@ lint: setup-test build-test
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m mypy .
 	$(PYTHON) tools/check_includes.py src
-	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | \
+	@echo clang-tidy; echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
 		xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 
 docs: setup-test build-test
 	$(PYTHON) tools/ops_doc.py build/tools/op_table > build/ops.md
 	mv build/ops.md docs/ops.md
 
-bench: setup-test build-release
-	$(PYTHON) -m bench
+# The peers are current releases, so they cannot share a venv with the tests' oracle.
+bench: setup-build build-release
+	@tools/setup packages bench
+	@tools/setup venv $(BENCH_VENV) bench/requirements.txt
+	$(BENCH_VENV)/bin/python -m bench $(BENCH_FLAGS)
 
 clean:
 	rm -rf build
@@ -66,7 +70,7 @@ setup-build:
 
 setup-test:
 	@tools/setup packages build test
-	@tools/setup venv $(TUFA_VENV)
+	@tools/setup venv $(TUFA_VENV) tests/requirements.txt
 
 setup-arm: setup-test
 	@tools/setup packages arm

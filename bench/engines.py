@@ -1,105 +1,57 @@
-"""An engine loads a case and gives a function that runs it once and returns numpy arrays.
+"""The engines, and the files of a case that each may run."""
 
-All are called from Python, by the quickest route that each has.
-"""
-
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
-from . import tufa_engine
+from . import peers
 from .cases import Case
-
-Runner = Callable[[], list[np.ndarray]]
-TENSORFLOW_FORMATS = ("keras", "savedmodel", "graphdef")
+from .tufa_engine import Tufa
 
 
-def _import_frozen(tf: Any, case: Case) -> list[str]:
-    """With constant weights and a fixed shape, TensorFlow's optimiser can do the most."""
-    from tensorflow.python.eager.context import eager_mode
-    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+class Runner(Protocol):
+    """A model with its inputs bound."""
 
-    with eager_mode():
-        loaded = tf.saved_model.load(str(case.path))
-        specs = [tf.TensorSpec(x.shape, x.dtype) for x in case.inputs.values()]
-        traced = tf.function(loaded.serve).get_concrete_function(*specs)
-        frozen = convert_variables_to_constants_v2(traced)
-    tf.import_graph_def(frozen.graph.as_graph_def(), name="")
-    return [tensor.name for tensor in frozen.inputs + frozen.outputs]
+    @property
+    def run(self) -> Callable[[], object]:
+        """The engine's own call, with no Python and no copy around it."""
+
+    def answer(self) -> list[np.ndarray]: ...
 
 
-def _load_into(tf: Any, session: Any, case: Case) -> list[str]:
-    """Returns the names of the input tensors, and then of the output ones."""
-    if case.format == "keras":
-        return _import_frozen(tf, case)
-    if case.format == "graphdef":
-        from google.protobuf import text_format
-
-        graph, contents = tf.compat.v1.GraphDef(), case.path.read_bytes()
-        if case.path.suffix == ".pbtxt":
-            text_format.Parse(contents, graph)
-        else:
-            graph.ParseFromString(contents)
-        tf.import_graph_def(graph, name="")
-        return [*case.inputs, *case.outputs]
-    meta_graph = tf.compat.v1.saved_model.load(session, case.tags, str(case.path))
-    signature = meta_graph.signature_def[case.signature]
-    inputs = [signature.inputs[k].name if k in signature.inputs else k for k in case.inputs]
-    return inputs + [signature.outputs[key].name for key in case.outputs]
-
-
-def _tensorflow(one_dnn: bool) -> Callable[[Case, int], Runner]:
-    def load(case: Case, threads: int) -> Runner:
-        os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(one_dnn))
-        os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads)
-        import tensorflow as tf
-
-        tf.get_logger().setLevel("ERROR")
-        config = tf.compat.v1.ConfigProto(
-            intra_op_parallelism_threads=threads, inter_op_parallelism_threads=1
-        )
-        with tf.Graph().as_default():
-            session = tf.compat.v1.Session(config=config)
-            names = _load_into(tf, session, case)
-        feeds = list(case.inputs.values())
-        run = session.make_callable(names[len(feeds) :], names[: len(feeds)])
-        return lambda: run(*feeds)
-
-    return load
-
-
-def _litert(case: Case, threads: int) -> Runner:
-    """With XNNPACK, as it is by default."""
-    import tensorflow as tf
-
-    interpreter = tf.lite.Interpreter(str(case.path), num_threads=threads)
-    index = {tensor["name"]: tensor["index"] for tensor in interpreter.get_tensor_details()}
-    for tensor in interpreter.get_input_details():
-        if tuple(tensor["shape"]) != (shape := case.inputs[tensor["name"]].shape):
-            interpreter.resize_tensor_input(tensor["index"], shape)
-    interpreter.allocate_tensors()
-
-    def run() -> list[np.ndarray]:
-        for name, array in case.inputs.items():
-            interpreter.set_tensor(index[name], array)
-        interpreter.invoke()
-        return [interpreter.get_tensor(index[name]) for name in case.outputs]
-
-    return run
-
-
-@dataclass
+@dataclass(frozen=True)
 class Engine:
-    load: Callable[[Case, int], Runner]
-    formats: tuple[str, ...]
+    title: str
+    load: Callable[[Case, Path, int], Runner]
+    forms: tuple[str, ...] = ()  # converted files; where there are several, its fastest counts
+    formats: tuple[str, ...] = ()  # of the case's own model, for when there is no such file
+    sets_the_bar: bool = True
+
+    def files(self, case: Case) -> list[Path]:
+        converted = [path for form in self.forms if (path := case.folder / form).exists()]
+        return converted or [case.model] * (case.format in self.formats)
 
 
+TF_FORMATS = ("savedmodel", "graphdef")
 ENGINES = {
-    "tufa": Engine(tufa_engine.Runner, (*TENSORFLOW_FORMATS, "tflite")),
-    "TensorFlow": Engine(_tensorflow(one_dnn=False), TENSORFLOW_FORMATS),
-    "with oneDNN": Engine(_tensorflow(one_dnn=True), TENSORFLOW_FORMATS),
-    "LiteRT": Engine(_litert, ("tflite",)),
+    "tufa": Engine("tufa", Tufa, (), (*TF_FORMATS, "tflite"), sets_the_bar=False),
+    "tensorflow": Engine(
+        "TensorFlow", peers.tensorflow, ("respelled.pb", "written.pb"), TF_FORMATS
+    ),
+    "onednn": Engine(
+        "with oneDNN",
+        partial(peers.tensorflow, one_dnn=True),
+        ("respelled.pb", "written.pb"),
+        TF_FORMATS,
+    ),
+    "xla": Engine("with XLA", partial(peers.tensorflow, xla=True), ("written.pb",)),
+    "litert": Engine("LiteRT", peers.litert, ("written.tflite", "respelled.tflite"), ("tflite",)),
+    "onnxruntime": Engine("ONNX Runtime", peers.onnx_runtime, ("respelled.onnx",)),
+    "openvino": Engine("OpenVINO", peers.openvino, ("written.pb", "respelled.onnx")),
+    # It converts fewer models than the others do, so the lead over it is given apart.
+    "mnn": Engine("MNN", peers.mnn, ("respelled.mnn",), sets_the_bar=False),
 }

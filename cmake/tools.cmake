@@ -6,5 +6,7 @@ add_executable(op_table tools/op_table.c)
 target_link_libraries(op_table PRIVATE tufa_core)
 set_target_properties(op_table PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
 
-# Built here so that the compiler's warnings and the linter see it.
+# Built here so that the compiler's warnings and the linter see them.
 add_library(example_classify OBJECT examples/digits/classify.c)
+add_library(bench_native OBJECT bench/native/ask_tufa.c bench/native/call.c
+                                bench/native/first_answer.c)

@@ -1,22 +1,31 @@
-"""The benchmark's models give TensorFlow's logits at more than one batch size."""
+"""The benchmark's models give TensorFlow's outputs at more than one batch size and length."""
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from bench.models import INPUT, MODELS, export, sample
+from bench.models import GROUPS, INPUT, MODELS, OUTPUT, build, export
 from oracle import assert_same
 from oracle.runner import run_steps
 
+SLOW_TO_EXPORT = {"EfficientNetB0", *GROUPS.get("further", [])}
+NAMES = [
+    pytest.param(name, marks=[pytest.mark.sweep] * (name in SLOW_TO_EXPORT))
+    for name, model in MODELS.items()
+    if not model.int8 and name not in GROUPS["overhead"]
+]
 
-@pytest.mark.parametrize("name", MODELS)
-def test_logits_match_at_batch_1_and_3(name, tmp_path):
-    shape = export(name, tmp_path)
-    batches = [sample((size, *shape), seed=size) for size in (1, 3)]
+
+@pytest.mark.parametrize("name", NAMES)
+def test_outputs_match_as_timed_and_at_another_shape(name, tmp_path):
+    model = MODELS[name]
+    export(build(model), tmp_path)
+    other_shape = (3, 37)[: model.open_axes] + model.shape[model.open_axes :]
+    batches = [model.sample(), model.sample(other_shape, seed=3)]
     loaded = tf.saved_model.load(str(tmp_path))
     results = run_steps(tmp_path, [(None, {INPUT: x}) for x in batches])
-    for x, result in zip(batches, results):
+    for x, result in zip(batches, results, strict=True):
         expected = loaded.serve(x).numpy()
-        assert expected.std() > 0.1
-        assert_same(result["output_0"], expected, rtol=1e-5, atol=2e-5)
-    assert np.abs(expected[0] - expected[1]).max() > 0.01, "the logits must depend on the image"
+        assert np.abs(expected).mean() > 0.1
+        assert_same(result[OUTPUT], expected, rtol=1e-5, atol=2e-5)
+    assert np.abs(expected[0] - expected[1]).max() > 0.01, "the outputs must depend on the input"

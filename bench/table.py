@@ -1,0 +1,19 @@
+"""Markdown, printed a row at a time since each takes seconds to measure."""
+
+import math
+from collections.abc import Iterable
+
+
+def figure(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
+
+
+def print_row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(caption: str, columns: list[str]) -> None:
+    print(f"\n{caption}\n")
+    print_row(columns)
+    print("|---" * len(columns) + "|")
