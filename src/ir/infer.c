@@ -14,15 +14,27 @@ tufa_status *ir_op_types(const ir_op *op, mem_arena *scratch, op_types *out) {
     return NULL;
 }
 
+static void set_type(ir_value *result, const ir_type *type) {
+    const ir_type *old = &result->type;
+    /* An op with regions gives its results their types afterwards. */
+    if (result->op->region_count || old->dtype != type->dtype || old->value != type->value ||
+        old->contents != type->contents || old->shape.rank != type->shape.rank ||
+        memcmp(old->shape.dims, type->shape.dims,
+               (size_t)int_max(type->shape.rank, 0) * sizeof(int64_t)))
+        IR_EACH_USE(use, result) use->op->is_typed = false;
+    result->type = *type;
+}
+
 static tufa_status *infer_with(ir_op *op, ir_type *room, tufa_status **fault) {
     op_types types = view_of(op, room);
+    op->is_typed = false;
     TRY(op_infer_dtypes(&types));
     TRY(op_assume_ranks(op->def, op->attrs, room, op->in_count));
     *fault = op_infer_shapes(&types);
     op->faulty = *fault != NULL;
     for (int i = 0; i < op->out_count; i++) {
         ir_type unknown = {.dtype = types.out[i].dtype, .shape = SHAPE_UNKNOWN};
-        op->out[i].type = op->faulty ? unknown : types.out[i];
+        set_type(&op->out[i], op->faulty ? &unknown : &types.out[i]);
     }
     return op->def->infer_regions ? op->def->infer_regions(op) : NULL;
 }

@@ -75,6 +75,7 @@ void ir_set_operand(ir_op *op, int index, ir_value *value) {
         if (use->next) use->next->link = use->link;
     }
     op->in[index] = value;
+    op->is_typed = false;
     if (!value) return;
     *use = (ir_use){.op = op, .index = index, .next = value->uses, .link = &value->uses};
     if (use->next) use->next->link = &use->next;

@@ -42,6 +42,7 @@ struct ir_op {
     int in_count, out_count, region_count;
     /* Its shape rule failed, as it will again if the op runs. Rewrites leave it alone. */
     bool faulty;
+    bool is_typed; /* set by op_infer; cleared when an operand, or its type, changes */
     int id; /* position in the block; set by ir_number */
     ir_use *uses; /* one for each operand */
     ir_block *block; /* NULL once erased */

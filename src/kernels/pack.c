@@ -16,6 +16,7 @@ static panel_source source_of(const gemm_packing *p, int64_t panel) {
 }
 
 static void pack_row(const gemm_packing *p, int64_t columns, const float *from, float *to) {
+    if (p->column_step == 1) __builtin_prefetch(from + BAND * p->depth_step, 0, 2);
     if (p->column_step == 1 && columns == p->width && columns % 4 == 0) {
         for (int64_t j = 0; j < columns; j += 4) memcpy(to + j, from + j, 4 * sizeof *to);
         return;

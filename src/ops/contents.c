@@ -118,9 +118,23 @@ static tufa_status *infer_contents(ir_op *op) {
     return set_contents(op->out, elements);
 }
 
+/* Nothing tells an op when a parameter's type changes, or anything in its regions. */
+static bool is_still_typed(const ir_op *op) {
+    for (int i = 0; i < op->in_count; i++)
+        if (!op->in[i]->op) return false;
+    return op->is_typed && !op->region_count;
+}
+
 tufa_status *op_infer(ir_op *op) {
+    if (is_still_typed(op)) return NULL;
     TRY(ir_infer(op));
-    return may_have_contents(op) ? infer_contents(op) : NULL;
+    if (may_have_contents(op)) {
+        TRY(infer_contents(op));
+        for (int i = 0; i < op->out_count; i++)
+            IR_EACH_USE(use, &op->out[i]) use->op->is_typed = false;
+    }
+    op->is_typed = true;
+    return NULL;
 }
 
 tufa_status *op_infer_block(ir_block *block) {

@@ -4,7 +4,7 @@
 
 #include "ops/call.h"
 
-/* ir_infer, and then the elements. */
+/* ir_infer, and then the elements. It costs little if nothing has changed since the last. */
 tufa_status *op_infer(ir_op *op);
 
 /* The same for each op in turn. */
