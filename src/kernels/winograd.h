@@ -16,10 +16,15 @@ enum {
     WINOGRAD_DEPTH = 32, /* channels of the filter that are transformed at a time */
 };
 
+/* A tile along one axis. */
+typedef struct {
+    int8_t first, end; /* the places of the patch that are not padding */
+    int8_t length; /* the places of the tile that are in the output */
+} winograd_extent;
+
 typedef struct {
     int64_t in, out; /* offsets of the patch's and the tile's corners; the first may be padding */
-    int top, bottom, left, right; /* the part of the patch that is not */
-    int height, width; /* the part of the tile that is in the output */
+    winograd_extent y, x;
 } winograd_tile;
 
 typedef struct {
@@ -41,6 +46,7 @@ typedef struct winograd_panel {
     float *out;
     kernel_finish finish;
     float *room;
+    const winograd_tile *next; /* as many tiles, whose patches are to be prefetched; or NULL */
 } winograd_panel;
 
 /* Floats from one point to the next. Each is an odd number of cache lines, to spread the 36 over

@@ -9,14 +9,20 @@
 enum {
     FEWEST_CHANNELS = 8,
     FEWEST_TILES = 24, /* in a block, to pay for transforming the filter */
-    MOST_TILES = 48,
+    MOST_TILES = 32,
     PATCHES_FLOATS = 48 << 10, /* a share of L2 */
     TAPS = 3,
 };
 
 typedef struct {
+    int64_t in, out;
+    winograd_extent extent;
+} tile_place;
+
+typedef struct {
     window_axis axis;
     int64_t tiles;
+    tile_place *places;
 } tiled_axis;
 
 typedef struct {
@@ -30,41 +36,49 @@ typedef struct {
 /* What a thread keeps. The floats are the transformed patches, and then a panel's room. */
 typedef struct {
     int64_t block_after; /* 0 for none */
-    winograd_tile tiles[WINOGRAD_MOST_TILES];
+    winograd_tile tiles[2 * WINOGRAD_MOST_TILES]; /* and as many that follow */
     _Alignas(MEM_ALIGNMENT) float floats[];
 } winograd_scratch;
 
 /* A dilated convolution is a plain one on each of the interleaved lattices. */
 static tiled_axis tiled(window_axis a) {
     const int64_t span = WINOGRAD_TILE * a.dilation;
-    return (tiled_axis){a, a.output / span * a.dilation + int_min(a.output % span, a.dilation)};
-}
-
-static int64_t tile_origin(const window_axis *a, int64_t index) {
-    return index / a->dilation * WINOGRAD_TILE * a->dilation + index % a->dilation;
+    return (tiled_axis){a, .tiles =
+                               a.output / span * a.dilation + int_min(a.output % span, a.dilation)};
 }
 
 /* How many of `most` places, a dilation apart, lie within `distance`. */
-static int places_within(const window_axis *a, int64_t distance, int most) {
-    return (int)int_min(int_ceil_div(int_max(distance, 0), a->dilation), most);
+static int8_t places_within(const window_axis *a, int64_t distance, int most) {
+    return (int8_t)int_min(int_ceil_div(int_max(distance, 0), a->dilation), most);
 }
 
-static winograd_tile tile_at(const winograd_step *s, int64_t index) {
-    const window_axis *y = &s->y.axis, *x = &s->x.axis;
-    const int64_t line = index / s->x.tiles, image = line / s->y.tiles;
-    const int64_t row = tile_origin(y, line % s->y.tiles),
-                  pixel = tile_origin(x, index % s->x.tiles);
-    const int64_t top = row - y->pad_before, left = pixel - x->pad_before;
-    return (winograd_tile){
-        .in = ((image * y->input + top) * x->input + left) * s->pixel_step,
-        .out = ((image * y->output + row) * x->output + pixel) * s->epilogue.step,
-        .top = places_within(y, -top, WINOGRAD_PATCH),
-        .bottom = places_within(y, y->input - top, WINOGRAD_PATCH),
-        .left = places_within(x, -left, WINOGRAD_PATCH),
-        .right = places_within(x, x->input - left, WINOGRAD_PATCH),
-        .height = places_within(y, y->output - row, WINOGRAD_TILE),
-        .width = places_within(x, x->output - pixel, WINOGRAD_TILE),
-    };
+static tufa_status *place_tiles(planner *p, tiled_axis *t, int64_t in_step, int64_t out_step) {
+    const window_axis *a = &t->axis;
+    TRY_NEW(t->places, p->arena, t->tiles);
+    for (int64_t i = 0; i < t->tiles; i++) {
+        const int64_t out = i / a->dilation * WINOGRAD_TILE * a->dilation + i % a->dilation,
+                      in = out - a->pad_before;
+        t->places[i] = (tile_place){in * in_step,
+                                    out * out_step,
+                                    {places_within(a, -in, WINOGRAD_PATCH),
+                                     places_within(a, a->input - in, WINOGRAD_PATCH),
+                                     places_within(a, a->output - out, WINOGRAD_TILE)}};
+    }
+    return NULL;
+}
+
+/* Past the last tile, gives those of images that are not there. */
+static void list_tiles(const winograd_step *s, int64_t first, int64_t count, winograd_tile *out) {
+    const int64_t image_size = s->y.axis.input * s->x.axis.input * s->pixel_step;
+    const int64_t out_size = s->y.axis.output * s->x.axis.output * s->epilogue.step;
+    for (int64_t line = first / s->x.tiles, i = first % s->x.tiles; count; line++, i = 0) {
+        const int64_t image = line / s->y.tiles;
+        const tile_place *y = &s->y.places[line % s->y.tiles];
+        for (const tile_place *x = &s->x.places[i]; count && x < s->x.places + s->x.tiles;
+             x++, count--)
+            *out++ = (winograd_tile){image * image_size + y->in + x->in,
+                                     image * out_size + y->out + x->out, y->extent, x->extent};
+    }
 }
 
 /* The transforms spread a NaN or an infinity over its whole tile, so such a tile is done again as a
@@ -74,16 +88,16 @@ static void multiply_directly(const plan_frame *frame, const winograd_block *b,
     const int64_t channels = b->channels, line = WINOGRAD_PATCH * channels;
     float *patch = panel->room;
     memset(patch, 0, (size_t)(WINOGRAD_PATCH * line) * sizeof *patch);
-    for (int y = tile->top; y < tile->bottom; y++)
-        for (int x = tile->left; x < tile->right; x++)
+    for (int y = tile->y.first; y < tile->y.end; y++)
+        for (int x = tile->x.first; x < tile->x.end; x++)
             memcpy(patch + y * line + x * channels,
                    b->image + (tile->in + y * b->in.y + x * b->in.x),
                    (size_t)channels * sizeof *patch);
-    for (int y = 0; y < tile->height; y++) {
+    for (int y = 0; y < tile->y.length; y++) {
         const int64_t offset = tile->out + y * b->out.y;
         const float *a[WINOGRAD_TILE];
-        for (int x = 0; x < tile->width; x++) a[x] = patch + y * line + x * channels;
-        gemm_block row = {.rows = tile->width,
+        for (int x = 0; x < tile->x.length; x++) a[x] = patch + y * line + x * channels;
+        gemm_block row = {.rows = tile->x.length,
                           .columns = panel->columns,
                           .a = a,
                           .taps = (const int64_t[]){0, line, 2 * line},
@@ -104,13 +118,13 @@ static void run_rest(const winograd_step *s, const plan_frame *frame, const wino
     const int64_t step = s->epilogue.step;
     for (const winograd_tile *tile = b->tiles, *end = tile + b->tile_count, *next; tile < end;
          tile = next) {
-        int64_t width = tile->width;
+        int64_t width = tile->x.length;
         for (next = tile + 1; next < end && next->out == tile->out + width * b->out.x &&
-                              next->height == tile->height;
+                              next->y.length == tile->y.length;
              next++)
-            width += next->width;
+            width += next->x.length;
         const int64_t run = b->out.x == step ? width : 1;
-        for (int y = 0; y < tile->height; y++)
+        for (int y = 0; y < tile->y.length; y++)
             for (int64_t x = 0; x < width; x += run)
                 epilogue_run_rest(&s->epilogue, frame, frame->memory[s->epilogue.out],
                                   (map_area){(tile->out + y * b->out.y + x * b->out.x) / step, run,
@@ -133,7 +147,7 @@ static winograd_block start_block(const winograd_step *s, const plan_frame *fram
     };
     if (kept->block_after == index + 1) return block;
     kept->block_after = index + 1;
-    for (int64_t t = 0; t < block.tile_count; t++) kept->tiles[t] = tile_at(s, first + t);
+    list_tiles(s, first, 2 * block.tile_count, kept->tiles);
     frame->kernels->winograd_patches(&block);
     return block;
 }
@@ -154,6 +168,9 @@ static void winograd_work(const void *args, const plan_frame *frame, int64_t fir
             .out = (float *)frame->memory[s->epilogue.out] + column,
             .finish = epilogue_finish(&s->epilogue, frame, 0, column),
             .room = block.patches + patches_size(s),
+            .next = unit % s->panels == s->panels - 1 && s->blocks > 1
+                        ? block.tiles + block.tile_count
+                        : NULL,
         };
         for (uint64_t spoiled = frame->kernels->winograd_panel(&block, &panel); spoiled;
              spoiled &= spoiled - 1)
@@ -212,6 +229,9 @@ tufa_status *lower_winograd(planner *p, const ir_op *op, plan_chain chain) {
     TRY(gemm_plan_weights(p, op, op->in[1], &packing, &s->filter));
     TRY(plan_read_rows(p, op->in[0], &s->image, &s->pixel_step));
     TRY(epilogue_plan(p, op, chain, &s->epilogue));
+    TRY(place_tiles(p, &s->y, s->x.axis.input * s->pixel_step,
+                    s->x.axis.output * s->epilogue.step));
+    TRY(place_tiles(p, &s->x, s->pixel_step, s->epilogue.step));
     const int64_t room =
         int_max(winograd_room(s->block_tiles, width), WINOGRAD_POINTS * s->channels);
     const double results = (double)shape_count(&op->out->type.shape);

@@ -47,12 +47,12 @@ ALWAYS_INLINE void transform_patch(const float *image, winograd_tile tile, winog
 #pragma GCC unroll 1
     for (int y = 0; y < PATCH; y++) {
         const int64_t row = tile.in + y * in.y;
-        if (!inside && (y < tile.top || y >= tile.bottom)) {
+        if (!inside && (y < tile.y.first || y >= tile.y.end)) {
             VEC_FOR(x, PATCH) rows[y][x] = vec_splat(0);
             continue;
         }
         VEC_FOR(x, PATCH)
-            d[x] = inside || (x >= tile.left && x < tile.right)
+            d[x] = inside || (x >= tile.x.first && x < tile.x.end)
                        ? vec_load_some(image + (row + x * in.x), lanes)
                        : vec_splat(0);
         evaluate_patch(d, rows[y]);
@@ -70,7 +70,8 @@ void VEC_NAME(kernel_winograd_patches)(const winograd_block *block) {
     const int64_t step = winograd_patches_step(b.tile_count, b.channels);
     for (int64_t t = 0; t < b.tile_count; t++) {
         const winograd_tile tile = b.tiles[t];
-        const bool inside = tile.bottom - tile.top == PATCH && tile.right - tile.left == PATCH;
+        const bool inside =
+            tile.y.end - tile.y.first == PATCH && tile.x.end - tile.x.first == PATCH;
         for (int64_t c = 0; c < b.channels; c += VEC_LANES) {
             float *to = b.patches + (c / LINE * b.tile_count + t) * LINE + c % LINE;
             const int lanes = vec_lanes_for(b.channels - c);
@@ -101,6 +102,9 @@ typedef struct {
     float *sums;
     int64_t depth, group_step;
     bool resumes;
+    /* Each tile prefetches a line at its offset from each of these that is not NULL. */
+    const float *far_in, *far_out;
+    const winograd_tile *tiles, *next;
 } point_product;
 
 ALWAYS_INLINE void multiply_add(vec_f32 sums[][GEMM_VECTORS], int rows, const float *a,
@@ -113,24 +117,30 @@ ALWAYS_INLINE void multiply_add(vec_f32 sums[][GEMM_VECTORS], int rows, const fl
     }
 }
 
-ALWAYS_INLINE void multiply(point_product p, int64_t first, int64_t count, int rows) {
+ALWAYS_INLINE void multiply(const point_product *p, int64_t first, int64_t count, int rows) {
     for (int64_t row = first; count--; row += rows) {
-        const float *group = p.patches + row * LINE, *w = p.filter, *ahead = p.ahead;
-        float *out = p.sums + row * PANEL;
+        VEC_OPAQUE(p);
+        if (p->far_in)
+            VEC_FOR(i, rows) __builtin_prefetch(p->far_in + p->next[row + i].in, 0, 2);
+        if (p->far_out)
+            VEC_FOR(i, rows) tile_prefetch(p->far_out + p->tiles[row + i].out);
+        const float *group = p->patches + row * LINE, *w = p->filter, *ahead = p->ahead;
+        float *out = p->sums + row * PANEL;
         vec_f32 sums[GEMM_ROWS][GEMM_VECTORS];
         VEC_FOR(i, rows)
             VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_splat(0);
-        if (p.resumes)
+        if (p->resumes)
             VEC_FOR(i, rows)
                 VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_load(out + i * PANEL + j * VEC_LANES);
-        int64_t left = p.depth;
-        for (; left >= LINE; left -= LINE, group += p.group_step)
+        int64_t left = p->depth;
+        for (; left >= LINE; left -= LINE, group += p->group_step)
 #pragma GCC unroll 1
             for (const float *a = group; a < group + LINE;
                  a += UNROLL, w += UNROLL * PANEL, ahead += PANEL) {
                 tile_prefetch(ahead);
                 VEC_FOR(u, UNROLL) multiply_add(sums, rows, a + u, w + u * PANEL);
             }
+        VEC_OPAQUE(w);
         for (int64_t k = 0; k < left; k++) multiply_add(sums, rows, group + k, w + k * PANEL);
         VEC_FOR(i, rows)
             VEC_FOR(j, GEMM_VECTORS) vec_store(out + i * PANEL + j * VEC_LANES, sums[i][j]);
@@ -139,7 +149,7 @@ ALWAYS_INLINE void multiply(point_product p, int64_t first, int64_t count, int r
 
 #define MULTIPLY(rows)                                                                  \
     static void multiply_##rows(const point_product *p, int64_t first, int64_t count) { \
-        multiply(*p, first, count, TILE_HEIGHT(rows));                                  \
+        multiply(p, first, count, TILE_HEIGHT(rows));                                   \
     }
 EACH_TILE_HEIGHT(MULTIPLY)
 
@@ -157,6 +167,19 @@ static void transform_filter_row(const float *filter, int64_t tap_step, int64_t 
         if (row == constant) transform_filter(filter, tap_step, depth, constant, to);
 }
 
+/* The first 32 products of each group of channels share out the 16 pixels that each next patch
+ * adds, and those of the first group also the pixels of the output and the residual. */
+static void choose_far_lines(const winograd_block *b, const winograd_panel *panel, int64_t c,
+                             int point, point_product *p) {
+    const int half = point / (TILE * TILE), y = point / TILE % TILE, x = point % TILE;
+    const float *outs[] = {panel->out, panel->finish.residual, NULL};
+    const int64_t line = c + half * LINE;
+    p->far_out = !c && outs[half] ? outs[half] + y * b->out.y + x * b->out.x : NULL;
+    p->far_in = panel->next && line < c + p->depth
+                    ? b->image + (y + 2) * b->in.y + (x + 1) * b->in.x + line
+                    : NULL;
+}
+
 /* Each product prefetches a 36th of the filter's next channels, or of the next panel's first. */
 static void sum_points(const winograd_block *b, const winograd_panel *panel, int64_t sums_step) {
     const int64_t patches_step = winograd_patches_step(b->tile_count, b->channels);
@@ -164,7 +187,7 @@ static void sum_points(const winograd_block *b, const winograd_panel *panel, int
                   filter_step = winograd_point_step(WINOGRAD_DEPTH * PANEL);
     const tile_split split = tile_split_of(b->tile_count, GEMM_ROWS);
     float *filter = panel->room + WINOGRAD_POINTS * sums_step;
-    point_product p = {.group_step = b->tile_count * LINE};
+    point_product p = {.group_step = b->tile_count * LINE, .tiles = b->tiles, .next = panel->next};
     for (int64_t c = 0; c < b->channels; c += WINOGRAD_DEPTH) {
         p.depth = int_min(WINOGRAD_DEPTH, b->channels - c);
         p.resumes = c > 0;
@@ -179,6 +202,7 @@ static void sum_points(const winograd_block *b, const winograd_panel *panel, int
             p.ahead = panel->filter + next + point / UNROLL * tap_step +
                       point % UNROLL * (p.depth / UNROLL * PANEL);
             p.sums = panel->room + point * sums_step;
+            choose_far_lines(b, panel, c, point, &p);
             multiply_all(&p, split);
         }
     }
@@ -194,7 +218,7 @@ ALWAYS_INLINE vec_f32 finish_pixels(const winograd_panel *panel, winograd_tile t
         VEC_FOR(i, PATCH) m[i] = vec_load(sums + i * PATCH * sums_step);
         interpolate(m, columns[x]);
     }
-    for (int row = 0; row < tile.height; row++) {
+    for (int row = 0; row < tile.y.length; row++) {
         VEC_FOR(x, PATCH) m[x] = columns[x][row];
         interpolate(m, y);
         corners += y[0] + y[TILE - 1];
@@ -202,7 +226,7 @@ ALWAYS_INLINE vec_f32 finish_pixels(const winograd_panel *panel, winograd_tile t
         if (whole) finish_column(&panel->finish, y, TILE, column, lanes, panel->out, offset, out.x);
         else
             VEC_FOR(x, TILE)
-                if (x < tile.width)
+                if (x < tile.x.length)
                     finish_column(&panel->finish, &y[x], 1, column, lanes, panel->out,
                                   offset + x * out.x, 0);
     }
@@ -220,7 +244,7 @@ uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd
         for (int64_t column = 0; column < panel.columns; column += VEC_LANES) {
             const float *sums = panel.room + t * PANEL + column;
             const int lanes = vec_lanes_for(panel.columns - column);
-            if (lanes == VEC_LANES && tile.height == TILE && tile.width == TILE)
+            if (lanes == VEC_LANES && tile.y.length == TILE && tile.x.length == TILE)
                 total += finish_pixels(&panel, tile, b->out, sums, step, column, VEC_LANES, true);
             else total += finish_pixels(&panel, tile, b->out, sums, step, column, lanes, false);
         }
