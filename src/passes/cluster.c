@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "ops/control/call.h"
+#include "passes/loop.h"
 #include "passes/outline.h"
 #include "passes/passes.h"
 
@@ -24,7 +25,8 @@ typedef struct {
     bool singly;
 } clusterer;
 
-static bool is_plannable(const ir_op *op) {
+bool pass_is_plannable(const ir_op *op) {
+    if (op->def == &op_loop) return true;
     if (op->def == &op_return || op->def->traits & (OP_DYNAMIC | OP_EFFECTS)) return false;
     for (int i = 0; i < op->in_count; i++)
         if (!dtype_in(op->in[i]->type.dtype, DTYPES_PLAIN)) return false;
@@ -64,7 +66,7 @@ static void place_planned(placement *all, placement *p) {
         bool must_wait = !source->foldable && ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE;
         p->phase = (int)int_max(p->phase, int_round_up(source->phase + must_wait, 2));
     }
-    bool all_foldable = true;
+    bool all_foldable = !op->region_count;
     for (int i = 0; i < op->in_count; i++) {
         placement *source = source_of(all, op->in[i]);
         bool same_phase = source && source->phase == p->phase;
@@ -94,6 +96,7 @@ static int compare_placements(const void *left, const void *right) {
 static bool is_worth_planning(ir_op *const *ops, size_t count) {
     size_t working = 0;
     for (size_t i = 0; i < count; i++) {
+        if (ops[i]->region_count) return true;
         if (ops[i]->def->traits & (OP_VIEW | OP_SHAPE_ONLY)) continue;
         if (ops[i]->out_count && !dtype_in(ops[i]->out->type.dtype, DTYPES_INDEX | DTYPE(BOOL)))
             return true;
@@ -103,13 +106,14 @@ static bool is_worth_planning(ir_op *const *ops, size_t count) {
 }
 
 static tufa_status *make_cluster(clusterer *c, const outliner *o, ir_op *const *ops, size_t count) {
-    if (!is_plannable(ops[0]) || !is_worth_planning(ops, count)) return NULL;
+    if (!pass_is_plannable(ops[0]) || !is_worth_planning(ops, count)) return NULL;
     return outline(o, ops, count, &op_cluster, &(cluster_attrs){c->clusters++});
 }
 
 static tufa_status *cluster_block(clusterer *c, ir_block *block) {
     IR_EACH_OP(op, block)
-        for (int r = 0; r < op->region_count; r++) TRY(cluster_block(c, op->regions[r]));
+        for (int r = 0; r < op->region_count && op->def != &op_loop; r++)
+            TRY(cluster_block(c, op->regions[r]));
     outliner o;
     placement *all, **order;
     ir_op **ops;
@@ -125,10 +129,10 @@ static tufa_status *cluster_block(clusterer *c, ir_block *block) {
         placement *p = order[count++] = &all[op->id];
         *p = (placement){.op = op, .part = p};
         if (c->singly) continue;
-        p->from_shapes = !ir_effects(op);
+        p->from_shapes = !ir_effects(op) && op->def != &op_loop;
         for (int i = 0; i < op->in_count && !(op->def->traits & OP_SHAPE_ONLY); i++)
             p->from_shapes &= follows_from_shapes(all, op->in[i]);
-        if (is_plannable(op) && !moves_by_data(all, op)) place_planned(all, p);
+        if (pass_is_plannable(op) && !moves_by_data(all, op)) place_planned(all, p);
         else place_unplanned(all, p, &last_effect);
     }
     for (size_t i = 0; i < count; i++) order[i]->part = root_of(order[i]);

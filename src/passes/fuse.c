@@ -55,6 +55,9 @@ static tufa_status *fuse_before(const outliner *o, ir_op *last) {
 static tufa_status *fuse_block(ir_block *block, mem_arena *scratch) {
     outliner o;
     LIST(ir_op *) seeds = {0};
+    IR_EACH_OP(op, block)
+        for (int r = 0; r < op->region_count && op->def == &op_scan; r++)
+            TRY(fuse_block(op->regions[r], scratch));
     TRY(outline_start(block, scratch, &o));
     IR_EACH_OP(op, block)
         if (fused_is_producer(op)) TRY(LIST_PUSH(scratch, &seeds, op));

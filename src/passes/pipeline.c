@@ -37,6 +37,7 @@ const pass_def *const pass_pipeline_entry[] = {
     &pass_fold_constants,
 
     /* Bring products, convolutions and what surrounds them into the forms that the planner knows. */
+    &pass_split_products,
     &pass_lower_einsum,
     &pass_fold_dilation,
     &pass_fold_batch_norm,
@@ -46,19 +47,21 @@ const pass_def *const pass_pipeline_entry[] = {
     &pass_simplify,
     &pass_fold_padding,
     &pass_common_subexpressions,
+    &pass_enclose_loops,
     &pass_cluster,
     &pass_read_lists_first,
     NULL,
 };
 
 const pass_def *const pass_pipeline_specialise[] = {
-    &pass_fold_small_constants,
+    &pass_scan_loops,
     &pass_lower_einsum,
     &pass_recognise_activations,
     &pass_fold_small_constants,
     &pass_fold_dilation,
     &pass_simplify_moves,
     &pass_simplify,
+    &pass_hoist_items,
     &pass_fold_padding,
     &pass_fuse,
     NULL,

@@ -84,6 +84,7 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
         return plan_hold(p, ir_constant_of(op->out), &p->views[op->out->id].ref);
     if (op->def == &op_fused) return lower_fused(p, op);
     if (op->def->traits & OP_VIEW) return plan_reshape(p, op->out, op->in[0]);
+    if (op->def == &op_scan) return lower_scan(p, op);
     if (op->def == &op_concat) return lower_concat(p, op);
     plan_lowering *quantized = lite_lowering_of(op);
     if (quantized) return quantized(p, op);
@@ -93,11 +94,29 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
     return map_takes(alone) ? lower_map(p, alone) : lower_reference(p, op);
 }
 
-/* Gives values ids that are unique through the regions. False if one has no static shape. */
+tufa_status *lower_block(planner *p, const ir_block *block) {
+    TRY(plan_find_homes(p, block));
+    for (const ir_op *op = block->first; op != block->last; op = op->next)
+        TRY(ir_blame(op, lower_op(p, op)));
+    return NULL;
+}
+
+/* False for what is left of a loop that could not be counted, and for a slice whose place changes
+ * from trip to trip: only its shape rule would check that. */
+static bool is_settled(const ir_op *op) {
+    const ir_op *around = op->block->parent;
+    for (int i = 0; i < op->in_count && around && around->def == &op_scan; i++)
+        if (ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE && !op->in[i]->type.value)
+            return false;
+    if (op->region_count) return !op->faulty && (op->def == &op_fused || op->def == &op_scan);
+    return !op->faulty && (op->def == &op_const || !(op->def->traits & (OP_DYNAMIC | OP_EFFECTS)));
+}
+
+/* Gives values ids that are unique through the regions. False if the block cannot be planned. */
 static bool number_values(ir_block *block, int *count) {
     for (int i = 0; i < block->param_count; i++) block->params[i]->id = (*count)++;
     IR_EACH_OP(op, block) {
-        if (op->faulty) return false;
+        if (!is_settled(op)) return false;
         for (int r = 0; r < op->region_count; r++)
             if (!number_values(op->regions[r], count)) return false;
         for (int i = 0; i < op->out_count; i++) {
@@ -133,14 +152,12 @@ static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
     planner p = {.plan = made, .arena = &made->arena};
     TRY_NEW(p.views, scratch, value_count);
     TRY_NEW(p.homes, scratch, value_count);
-    TRY(plan_find_homes(&p, body));
     TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){0}));
     for (int i = 0; i < body->param_count; i++) {
         p.views[body->params[i]->id].ref = (plan_ref)made->buffers.count;
         TRY(LIST_PUSH(p.arena, &made->buffers, (plan_buffer){BUFFER_INPUT, .index = i}));
     }
-    for (const ir_op *op = body->first; op != body->last; op = op->next)
-        TRY(ir_blame(op, lower_op(&p, op)));
+    TRY(lower_block(&p, body));
     TRY(place_results(&p, body->last));
     TRY(plan_join_bands(made, scratch));
     TRY(plan_pack_constants(made, scratch));

@@ -26,6 +26,10 @@ tufa_status *lower_transpose(planner *p, const ir_op *op, plan_chain chain);
 
 /* For any dtype. */
 tufa_status *lower_concat(planner *p, const ir_op *op);
+tufa_status *lower_scan(planner *p, const ir_op *op);
+
+/* All but the Return, once the parameters have their views. */
+tufa_status *lower_block(planner *p, const ir_block *block);
 
 /* The lowering of an op on quantized numbers, or NULL if it has none. */
 typedef tufa_status *plan_lowering(planner *p, const ir_op *op);

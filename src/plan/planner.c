@@ -3,6 +3,7 @@
 enum {
     LEAST_SHARED_CYCLES = 24000, /* below this, moving the data between cores costs more */
     LEAST_TASK_CYCLES = 6000,
+    MOST_UNSTOLEN_CYCLES = 200000, /* in a loop, a short task is not worth a cold cache */
     TASKS_PER_THREAD = 12, /* enough for a quick core to make up for a slow one */
 };
 
@@ -70,6 +71,7 @@ int64_t plan_task_count(const planner *p, double cycles) {
     int64_t threads = p->plan->target.threads, most = threads * TASKS_PER_THREAD;
     if (threads == 1 || cycles < LEAST_SHARED_CYCLES) return 1;
     double worthwhile = cycles / LEAST_TASK_CYCLES;
+    if (p->repeats && cycles < (double)threads * MOST_UNSTOLEN_CYCLES) most = threads;
     return worthwhile < (double)most ? (int64_t)worthwhile : most;
 }
 

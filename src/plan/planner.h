@@ -23,6 +23,7 @@ typedef struct {
     plan_view *views; /* by value id, which is unique through the regions */
     plan_home *homes; /* likewise */
     int clock; /* counts lowered ops */
+    bool repeats; /* in a loop, where a thread keeps its share of the weights in its own cache */
 } planner;
 
 /* A buffer that holds a value in row-major order. A step first copies one that is strided. */

@@ -32,6 +32,7 @@ static tufa_status *make_outputs(const plan *p, op_call *call) {
 static void *address_of(const plan_buffer *buffer, const op_call *call, void **memory) {
     switch (buffer->kind) {
     case BUFFER_ARENA: return (char *)memory + buffer->offset;
+    case BUFFER_ROW:
     case BUFFER_PART: return (char *)memory[buffer->index] + buffer->offset;
     case BUFFER_INPUT: return call->in[buffer->index].data;
     case BUFFER_OUTPUT: return call->out[buffer->index].data;
@@ -73,16 +74,22 @@ static tufa_status *run_step(const plan *p, const plan_step *step, const plan_fr
     return op_check_deadline(frame->env);
 }
 
+tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
+    LIST_EACH(step, steps) {
+        tufa_status *error = frame->env->profiler ? plan_profile_step(run_step, frame->plan, step,
+                                                                      frame, frame->pool)
+                                                  : run_step(frame->plan, step, frame, frame->pool);
+        if (error) return ir_blame(step->op, error);
+    }
+    return NULL;
+}
+
 tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *arena) {
     TRY(make_outputs(p, call));
     void **memory = arena;
     for (size_t i = 0; i < p->buffers.count; i++)
         memory[i] = address_of(&p->buffers.items[i], call, memory);
     char *scratch = (char *)arena + p->arena_size - p->target.threads * p->scratch_size;
-    const plan_frame frame = {p->target.kernels, memory, call->env, scratch};
-    LIST_EACH(step, &p->steps)
-        TRY(ir_blame(step->op, frame.env->profiler
-                                   ? plan_profile_step(run_step, p, step, &frame, pool)
-                                   : run_step(p, step, &frame, pool)));
-    return NULL;
+    return plan_run_steps(
+        &p->steps, &(plan_frame){p->target.kernels, memory, call->env, scratch, p, pool, false});
 }

@@ -8,7 +8,15 @@
 typedef int plan_ref;
 
 typedef struct {
-    enum { BUFFER_CONSTANT, BUFFER_ARENA, BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_PART } kind;
+    /* A row is a part that a loop moves. */
+    enum {
+        BUFFER_CONSTANT,
+        BUFFER_ARENA,
+        BUFFER_INPUT,
+        BUFFER_OUTPUT,
+        BUFFER_PART,
+        BUFFER_ROW
+    } kind;
     int index; /* of the input or output, or of the earlier buffer that this is part of */
     tensor constant; /* borrowed from the plan's arena; deferred until a step reads it */
     int64_t size, offset; /* in bytes, in the arena or in that buffer */
@@ -23,6 +31,11 @@ typedef struct {
     void *const *memory; /* by plan_ref */
     op_env *env;
     void *scratch; /* this thread's own, as large as the step asked for */
+    const plan *plan;
+    thread_pool *pool; /* held, or NULL */
+    /* On every other trip of a loop. A step that then reads its weights from the far end starts on
+     * those that are still in cache. */
+    bool backward;
 } plan_frame;
 
 /* Does units `first` to `end` of a step's work. Different units may run at once. */
@@ -61,18 +74,22 @@ typedef struct {
     tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */
 } plan_step;
 
+typedef LIST(plan_step) plan_steps;
+
 struct plan {
     object base;
     mem_arena arena;
     ir_func *func;
     plan_target target;
     LIST(plan_buffer) buffers;
-    LIST(plan_step) steps;
+    plan_steps steps;
     plan_ref *results;
     int64_t arena_size;
     int64_t scratch_size; /* for each thread, at the arena's end */
     double cycles, shared_cycles; /* estimates: of all steps, and of those with several tasks */
 };
+
+tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame);
 
 /* Makes one step of each chain of steps that is quicker in bands. */
 tufa_status *plan_join_bands(plan *p, mem_arena *scratch);

@@ -3,6 +3,7 @@
 #include "ir/clone.h"
 #include "ops/control/call.h"
 #include "ops/interpret.h"
+#include "ops/ops.h"
 #include "passes/passes.h"
 #include "runtime/plan_cache.h"
 #include "tensor/weight.h"
@@ -11,7 +12,7 @@ enum { FEWEST_ELEMENTS_WORTH_A_PLAN = 2048 }; /* for one op, on shapes unlikely 
 
 typedef struct {
     plan_cache cache;
-    _Atomic(executor *) singly; /* for calls that get no plan; made at the first of them */
+    _Atomic(executor *) apart; /* for calls that get no plan; made at the first of them */
 } cluster;
 
 struct executor {
@@ -37,19 +38,19 @@ static tufa_status *find_clusters(executor *e, const ir_block *block) {
     return NULL;
 }
 
-static tufa_status *build(executor *e, const ir_block *block) {
-    static const pass_def *const split[] = {&pass_cluster_singly, NULL};
+static tufa_status *build(executor *e, const ir_block *block, const pass_def *const *split) {
     TRY(ir_clone_as_func(block, &e->func));
-    if (e->is_singly) TRY(pass_run_pipeline(split, &(pass_context){.func = e->func}));
+    if (split) TRY(pass_run_pipeline(split, &(pass_context){.func = e->func}));
     TRY(find_clusters(e, e->func->body));
     TRY_NEW(e->clusters, &e->func->arena, e->cluster_count);
     return find_clusters(e, e->func->body);
 }
 
-static tufa_status *make(const executor *settings, const ir_block *block, executor **out) {
+static tufa_status *make(const executor *settings, const ir_block *block,
+                         const pass_def *const *split, executor **out) {
     TRY_ALLOC(*out = mem_alloc(sizeof **out));
     **out = *settings;
-    tufa_status *error = build(*out, block);
+    tufa_status *error = build(*out, block, split);
     if (error) {
         executor_free(*out);
         *out = NULL;
@@ -59,25 +60,35 @@ static tufa_status *make(const executor *settings, const ir_block *block, execut
 
 tufa_status *executor_new(const ir_block *block, device *d, pass_observer observer,
                           executor **out) {
-    return make(&(executor){.device = d, .observer = observer}, block, out);
+    return make(&(executor){.device = d, .observer = observer}, block, NULL, out);
 }
 
 void executor_free(executor *e) {
     if (!e) return;
     for (int64_t i = 0; e->clusters && i < e->cluster_count; i++) {
         plan_cache_free(&e->clusters[i].cache);
-        executor_free(e->clusters[i].singly);
+        executor_free(e->clusters[i].apart);
     }
     ir_func_free(e->func);
     mem_free(e);
 }
 
-static tufa_status *run_singly(const executor *e, cluster *c, op_call *call) {
+/* A cluster comes apart at its loops, which are then interpreted; if it has none, at every op. */
+static tufa_status *take_apart(device *d, const ir_block *region, executor **out) {
+    static const pass_def *const at_loops[] = {&pass_inline, &pass_cluster, &pass_read_lists_first,
+                                               NULL};
+    static const pass_def *const at_ops[] = {&pass_cluster_singly, NULL};
+    bool loops = false;
+    IR_EACH_OP(op, region) loops |= op->def == &op_loop;
+    return make(&(executor){.device = d, .is_singly = !loops}, region, loops ? at_loops : at_ops,
+                out);
+}
+
+static tufa_status *run_apart(const executor *e, cluster *c, op_call *call) {
     executor *made = NULL, *none = NULL;
-    if (!c->singly)
-        TRY(make(&(executor){.device = e->device, .is_singly = true}, c->cache.region, &made));
-    if (made && !atomic_compare_exchange_strong(&c->singly, &none, made)) executor_free(made);
-    return executor_run(c->singly, call->env, call->in, call->out);
+    if (!c->apart) TRY(take_apart(e->device, c->cache.region, &made));
+    if (made && !atomic_compare_exchange_strong(&c->apart, &none, made)) executor_free(made);
+    return executor_run(c->apart, call->env, call->in, call->out);
 }
 
 static tufa_status *run_plan(device *d, const plan *p, op_call *call) {
@@ -105,7 +116,7 @@ static tufa_status *run_cluster(op_call *call) {
     for (int i = 0; i < call->in_count; i++) TRY(weight_force(&call->in[i]));
     if (!e->is_singly || !is_small(call))
         TRY(plan_cache_get(&c->cache, call, &e->device->target, e->observer, !e->is_singly, &p));
-    if (!p && !e->is_singly) return run_singly(e, c, call);
+    if (!p && !e->is_singly) return run_apart(e, c, call);
     if (!p) return op_run_block(call->env, c->cache.region, call->in, call->out);
     tufa_status *error = run_plan(e->device, p, call);
     object_release(p);

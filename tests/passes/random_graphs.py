@@ -266,6 +266,22 @@ def run(steps, pool):
     return pool
 
 
+@kind(weight=2)
+def recurrence(rng, shape):
+    """A cell over the first axis, as Keras or as TF1 writes it."""
+    width, joined = shape[-1], rng.random() < 0.5
+    w, bias = constant(rng, [2 * width, width]) / width, constant(rng, [width])
+
+    def cell(h, x):
+        return tf.tanh((tf.concat([x, h], 1) @ w if joined else x @ w[:width] + h) + bias)
+
+    def function(x):
+        steps = tf.reshape(x, [tf.shape(x)[0], -1, width])
+        return tf.reshape(tf.scan(cell, steps, steps[0]), tf.shape(x))
+
+    return function
+
+
 def region(rng, pool, depth):
     """Maps the pool to a value of the shape of its last, through steps of its own."""
     steps = grow(rng, list(pool), rng.randint(1, 3), depth + 1)

@@ -17,7 +17,7 @@ from oracle.graphs import written
 from passes.random_graphs import random_graph
 
 QUICK, SWEEP = 30, 10_000
-STARTS = {"import", "fold-small-constants"}  # the first dump of a function has nothing before it
+STARTS = {"import", "scan-loops"}  # the first dump of a function has nothing before it
 
 # Values reach 32, and their rounding errors pass through up to 16 further steps.
 TOLERANCE = {"rtol": 1e-4, "atol": 1e-4}

@@ -1,16 +1,11 @@
 /* TF1's TensorArray: a list that changes in place, whose items are written once. The `flow` values
  * only order the ops. A handle does not outlive its run, so nothing here is locked. */
+#include "ops/control/tensor_array.h"
+
 #include "base/map.h"
 #include "ops/array/combine.h"
 #include "ops/control/list.h"
 #include "ops/ops.h"
-
-typedef struct {
-    tufa_dtype dtype;
-    tensor_shape element_shape, element_shape_except0;
-    bool dynamic_size, clear_after_read, identical_element_shapes;
-    str source;
-} array_attrs;
 
 /* An item that was cleared keeps its shape, for the gradient, and is marked by its count. */
 enum { CLEARED = -1 };

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/call.h"
+
+/* Of all the TensorArray ops, each of which has only some. */
+typedef struct {
+    tufa_dtype dtype;
+    tensor_shape element_shape, element_shape_except0;
+    bool dynamic_size, clear_after_read, identical_element_shapes;
+    str source;
+} array_attrs;
