@@ -11,40 +11,13 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-import tf2onnx.convert
-import tf2onnx.handler
-import tf2onnx.utils
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from .cases import FROZEN_OUTPUT
 from .models import INPUT, MODELS, OUTPUT, Model, build, export
 from .respell import LITE_SPELLINGS, SPELLINGS, respell
+from .to_onnx import to_onnx
 
-ONNX_OPSET = 17
 INT8_STEPS = 4  # twice what LiteRT's own kernels differ by
-
-
-@tf2onnx.handler.tf_op("BlockLSTMV2")
-class BlockLstmToOnnx:
-    @classmethod
-    def version_7(cls, ctx: Any, node: Any, **_: Any) -> None:
-        def constant(array: np.ndarray) -> str:
-            return ctx.make_const(tf2onnx.utils.make_name("lstm"), array).output[0]
-
-        def reordered(index: int) -> np.ndarray:
-            i, f, c, o = np.split(node.inputs[index].get_tensor_value(as_list=False), 4, -1)
-            return np.concatenate([i, o, f, c], -1).T[None]
-
-        weights, bias = reordered(4), reordered(8)
-        units = bias.size // 4
-        parts = weights[..., :-units], weights[..., -units:], np.pad(bias, [(0, 0), (0, bias.size)])
-        _length, sequences, *_rest = node.input
-        state = constant(np.zeros([1, ctx.get_shape(sequences)[1], units], np.float32))
-        inputs = [sequences, *map(constant, parts), "", state, state]
-        lstm = ctx.make_node("LSTM", inputs, {"hidden_size": units}, output_count=3)
-        steps = ctx.make_node("Squeeze", [lstm.output[0], constant(np.array([1]))])
-        ctx.replace_all_inputs(node.output[6], steps.output[0])
-        ctx.remove_node(node.name)
 
 
 def _trace(network: Any, model: Model) -> Any:
@@ -61,14 +34,6 @@ def _lite_converter(network: Any, model: Model) -> Any:
     owner = tf.Module()
     owner.state = [variable.value for variable in network.variables]
     return tf.lite.TFLiteConverter.from_concrete_functions([_trace(network, model)], owner)
-
-
-def _onnx(graph: Path) -> bytes:
-    graph_def = tf.compat.v1.GraphDef.FromString(graph.read_bytes())
-    ends = {"input_names": [f"{INPUT}:0"], "output_names": [FROZEN_OUTPUT]}
-    return tf2onnx.convert.from_graph_def(graph_def, opset=ONNX_OPSET, **ends)[
-        0
-    ].SerializeToString()
 
 
 def _mnn(onnx: Path) -> bytes:
@@ -103,7 +68,7 @@ def _write_forms(network: Any, model: Model, folder: Path) -> None:
         write("respelled.tflite", lambda: _lite_converter(network, model).convert())
     respell(network, SPELLINGS)
     write("respelled.pb", lambda: _graph_def(network, model))
-    write("respelled.onnx", lambda: _onnx(folder / "respelled.pb"))
+    write("respelled.onnx", lambda: to_onnx(folder / "respelled.pb"))
     write("respelled.mnn", lambda: _mnn(folder / "respelled.onnx"))
 
 

@@ -12,6 +12,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+LAYER_NORM_MARK = "whole_layer_norm"  # names an IdentityN of the result, and then its operands
+
 
 def _array(weight: Any) -> np.ndarray:
     with tf.init_scope():
@@ -20,7 +22,11 @@ def _array(weight: Any) -> np.ndarray:
 
 def _gelu(x: Any) -> Any:
     """With Erf, where TensorFlow has Erfc."""
-    return x * 0.5 * (1 + tf.math.erf(x / np.float32(np.sqrt(2))))
+    return x * (tf.math.erf(x / np.float32(np.sqrt(2))) + 1) * 0.5
+
+
+def _silu(x: Any) -> Any:
+    return x * tf.sigmoid(x)
 
 
 def _batch_norm(layer: Any, x: Any, **_: Any) -> Any:
@@ -32,7 +38,9 @@ def _batch_norm(layer: Any, x: Any, **_: Any) -> Any:
 def _layer_norm(layer: Any, x: Any, **_: Any) -> Any:
     centred = x - tf.reduce_mean(x, -1, keepdims=True)
     deviation = tf.sqrt(tf.reduce_mean(centred**2, -1, keepdims=True) + layer.epsilon)
-    return centred / deviation * _array(layer.gamma) + _array(layer.beta)
+    gamma, beta = (tf.constant(_array(weight)) for weight in layer.weights)
+    y = centred / deviation * gamma + beta
+    return tf.identity_n([y, x, gamma, beta, layer.epsilon], name=LAYER_NORM_MARK)[0]
 
 
 def _self_attention(layer: Any, query: Any, *_: Any, **__: Any) -> Any:
@@ -69,18 +77,29 @@ def _causal_convolution(layer: Any, x: Any, **_: Any) -> Any:
     return tf.squeeze(layer.activation(tf.nn.bias_add(y, bias)), 1)
 
 
+def _global_pool(layer: Any, x: Any, **_: Any) -> Any:
+    return tf.squeeze(tf.reduce_mean(x, [1, 2], keepdims=True), [1, 2])
+
+
+def _reshape(layer: Any, x: Any, **_: Any) -> Any:
+    """Undoing the pool's Squeeze keeps a squeeze-and-excite block in the convolutions' layout."""
+    shape = (x.shape[0], *layer.target_shape)
+    is_undoing = x.op.type == "Squeeze" and x.op.inputs[0].shape == shape
+    return x.op.inputs[0] if is_undoing else tf.reshape(x, shape)
+
+
 def _embedding(layer: Any, ids: Any, **_: Any) -> Any:
     """Without the wrapping of negative ids."""
     return tf.gather(_array(layer.embeddings), ids)
 
 
-def _block_lstm(layer: Any, sequences: Any, **_: Any) -> Any:
+def _block_lstm(layer: Any, x: Any, **_: Any) -> Any:
     kernel, recurrent, bias = map(_array, layer.weights)
-    batch, length, _width = sequences.shape
+    batch, length, _width = x.shape
     state, no_peephole = tf.zeros([batch, layer.units]), tf.zeros([layer.units])
     steps = tf.raw_ops.BlockLSTMV2(
         seq_len_max=length,
-        x=tf.transpose(sequences, [1, 0, 2]),
+        x=tf.transpose(x, [1, 0, 2]),
         cs_prev=state,
         h_prev=state,
         w=np.concatenate([kernel, recurrent]),
@@ -90,7 +109,7 @@ def _block_lstm(layer: Any, sequences: Any, **_: Any) -> Any:
     return tf.transpose(steps, [1, 0, 2]) if layer.return_sequences else steps[-1]
 
 
-def _lite_lstm(layer: Any, sequences: Any, **_: Any) -> Any:
+def _lite_lstm(layer: Any, x: Any, **_: Any) -> Any:
     """The converter replaces the body of a function so marked with its fused LSTM."""
     marks = {"api_implements": "lstm_" + layer.name, "time_major": False, "go_backwards": False}
 
@@ -99,14 +118,13 @@ def _lite_lstm(layer: Any, sequences: Any, **_: Any) -> Any:
         steps = (x @ kernel + h @ recurrent + bias)[..., : layer.units] + c
         return steps[:, -1], steps, h, c, tf.constant(0.0)
 
-    state = tf.zeros([sequences.shape[0], layer.units])
-    last, steps, *_rest = lstm(
-        sequences, state, state, *(tf.constant(_array(w)) for w in layer.weights)
-    )
+    state = tf.zeros([x.shape[0], layer.units])
+    last, steps, *_rest = lstm(x, state, state, *(tf.constant(_array(w)) for w in layer.weights))
     return steps if layer.return_sequences else last
 
 
 Spellings = dict[type, Callable[..., Any]]
+ACTIVATIONS = {keras.activations.gelu: _gelu, keras.activations.silu: _silu}
 LITE_SPELLINGS: Spellings = {
     keras.layers.Conv1D: _causal_convolution,
     keras.layers.Embedding: _embedding,
@@ -114,11 +132,12 @@ LITE_SPELLINGS: Spellings = {
     keras.layers.LSTM: _lite_lstm,
     keras.layers.MultiHeadAttention: _self_attention,
 }
-_NOT_FOR_LITE: Spellings = {
+SPELLINGS = LITE_SPELLINGS | {
     keras.layers.BatchNormalization: _batch_norm,
+    keras.layers.GlobalAveragePooling2D: _global_pool,
     keras.layers.LSTM: _block_lstm,
+    keras.layers.Reshape: _reshape,
 }
-SPELLINGS = LITE_SPELLINGS | _NOT_FOR_LITE
 
 
 def respell(network: Any, spellings: Spellings) -> bool:
@@ -128,8 +147,8 @@ def respell(network: Any, spellings: Spellings) -> bool:
         is_grouped = getattr(layer, "groups", 1) > 1
         if spelling := _depthwise if is_grouped else spellings.get(type(layer)):
             layer.call, changed = partial(spelling, layer), True
-        if getattr(layer, "activation", None) is keras.activations.gelu:
-            layer.activation, changed = _gelu, True
+        if activation := ACTIVATIONS.get(getattr(layer, "activation", None)):
+            layer.activation, changed = activation, True
         if isinstance(layer, keras.Model):
             changed |= respell(layer, spellings)
     return changed
