@@ -71,7 +71,7 @@ typedef enum {
 typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } reduce_function;
 
 /* out[j] is the reduction of in[i * step + j] over i below `length`, which is not 0, divided by
- * `divisor`. */
+ * `divisor`. With a step of 1 it is that of the run at in[j * length]. */
 typedef struct {
     reduce_function function;
     int64_t length, step, columns;
@@ -82,6 +82,23 @@ typedef struct {
 
 typedef struct winograd_block winograd_block; /* in winograd.h */
 typedef struct winograd_panel winograd_panel;
+
+/* Each row, less its mean if centred, over the root of its mean square plus epsilon. */
+typedef struct {
+    int64_t rows, length;
+    const float *in;
+    float *out;
+    int64_t out_step;
+    float epsilon;
+    bool centred;
+    kernel_finish finish;
+} normalize_block;
+
+/* Where two runs start, and the share of the upper one. */
+typedef struct {
+    int64_t lower, upper;
+    float share;
+} blend_pair;
 
 typedef struct {
     const char *name;
@@ -102,7 +119,12 @@ typedef struct {
     void (*map)(map_function function, const map_block *block);
     /* Unsigned bytes, or signed integers of four bytes, to floats. */
     void (*widen)(const void *in, size_t element_size, int64_t count, float *out);
-    void (*softmax)(const float *in, float *out, int64_t length, bool logarithm);
+    /* `out` may be `in`. */
+    void (*softmax)(const float *in, float *out, int64_t rows, int64_t length, bool logarithm);
+    void (*normalize)(const normalize_block *block);
+    /* Writes a run of `length` for each pair. */
+    void (*blend)(const float *in, const blend_pair *pairs, int64_t count, int64_t length,
+                  float *out);
     void (*reduce)(const reduce_block *block);
     /* Does nothing but FMAs, and returns the number of float operations. */
     int64_t (*peak)(int64_t rounds);

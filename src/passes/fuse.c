@@ -2,6 +2,7 @@
  * and then the remaining elementwise ops with each other, into _Fused regions. Whether an operand
  * broadcasts depends on concrete shapes, so this runs on specialised IR. */
 #include "passes/group.h"
+#include "passes/match.h"
 #include "passes/outline.h"
 #include "passes/passes.h"
 
@@ -16,9 +17,7 @@ static ir_op *first_outside_user(const op_group *g, size_t count) {
 
 static bool suits_producer(const op_group *g, const ir_op *op) {
     const tensor_shape *shape = &g->ops[0]->out->type.shape;
-    if (op->def->traits & OP_VIEW)
-        return group_holds(g, op->in[0]->op) && shape_is_static(&op->out->type.shape) &&
-               (op->in_count == 1 || ir_constant_of(op->in[1]));
+    if (match_static_view(op)) return group_holds(g, op->in[0]->op);
     if (!fused_is_elementwise(op) || shape_count(&op->out->type.shape) != shape_count(shape))
         return false;
     int64_t step;

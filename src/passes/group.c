@@ -16,6 +16,7 @@ static bool insert(op_group *g, size_t position, ir_op *op, int operands) {
     return true;
 }
 
+bool group_prepend(op_group *g, ir_op *op) { return insert(g, 0, op, g->operands); }
 bool group_append(op_group *g, ir_op *op) { return insert(g, g->count, op, g->operands); }
 
 /* The number of uses, or 0 if one is outside the group. */

@@ -12,7 +12,8 @@ typedef struct {
 
 bool group_holds(const op_group *g, const ir_op *op);
 
-/* False if the group is full. */
+/* These give false if the group is full. */
+bool group_prepend(op_group *g, ir_op *op);
 bool group_append(op_group *g, ir_op *op);
 
 /* Takes in the elementwise ops of this shape whose results only the group uses. */

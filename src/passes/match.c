@@ -45,6 +45,18 @@ ir_value *build_transpose(ir_builder *b, ir_value *x, const permutation *perm) {
     return IR_BUILD(b, &op_transpose, NULL, x, ir_ints(b, TUFA_I32, SHAPE(perm->rank), perm->axes));
 }
 
+bool match_static_view(const ir_op *op) {
+    return op && op->def->traits & OP_VIEW && !op->faulty &&
+           op->in[0]->type.dtype == op->out->type.dtype &&
+           shape_is_static(&op->in[0]->type.shape) && shape_is_static(&op->out->type.shape) &&
+           (op->in_count == 1 || ir_constant_of(op->in[1]));
+}
+
+ir_value *build_reshape(ir_builder *b, ir_value *x, const tensor_shape *shape) {
+    if (!x || shape_same(&x->type.shape, shape)) return x;
+    return IR_BUILD(b, &op_reshape, NULL, x, ir_ints(b, TUFA_I64, SHAPE(shape->rank), shape->dims));
+}
+
 static bool is_height(int64_t axis) { return axis == 1 || axis == -3; }
 
 ir_value *match_sequence_as_image(const ir_value *image) {

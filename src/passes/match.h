@@ -29,6 +29,12 @@ typedef struct {
 ir_value *match_transpose(const ir_value *value, permutation *out);
 ir_value *build_transpose(ir_builder *b, ir_value *x, const permutation *perm);
 
+/* True for an op that only gives a static shape another. */
+bool match_static_view(const ir_op *op);
+
+/* To a static shape. Builds nothing if `x` has it already. */
+ir_value *build_reshape(ir_builder *b, ir_value *x, const tensor_shape *shape);
+
 /* TensorFlow runs a 1-D convolution as a 2-D one of height one. These two give the sequence that
  * such an image was made from, and the image that such a sequence was made from; or NULL. */
 ir_value *match_sequence_as_image(const ir_value *image);

@@ -56,6 +56,7 @@ const pass_def *const pass_pipeline_entry[] = {
 const pass_def *const pass_pipeline_specialise[] = {
     &pass_scan_loops,
     &pass_lower_einsum,
+    &pass_recognise_norms,
     &pass_recognise_activations,
     &pass_fold_small_constants,
     &pass_fold_dilation,
@@ -63,6 +64,7 @@ const pass_def *const pass_pipeline_specialise[] = {
     &pass_simplify,
     &pass_hoist_items,
     &pass_fold_padding,
+    &pass_fuse_attention,
     &pass_fuse,
     NULL,
 };

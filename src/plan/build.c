@@ -22,7 +22,9 @@ static const lowering lowerings[] = {
     {&op_avg_pool, takes_window, lower_window},
     {&op_softmax, NULL, lower_softmax},
     {&op_log_softmax, NULL, lower_softmax},
-    {&op_transpose, takes_transpose, lower_transpose},
+    {&op_normalize, NULL, lower_normalize},
+    {&op_resize_bilinear, takes_resize, lower_resize},
+    {&op_resize_nearest_neighbor, takes_resize, lower_resize},
     {&op_sum, takes_reduce, lower_reduce},
     {&op_mean, takes_reduce, lower_reduce},
     {&op_max, takes_reduce, lower_reduce},
@@ -38,25 +40,16 @@ static const lowering *find_lowering(const ir_op *op) {
 
 static tufa_status *lower_op(planner *p, const ir_op *op);
 
-static bool is_used_only_by(const ir_value *value, const ir_op *const *ops, int count) {
-    IR_EACH_USE(use, value)
-        if (use->op->id > ops[count - 1]->id) return false;
-    return true;
+/* As one step, unless no tuned kernel takes its producer. */
+static tufa_status *lower_chain(planner *p, plan_chain chain) {
+    const ir_op *first = chain.ops[0];
+    if (!fused_is_producer(first)) return lower_map(p, chain);
+    const lowering *producer = find_lowering(first);
+    if (producer) return producer->lower(p, first, (plan_chain){chain.ops + 1, chain.count - 1});
+    for (int i = 0; i < chain.count; i++) TRY(lower_op(p, chain.ops[i]));
+    return NULL;
 }
 
-/* How many ops make one step with a producer: they have tuned kernels, and only the last result is
- * needed afterwards. */
-static int tuned_prefix(plan_chain chain) {
-    for (int count = chain.count; count > 1; count--) {
-        bool closed = map_takes((plan_chain){chain.ops + 1, count - 1});
-        for (int i = 0; i < count - 1; i++)
-            closed &= is_used_only_by(chain.ops[i]->out, chain.ops, count);
-        if (closed) return count;
-    }
-    return 1;
-}
-
-/* As one step as far as there are tuned kernels, and from there one op at a time. */
 static tufa_status *lower_fused(planner *p, const ir_op *op) {
     const ir_block *region = op->regions[0];
     const ir_op *ops[FUSED_MAX_OPS];
@@ -69,11 +62,7 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
     }
     if (!chain.count) return status_internal("a fused region is empty");
 
-    const lowering *producer = fused_is_producer(ops[0]) ? find_lowering(ops[0]) : NULL;
-    int done = producer ? tuned_prefix(chain) : map_takes(chain) ? chain.count : 0;
-    if (producer) TRY(producer->lower(p, ops[0], (plan_chain){ops + 1, done - 1}));
-    else if (done) TRY(lower_map(p, chain));
-    for (int i = done; i < chain.count; i++) TRY(lower_op(p, ops[i]));
+    TRY(op->def == &op_attention ? lower_attention(p, chain) : lower_chain(p, chain));
     p->views[op->out->id] = p->views[region->last->in[0]->id];
     return NULL;
 }
@@ -82,12 +71,13 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
     p->clock++;
     if (op->def == &op_const)
         return plan_hold(p, ir_constant_of(op->out), &p->views[op->out->id].ref);
-    if (op->def == &op_fused) return lower_fused(p, op);
+    if (op->def == &op_fused || op->def == &op_attention) return lower_fused(p, op);
     if (op->def->traits & OP_VIEW) return plan_reshape(p, op->out, op->in[0]);
     if (op->def == &op_scan) return lower_scan(p, op);
     if (op->def == &op_concat) return lower_concat(p, op);
     plan_lowering *quantized = lite_lowering_of(op);
     if (quantized) return quantized(p, op);
+    if (takes_move(op)) return lower_move(p, op);
     const lowering *row = find_lowering(op);
     if (row) return row->lower(p, op, (plan_chain){0});
     plan_chain alone = {&op, 1};

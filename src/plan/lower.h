@@ -13,6 +13,10 @@ bool takes_transposed_conv(const ir_op *op);
 tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain);
 bool takes_window(const ir_op *op);
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain);
+tufa_status *lower_normalize(planner *p, const ir_op *op, plan_chain chain);
+
+/* The ops of an _Attention region. */
+tufa_status *lower_attention(planner *p, plan_chain region);
 
 /* Elementwise ops with no producer. */
 tufa_status *lower_map(planner *p, plan_chain chain);
@@ -21,8 +25,12 @@ tufa_status *lower_map(planner *p, plan_chain chain);
 tufa_status *lower_softmax(planner *p, const ir_op *op, plan_chain chain);
 bool takes_reduce(const ir_op *op);
 tufa_status *lower_reduce(planner *p, const ir_op *op, plan_chain chain);
-bool takes_transpose(const ir_op *op);
-tufa_status *lower_transpose(planner *p, const ir_op *op, plan_chain chain);
+bool takes_resize(const ir_op *op);
+tufa_status *lower_resize(planner *p, const ir_op *op, plan_chain chain);
+
+/* Transposes, slices, pads and the like, of any dtype. */
+bool takes_move(const ir_op *op);
+tufa_status *lower_move(planner *p, const ir_op *op);
 
 /* For any dtype. */
 tufa_status *lower_concat(planner *p, const ir_op *op);

@@ -40,11 +40,75 @@ static bool is_scalar(const map_input *input) {
     return !input->value || shape_count(&input->value->type.shape) == 1;
 }
 
-static void divide_into_planes(map_step *s, const tensor_shape *shape) {
-    map_input *inputs = s->program.inputs;
+/* The input's strides, as it is broadcast to the shape. */
+static void find_strides(const planner *p, const map_input *input, const tensor_shape *shape,
+                         int64_t *out) {
+    const tensor_shape *own = &input->value->type.shape;
+    const int64_t *strides = p->views[input->value->id].strides;
+    shape_broadcast_strides(own, shape->rank, out);
+    for (int i = 1; strides && i <= own->rank; i++)
+        if (own->dims[own->rank - i] > 1) out[shape->rank - i] = strides[own->rank - i];
+}
+
+static tensor_walk walk_inputs(const planner *p, const map_program *program,
+                               const tensor_shape *shape) {
     tensor_walk w = walk_over(shape);
-    for (int i = 0; i < s->program.input_count; i++)
-        if (!is_scalar(&inputs[i])) walk_add_broadcast(&w, &inputs[i].value->type.shape);
+    for (int i = 0; i < program->input_count; i++)
+        if (!is_scalar(&program->inputs[i]))
+            find_strides(p, &program->inputs[i], shape, w.strides[w.views++]);
+    return w;
+}
+
+/* True if the kernel can take the view's innermost axis as its columns. */
+static bool reads_runs(const tensor_walk *w, int view) {
+    int axis = w->shape.rank - 1;
+    while (axis > 0 && w->shape.dims[axis] == 1) axis--;
+    return w->strides[view][axis] == 0 || w->strides[view][axis] == 1;
+}
+
+/* Orders the axes as they lie in one view. If every view then reads runs, gives true and the
+ * strides of a result that is written in that order. */
+static bool turn_to_suit(tensor_walk *w, int view, int64_t *result_strides) {
+    const int rank = w->shape.rank;
+    const int64_t *lead = w->strides[view];
+    int places[LIMIT_RANK] = {0};
+    tensor_walk turned = *w;
+    for (int axis = 0; axis < rank; axis++) {
+        if (lead[axis] <= 0 && w->shape.dims[axis] > 1) return false;
+        for (int other = 0; other < rank; other++)
+            places[axis] += lead[other] > lead[axis] || (lead[other] == lead[axis] && other < axis);
+        turned.shape.dims[places[axis]] = w->shape.dims[axis];
+        for (int v = 0; v < w->views; v++) turned.strides[v][places[axis]] = w->strides[v][axis];
+    }
+    for (int v = 0; v < w->views; v++)
+        if (!reads_runs(&turned, v)) return false;
+    for (int axis = 0; axis < rank; axis++)
+        result_strides[axis] = shape_product(&turned.shape, places[axis] + 1, rank);
+    *w = turned;
+    return true;
+}
+
+/* Transposed inputs are read where they lie if they agree, and the result is then a view like them,
+ * since what follows often turns it back. Otherwise they are copied. */
+static tufa_status *choose_layout(planner *p, const ir_value *result, map_step *s, tensor_walk *w) {
+    int64_t strides[LIMIT_RANK];
+    *w = walk_inputs(p, &s->program, &result->type.shape);
+    for (int view = 0; view < w->views; view++) {
+        if (reads_runs(w, view) || !turn_to_suit(w, view, strides)) continue;
+        TRY(plan_temporary(p, shape_count(&w->shape) * (int64_t)sizeof(float), &s->out));
+        return plan_alias(p, result, s->out, 0, strides);
+    }
+    for (int i = 0, view = 0; i < s->program.input_count; i++) {
+        map_input *input = &s->program.inputs[i];
+        if (!is_scalar(input) && !reads_runs(w, view++))
+            TRY(plan_read(p, input->value, &input->ref));
+    }
+    *w = walk_inputs(p, &s->program, &result->type.shape);
+    return plan_write(p, result, &s->out);
+}
+
+static void divide_into_planes(map_step *s, tensor_walk w) {
+    map_input *inputs = s->program.inputs;
     walk_simplify(&w);
 
     int rank = w.shape.rank;
@@ -66,9 +130,10 @@ tufa_status *lower_map(planner *p, plan_chain chain) {
     map_step *s;
     TRY_NEW(s, p->arena, 1);
     TRY(map_compile(p, chain, NULL, &s->program));
-    TRY(plan_write(p, last->out, &s->out));
+    tensor_walk w;
+    TRY(choose_layout(p, last->out, s, &w));
     TRY_NEW(s->plane_strides, p->arena, s->program.input_count);
-    divide_into_planes(s, shape);
+    divide_into_planes(s, w);
     s->unit_columns = int_min(s->columns, UNIT_ELEMENTS);
     s->unit_rows = UNIT_ELEMENTS / s->unit_columns;
     int64_t units = shape_count(&s->planes) * int_ceil_div(s->rows, s->unit_rows) *

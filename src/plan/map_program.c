@@ -62,7 +62,8 @@ static tufa_status *operand_number(compiler *c, const ir_op *op, int index, int 
     if (*out >= 0) return NULL;
     map_input input = {.value = value, .result = op->out};
     if (value->type.dtype != TUFA_F32) input.integer_size = (int)dtype_size(value->type.dtype);
-    TRY(plan_read(c->planner, value, &input.ref));
+    TRY(c->produced ? plan_read(c->planner, value, &input.ref)
+                    : plan_read_view(c->planner, value, &input.ref, (int64_t[LIMIT_RANK]){0}));
     *out = add_input(c->program, input);
     if (!input.integer_size) return NULL;
     *out = add_instruction(c, (map_instruction){MAP_COPY, 1, {*out}, 0});

@@ -44,7 +44,7 @@ typedef struct {
 bool map_takes(plan_chain chain);
 
 /* Leaves the inputs' steps to the caller. If `produced` is not NULL it is input 0, and stands for
- * what the output already holds. */
+ * what the output already holds, and the other inputs are row-major; else they may be strided. */
 tufa_status *map_compile(planner *p, plan_chain chain, const ir_value *produced, map_program *out);
 
 typedef struct {

@@ -12,8 +12,8 @@ static void softmax_work(const void *args, const plan_frame *frame, int64_t firs
     const softmax_step *s = args;
     const float *in = frame->memory[s->in];
     float *out = frame->memory[s->out];
-    for (int64_t at = first * s->length; at < end * s->length; at += s->length)
-        frame->kernels->softmax(in + at, out + at, s->length, s->logarithm);
+    const int64_t at = first * s->length;
+    frame->kernels->softmax(in + at, out + at, end - first, s->length, s->logarithm);
 }
 
 tufa_status *lower_softmax(planner *p, const ir_op *op, plan_chain chain) {
@@ -26,5 +26,5 @@ tufa_status *lower_softmax(planner *p, const ir_op *op, plan_chain chain) {
     TRY(plan_write(p, op->out, &s->out));
     int64_t rows = shape_count(shape) / s->length;
     return plan_add_step(p, (plan_step){op, "softmax", s, softmax_work, rows,
-                                        .cycles = (double)rows * (150 + 2 * (double)s->length)});
+                                        .cycles = (double)rows * (25 + 1.5 * (double)s->length)});
 }

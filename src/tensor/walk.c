@@ -56,30 +56,3 @@ bool walk_next(tensor_walk *w) {
     }
     return false;
 }
-
-ALWAYS_INLINE void copy_rows(tensor_walk *w, int64_t size, char *to, const char *from) {
-    WALK_EACH(w) {
-        char *row_to = to + w->at[0] * size;
-        const char *row_from = from + w->at[1] * size;
-        int64_t length = w->length, to_step = w->step[0] * size, from_step = w->step[1] * size;
-        if (to_step == size && from_step == size) memcpy(row_to, row_from, (size_t)(length * size));
-        else
-            for (int64_t i = 0; i < length; i++)
-                memcpy(row_to + i * to_step, row_from + i * from_step, (size_t)size);
-    }
-}
-
-void walk_copy(const tensor_shape *shape, size_t element_size, void *to, const int64_t *to_strides,
-               const void *from, const int64_t *from_strides) {
-    tensor_walk w = walk_over(shape);
-    walk_add(&w, to_strides);
-    walk_add(&w, from_strides);
-    /* A constant size turns each memcpy into one move. */
-    switch (element_size) {
-    case 1: copy_rows(&w, 1, to, from); break;
-    case 2: copy_rows(&w, 2, to, from); break;
-    case 4: copy_rows(&w, 4, to, from); break;
-    case 8: copy_rows(&w, 8, to, from); break;
-    default: copy_rows(&w, (int64_t)element_size, to, from);
-    }
-}

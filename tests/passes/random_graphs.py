@@ -247,6 +247,26 @@ def batch_norm(rng, shape):
     return lambda x: norm(x, *statistics, data_format=layout, is_training=False)[0]
 
 
+@kind(weight=2)
+def norm(rng, shape):
+    axes = rng.choice([[-1], [-1], [-2, -1], [any_axis(rng, shape)]])
+    gain, offset = broadcasting(rng, shape), broadcasting(rng, shape)
+
+    def layer(x):
+        return tf.nn.batch_normalization(x, *tf.nn.moments(x, axes, keepdims=True), offset, gain, 1)
+
+    def rms(x):
+        return x / tf.sqrt(tf.reduce_mean(x * x, axes, keepdims=True) + 1) * gain
+
+    return rng.choice([layer, rms])
+
+
+@kind(arity=2, weight=2)
+def attention(rng, shape):
+    scale, bias = rng.choice([1, 0.125]), constant(rng, [*shape[-2:-1], 1])
+    return lambda x, y: tf.nn.softmax(tf.matmul(tf.tanh(x), y, False, True) * scale + bias) @ y
+
+
 @kind()
 def through_channels_first(rng, shape):
     f = rng.choice(PIECEWISE + SMOOTH)

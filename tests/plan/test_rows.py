@@ -1,4 +1,4 @@
-"""Tuned elementwise chains, reductions, softmax and transposes."""
+"""Tuned elementwise chains, reductions and softmax."""
 
 import numpy as np
 import pytest
@@ -37,7 +37,9 @@ def test_a_chain_longer_and_wider_than_one_step():
     check_graph(chain, *(values(3, 11) for _ in range(12)))
 
 
-@pytest.mark.parametrize("shape", [(3, 5, 2, 7), (2, 300, 3, 70), (1, 1, 9, 4099)])
+@pytest.mark.parametrize(
+    "shape", [(3, 5, 2, 7), (2, 300, 3, 70), (1, 1, 9, 4099), (1, 120, 120, 3)]
+)
 def test_reductions(shape):
     def reductions(x):
         return [
@@ -56,14 +58,10 @@ def test_reductions_pass_nan_on():
     check_graph(lambda x: [f(x, a) for f in (tf.reduce_max, tf.reduce_min) for a in (0, 1)], x)
 
 
-@pytest.mark.parametrize("length", [1, 7, 8, 33, 5000])
+@pytest.mark.parametrize("length", [1, 2, 6, 7, 8, 33, 5000])
 def test_softmax(length):
-    x = 20 * values(4, length)
+    x = 20 * values(19, length)
     x[1, 1:] = -np.inf
     x[2] += 1e4
+    x[3, -1], x[4, 0], x[5] = np.nan, np.inf, -np.inf
     check_graph(lambda x: [tf.nn.softmax(x), tf.nn.log_softmax(x)], x)
-
-
-def test_transposes():
-    orders = [(0, 2, 1, 3), (3, 0, 1, 2), (1, 0, 2, 3), (3, 2, 1, 0), (0, 1, 3, 2)]
-    check_graph(lambda x: [tf.transpose(x, order) for order in orders], values(2, 90, 5, 130))

@@ -14,6 +14,10 @@ void VEC_NAME(kernel_max_pool)(const window_rows *rows);
 void VEC_NAME(kernel_average_pool)(const window_rows *rows);
 void VEC_NAME(kernel_map)(map_function function, const map_block *block);
 void VEC_NAME(kernel_widen)(const void *in, size_t element_size, int64_t count, float *out);
-void VEC_NAME(kernel_softmax)(const float *in, float *out, int64_t length, bool logarithm);
+void VEC_NAME(kernel_softmax)(const float *in, float *out, int64_t rows, int64_t length,
+                              bool logarithm);
+void VEC_NAME(kernel_normalize)(const normalize_block *block);
+void VEC_NAME(kernel_blend)(const float *in, const blend_pair *pairs, int64_t count, int64_t length,
+                            float *out);
 void VEC_NAME(kernel_reduce)(const reduce_block *r);
 int64_t VEC_NAME(kernel_peak)(int64_t rounds);

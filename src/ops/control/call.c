@@ -35,6 +35,9 @@ const op_def op_call_function = {.name = "PartitionedCall",
 /* A producer and the elementwise ops after it, or those alone, which become one step of a plan. */
 const op_def op_fused = {.name = "_Fused", CALL_LIKE(ARGS), .eval = call_eval};
 
+/* A product, a softmax of it and a product of that, with what lies between: also one step. */
+const op_def op_attention = {.name = "_Attention", CALL_LIKE(ARGS), .eval = call_eval};
+
 /* Ops whose shapes all follow from the cluster's operands, so that they can be planned together. */
 const op_def op_cluster = {
     .name = "_Cluster",

@@ -17,8 +17,9 @@ bool fused_is_float(const ir_op *op) {
 
 bool fused_is_producer(const ir_op *op) {
     static const op_def *const producers[] = {
-        &op_mat_mul,          &op_batch_mat_mul, &op_conv2d,   &op_conv3d,
-        &op_depthwise_conv2d, &op_max_pool,      &op_avg_pool, &op_conv2d_backprop_input,
+        &op_mat_mul,  &op_batch_mat_mul,         &op_conv2d,
+        &op_conv3d,   &op_depthwise_conv2d,      &op_max_pool,
+        &op_avg_pool, &op_conv2d_backprop_input, &op_normalize,
     };
     for (size_t i = 0; i < COUNT_OF(producers); i++)
         if (op->def == producers[i]) return fused_is_float(op);

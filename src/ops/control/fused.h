@@ -1,6 +1,6 @@
 /* What a _Fused region holds, as the fuse pass and the planner agree.
  *
- * Its first op may be a producer: a matrix product, a convolution or a pool. The others are
+ * Its first op may be a producer: a matrix product, a convolution, a pool or a norm. The others are
  * elementwise ops with as many elements, and views. Only the last result leaves it, and that is
  * float32; those before it may be booleans. */
 #pragma once

@@ -20,3 +20,11 @@ typedef struct {
 
 /* Fills `out`, which has the product's shape. */
 tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, const tensor *out);
+
+/* For operand 0 or 1 of a MatMul or a BatchMatMul. */
+static inline bool mat_mul_transposes(const ir_op *op, int operand) {
+    const mat_mul_attrs *plain = op->attrs;
+    const batch_mat_mul_attrs *batched = op->attrs;
+    if (op->def == &op_mat_mul) return operand ? plain->transpose_b : plain->transpose_a;
+    return operand ? batched->adj_y : batched->adj_x;
+}

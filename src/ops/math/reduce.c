@@ -16,6 +16,16 @@ tufa_status *reduce_axes_mask(const tensor *axes, int rank, unsigned *mask) {
     return NULL;
 }
 
+reduce_extent reduce_first_run(tensor_shape *shape, unsigned mask) {
+    reduce_extent e = {1, 1, 1};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        bool reduced = mask >> axis & 1 && e.inner == 1;
+        *(reduced ? &e.length : e.length > 1 ? &e.inner : &e.outer) *= shape->dims[axis];
+        if (reduced) shape->dims[axis] = 1;
+    }
+    return e;
+}
+
 static tufa_status *reduced_shape(tensor_shape shape, const tensor *axes, bool keep_dims,
                                   tensor_shape *out) {
     unsigned mask;
