@@ -98,7 +98,9 @@ static bool is_settled(const ir_op *op) {
     for (int i = 0; i < op->in_count && around && around->def == &op_scan; i++)
         if (ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE && !op->in[i]->type.value)
             return false;
-    if (op->region_count) return !op->faulty && (op->def == &op_fused || op->def == &op_scan);
+    if (op->region_count)
+        return !op->faulty &&
+               (op->def == &op_fused || op->def == &op_attention || op->def == &op_scan);
     return !op->faulty && (op->def == &op_const || !(op->def->traits & (OP_DYNAMIC | OP_EFFECTS)));
 }
 
