@@ -3,6 +3,8 @@
 #include <locale.h>
 #include <stdlib.h>
 
+#include "base/decimal.h"
+
 int str_compare(str a, str b) {
     size_t shared = a.size < b.size ? a.size : b.size;
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
@@ -67,6 +69,7 @@ bool str_to_int(str s, int64_t *out) {
 
 /* A float is read directly, since rounding by way of a double can differ in the last bit. */
 static bool parse_real(str s, bool as_float, double *out) {
+    if (decimal_read(s, as_float, out)) return true;
     char buffer[512], *end;
     if (!s.size || s.size >= sizeof buffer || (uint8_t)s.data[0] <= ' ') return false;
     memcpy(buffer, s.data, s.size);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/decimal.h"
 #include "base/mem.h"
 
 static bool reserve(text *t, size_t extra) {
@@ -73,24 +74,21 @@ void text_quote(text *t, str s) {
     text_add(t, "\"");
 }
 
-static bool reads_back(str digits, double value, bool is_float) {
-    double wide;
-    float narrow;
-    return is_float ? str_to_float(digits, &narrow) && narrow == (float)value
-                    : str_to_double(digits, &wide) && wide == value;
+static void add_double(text *t, double value) {
+    size_t start = t->size;
+    for (int digits = 15; digits <= 17; digits++) {
+        double back;
+        t->size = start;
+        text_printf(t, "%.*g", digits, value);
+        if (str_to_double(str_slice(text_str(t), start, t->size), &back) && back == value) return;
+    }
 }
 
 void text_real(text *t, double value, bool is_float) {
-    if (isnan(value)) {
-        text_add(t, "nan");
-        return;
-    }
-    size_t start = t->size;
-    for (int digits = is_float ? 6 : 15; digits <= 17; digits++) {
-        t->size = start;
-        text_printf(t, "%.*g", digits, value);
-        if (reads_back(str_slice(text_str(t), start, t->size), value, is_float)) return;
-    }
+    char digits[DECIMAL_ROOM];
+    if (isnan(value)) text_add(t, "nan");
+    else if (!is_float || isinf((float)value)) add_double(t, value);
+    else text_append(t, digits, (size_t)(decimal_write_float((float)value, digits) - digits));
 }
 
 tufa_status *text_to_error(text *t, tufa_code code) {
