@@ -31,6 +31,9 @@ tufa_status *image_decode(str file, const image_options *options, tensor *out);
 /* The height, width and components, from the header alone. */
 tufa_status *image_measure_jpeg(str file, tensor_shape *out);
 
+/* Whether a JPEG's EXIF data says to turn or mirror it, which decoding does not do. */
+bool image_is_turned(str file);
+
 enum { IMAGE_PER_INCH, IMAGE_PER_CENTIMETER };
 
 typedef struct {

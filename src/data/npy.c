@@ -101,7 +101,7 @@ tufa_status *npy_decode(str bytes, mem_arena *arena, tufa_tensor *out) {
     return header.dtype == TUFA_STRING ? split_strings(&header, body, arena, &out->data) : NULL;
 }
 
-static tufa_dtype stored_dtype(tufa_dtype dtype) {
+tufa_dtype npy_stored_dtype(tufa_dtype dtype) {
     switch (dtype) {
     case TUFA_BF16: return TUFA_F32;
     case TUFA_QI8: return TUFA_I8;
@@ -135,7 +135,7 @@ static void convert(const tensor *t, const npy_header *header, char *to) {
 tufa_status *npy_encode(const tufa_tensor *array, mem_arena *arena, npy_image *out) {
     tensor t;
     TRY(view_as_tensor(array, &t));
-    npy_header header = {.dtype = stored_dtype(t.dtype), .shape = t.shape};
+    npy_header header = {.dtype = npy_stored_dtype(t.dtype), .shape = t.shape};
     header.item_size = t.dtype == TUFA_STRING ? widest_string(&t) : dtype_size(header.dtype);
     TRY(npy_header_format(&header, arena, &out->header));
     out->body = (str){t.data, (size_t)t.count * header.item_size};

@@ -16,4 +16,5 @@ typedef struct {
 } npy_image;
 
 /* numpy has no bfloat16 or quantized types, so these become float32 and plain integers. */
+tufa_dtype npy_stored_dtype(tufa_dtype dtype);
 tufa_status *npy_encode(const tufa_tensor *array, mem_arena *arena, npy_image *out);

@@ -35,3 +35,31 @@ size_t utf8_put(uint32_t code, char *to) {
     while (more--) to[size++] = (char)(0x80 | (code >> 6 * more & 0x3F));
     return size;
 }
+
+bool utf8_is_valid(str s) {
+    size_t at = 0;
+    for (uint64_t word; s.size - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, s.data + at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080)) break;
+    }
+    while (at < s.size)
+        if (utf8_read(s, &at) == UTF8_MALFORMED) return false;
+    return true;
+}
+
+tufa_status *utf8_from_legacy(mem_arena *arena, str *s) {
+    /* From 0x80; any other byte is its own code. */
+    static const uint16_t codes[] = {0x20AC, 0x81,   0x201A, 0x192,  0x201E, 0x2026, 0x2020, 0x2021,
+                                     0x2C6,  0x2030, 0x160,  0x2039, 0x152,  0x8D,   0x17D,  0x8F,
+                                     0x90,   0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
+                                     0x2DC,  0x2122, 0x161,  0x203A, 0x153,  0x9D,   0x17E,  0x178};
+    char *to;
+    TRY_NEW(to, arena, 3 * s->size);
+    size_t size = 0;
+    for (size_t i = 0; i < s->size; i++) {
+        uint32_t byte = (uint8_t)s->data[i];
+        size += utf8_put(byte - 0x80 < COUNT_OF(codes) ? codes[byte - 0x80] : byte, to + size);
+    }
+    *s = (str){to, size};
+    return NULL;
+}

@@ -27,4 +27,14 @@ typedef struct {
 
 /* Stores a member that is the parts one after another. Equal members give equal archives. */
 tufa_status *zip_add(zip_writer *w, const char *name, const str *parts, size_t part_count);
+
+/* The same for a member that is not in memory: measure its pieces, begin it, and write them. */
+typedef struct {
+    uint64_t checksum, size;
+} zip_extent;
+
+void zip_measure(zip_extent *extent, str bytes);
+tufa_status *zip_begin(zip_writer *w, const char *name, zip_extent extent);
+void zip_write(zip_writer *w, str bytes);
+
 tufa_status *zip_finish(zip_writer *w);

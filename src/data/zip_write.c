@@ -21,7 +21,7 @@ static void put_fields(text *out, const char *mark, const field *fields, size_t 
 #define PUT_RECORD(out, mark, ...) \
     put_fields(out, mark, (const field[]){__VA_ARGS__}, COUNT_OF(((const field[]){__VA_ARGS__})))
 
-static void emit(zip_writer *w, str bytes) {
+void zip_write(zip_writer *w, str bytes) {
     if (bytes.size) w->offset += fwrite(bytes.data, 1, bytes.size, w->stream);
 }
 
@@ -42,22 +42,31 @@ static void put_header(text *out, const member *m, bool in_directory) {
                {in_directory ? 8 : 0, m->offset});
 }
 
-tufa_status *zip_add(zip_writer *w, const char *name, const str *parts, size_t part_count) {
+void zip_measure(zip_extent *extent, str bytes) {
+    if (bytes.size)
+        extent->checksum = crc32_z(extent->checksum, (const Bytef *)bytes.data, bytes.size);
+    extent->size += bytes.size;
+}
+
+tufa_status *zip_begin(zip_writer *w, const char *name, zip_extent extent) {
     REQUIRE(strlen(name) <= UINT16_MAX, "its name is too long for an archive");
-    member m = {.name = name, .offset = w->offset};
-    for (const str *part = parts; part < parts + part_count; part++) {
-        if (part->size) m.checksum = crc32_z(m.checksum, (const Bytef *)part->data, part->size);
-        m.size += part->size;
-    }
+    member m = {name, extent.checksum, extent.size, w->offset};
     text header = {0};
     put_header(&header, &m, false);
-    emit(w, text_str(&header));
+    zip_write(w, text_str(&header));
     tufa_status *error = text_status(&header);
     text_free(&header);
-    for (size_t i = 0; i < part_count; i++) emit(w, parts[i]);
     put_header(&w->directory, &m, true);
     w->count++;
     return error;
+}
+
+tufa_status *zip_add(zip_writer *w, const char *name, const str *parts, size_t part_count) {
+    zip_extent extent = {0};
+    for (size_t i = 0; i < part_count; i++) zip_measure(&extent, parts[i]);
+    TRY(zip_begin(w, name, extent));
+    for (size_t i = 0; i < part_count; i++) zip_write(w, parts[i]);
+    return NULL;
 }
 
 tufa_status *zip_finish(zip_writer *w) {
@@ -72,6 +81,6 @@ tufa_status *zip_finish(zip_writer *w) {
     }
     PUT_RECORD(out, ZIP_END, {4, 0}, {2, see_zip64}, {2, see_zip64}, {4, see_zip64}, {4, see_zip64},
                {2, 0});
-    emit(w, text_str(out));
+    zip_write(w, text_str(out));
     return text_status(out);
 }

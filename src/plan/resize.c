@@ -21,7 +21,8 @@ static void bilinear_work(const void *args, const plan_frame *frame, int64_t fir
     const float *held[2] = {NULL, NULL};
     float *widened = frame->scratch, *out = frame->memory[s->out];
     for (int64_t unit = first; unit < end; unit++) {
-        resize_pair ys = resize_neighbours(resize_source(&s->y, unit % s->y.output), s->y.input);
+        bilinear_pair ys =
+            bilinear_neighbours(resize_source(&s->y, unit % s->y.output), s->y.input);
         for (int64_t y = ys.lower; y <= ys.upper; y++) {
             const float *row = image_of(s, frame, unit) + y * s->in_row;
             if (held[y % 2] != row)
@@ -71,8 +72,8 @@ tufa_status *lower_resize(planner *p, const ir_op *op, plan_chain chain) {
     TRY_NEW(s, p->arena, 1);
     TRY_NEW(xs, p->arena, x.output);
     for (int64_t i = 0; i < x.output; i++) {
-        resize_pair pair = bilinear ? resize_neighbours(resize_source(&x, i), x.input)
-                                    : (resize_pair){.lower = resize_nearest(&x, i)};
+        bilinear_pair pair = bilinear ? bilinear_neighbours(resize_source(&x, i), x.input)
+                                      : (bilinear_pair){.lower = resize_nearest(&x, i)};
         xs[i] = (blend_pair){pair.lower * channels, pair.upper * channels, pair.share};
     }
     *s = (resize_step){.y = resize_axis_of(op->attrs, in[IMAGE_HEIGHT], out[IMAGE_HEIGHT]),

@@ -28,21 +28,21 @@ static tufa_status *crop_shape(const op_types *t) {
 /* Places `count` samples from `low` to `high`, which are fractions of `size`. Those outside the
  * image get a negative `lower`. */
 static void place_samples(int method, float low, float high, int64_t size, int64_t count,
-                          resize_pair *out) {
+                          bilinear_pair *out) {
     float last = (float)(size - 1), step = count > 1 ? (high - low) * last / (float)(count - 1) : 0;
     for (int64_t i = 0; i < count; i++) {
         float source =
             count > 1 ? low * last + (float)i * step : (float)(0.5 * (low + high) * last);
         if (source >= 0 && source <= last)
-            out[i] = resize_neighbours(method == METHOD_NEAREST ? roundf(source) : source, size);
-        else out[i] = (resize_pair){.lower = -1};
+            out[i] = bilinear_neighbours(method == METHOD_NEAREST ? roundf(source) : source, size);
+        else out[i] = (bilinear_pair){.lower = -1};
     }
 }
 
 static void crop_row(const crop_attrs *attrs, const float *image, const int64_t *dims,
-                     resize_pair y, const resize_pair *xs, int64_t width, float *out) {
+                     bilinear_pair y, const bilinear_pair *xs, int64_t width, float *out) {
     int64_t channels = dims[IMAGE_CHANNELS], row_size = dims[IMAGE_WIDTH] * channels;
-    for (const resize_pair *x = xs; x < xs + width; x++, out += channels) {
+    for (const bilinear_pair *x = xs; x < xs + width; x++, out += channels) {
         if (y.lower < 0 || x->lower < 0)
             for (int64_t c = 0; c < channels; c++) out[c] = attrs->extrapolation_value;
         else if (attrs->method == METHOD_NEAREST)
@@ -56,7 +56,7 @@ static void crop_row(const crop_attrs *attrs, const float *image, const int64_t 
 /* Where the samples of one box lie. */
 typedef struct {
     int64_t image; /* the flat index of its first element */
-    resize_pair *ys, *xs;
+    bilinear_pair *ys, *xs;
 } crop_samples;
 
 /* `out` starts as zeros, and may then serve each box in turn. */
@@ -120,8 +120,8 @@ static tufa_status *crop_grad_shape(const op_types *t) {
 }
 
 /* Shares one sample's gradient among the four pixels around it. */
-static void spread_sample(const float *gradient, resize_pair y, resize_pair x, const int64_t *dims,
-                          float *image) {
+static void spread_sample(const float *gradient, bilinear_pair y, bilinear_pair x,
+                          const int64_t *dims, float *image) {
     for (int corner = 0; corner < 4 && y.lower >= 0 && x.lower >= 0; corner++) {
         bool down = corner / 2, right = corner % 2;
         float share = (down ? y.share : 1 - y.share) * (right ? x.share : 1 - x.share);

@@ -90,7 +90,7 @@ static tufa_status *add_area(filter *f, int64_t position) {
 }
 
 static tufa_status *add_bilinear(filter *f, int64_t position) {
-    resize_pair pair = resize_neighbours(resize_source(&f->axis, position), f->axis.input);
+    bilinear_pair pair = bilinear_neighbours(resize_source(&f->axis, position), f->axis.input);
     TRY(add_tap(f, pair.lower, position, 1 - pair.share));
     return add_tap(f, pair.upper, position, pair.share);
 }

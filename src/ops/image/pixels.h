@@ -17,5 +17,3 @@ tufa_status *pixels_new(op_call *call, const tensor_shape *shape, float **out);
 
 /* For shape rules: result 0 is operand 0 with the positive height and width in operand `index`. */
 tufa_status *pixels_resized_shape(const op_types *t, int index);
-
-static inline float pixels_lerp(float a, float b, float share) { return a + (b - a) * share; }

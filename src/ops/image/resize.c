@@ -10,12 +10,6 @@ resize_axis resize_axis_of(const resize_attrs *attrs, int64_t input, int64_t out
     return (resize_axis){*attrs, input, output, (float)(input - trim) / (float)(output - trim)};
 }
 
-resize_pair resize_neighbours(float source, int64_t size) {
-    float lower = floorf(source);
-    return (resize_pair){int_clamp((int64_t)lower, 0, size - 1),
-                         int_clamp((int64_t)ceilf(source), 0, size - 1), source - lower};
-}
-
 int64_t resize_nearest(const resize_axis *a, int64_t position) {
     float source = ((float)position + (a->attrs.half_pixel_centers ? 0.5f : 0)) * a->scale;
     return int_min((int64_t)(a->attrs.align_corners ? roundf(source) : source), a->input - 1);
@@ -47,15 +41,15 @@ static tufa_status *bilinear_eval(op_call *call) {
     resize_axis rows = axis_of(call, IMAGE_HEIGHT), columns = axis_of(call, IMAGE_WIDTH);
     int64_t channels = shape->dims[IMAGE_CHANNELS], row_size = columns.input * channels;
     const float *image;
-    resize_pair *xs;
+    bilinear_pair *xs;
     TRY(pixels_load(call, 0, &image));
     TRY_NEW(xs, call->scratch, columns.output);
     for (int64_t x = 0; x < columns.output; x++)
-        xs[x] = resize_neighbours(resize_source(&columns, x), columns.input);
+        xs[x] = bilinear_neighbours(resize_source(&columns, x), columns.input);
     float *out = call->out[0].data;
     for (int64_t b = 0; b < shape->dims[IMAGE_BATCH]; b++, image += rows.input * row_size)
         for (int64_t y = 0; y < rows.output; y++) {
-            resize_pair ys = resize_neighbours(resize_source(&rows, y), rows.input);
+            bilinear_pair ys = bilinear_neighbours(resize_source(&rows, y), rows.input);
             const float *top = image + ys.lower * row_size, *bottom = image + ys.upper * row_size;
             for (int64_t x = 0; x < columns.output; x++, out += channels)
                 resize_blend(top, bottom, ys.share, xs[x], channels, out);

@@ -1,6 +1,7 @@
 /* Resizing images: the attributes, and where in the input each output pixel lies. */
 #pragma once
 
+#include "data/bilinear.h"
 #include "ops/image/pixels.h"
 
 typedef struct {
@@ -21,27 +22,20 @@ resize_axis resize_axis_of(const resize_attrs *attrs, int64_t input, int64_t out
 
 /* The input coordinate of an output position. It may lie a little outside the input. */
 static inline float resize_source(const resize_axis *a, int64_t position) {
-    float x = (float)position;
-    return a->attrs.half_pixel_centers ? (x + 0.5f) * a->scale - 0.5f : x * a->scale;
+    return a->attrs.half_pixel_centers ? bilinear_centre(position, a->scale)
+                                       : (float)position * a->scale;
 }
 
-/* The two neighbours of a coordinate, and the share of the upper one. */
-typedef struct {
-    int64_t lower, upper;
-    float share;
-} resize_pair;
-
-resize_pair resize_neighbours(float source, int64_t size);
 int64_t resize_nearest(const resize_axis *a, int64_t position);
 
 /* Writes the channels of one pixel, blended from two rows. */
 static inline void resize_blend(const float *top, const float *bottom, float bottom_share,
-                                resize_pair x, int64_t channels, float *out) {
+                                bilinear_pair x, int64_t channels, float *out) {
     int64_t left = x.lower * channels, right = x.upper * channels;
     for (int64_t c = 0; c < channels; c++)
-        out[c] =
-            pixels_lerp(pixels_lerp(top[left + c], top[right + c], x.share),
-                        pixels_lerp(bottom[left + c], bottom[right + c], x.share), bottom_share);
+        out[c] = bilinear_lerp(bilinear_lerp(top[left + c], top[right + c], x.share),
+                               bilinear_lerp(bottom[left + c], bottom[right + c], x.share),
+                               bottom_share);
 }
 
 /* The checks of every resize and gradient; and the shape rule of images and a size. */

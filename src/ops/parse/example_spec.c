@@ -198,3 +198,17 @@ tufa_status *example_spec_of(const op_def *def, const example_attrs *attrs, cons
             if (dtypes_of(&v, kind).count) TRY(add_features(&v, kind, in, arena, out));
     return NULL;
 }
+
+tufa_status *example_spec_of_op(const ir_op *op, mem_arena *arena, example_spec *out) {
+    *out = (example_spec){0};
+    tensor *in;
+    TRY_NEW(in, arena, op->in_count);
+    for (int i = 1; i < op->in_count; i++) {
+        const ir_type *type = &op->in[i]->type;
+        bool is_key = str_ends_with(str_of(ir_operand_arg(op, i)->name), str_of("keys"));
+        REQUIRE(is_key ? type->value != NULL : shape_is_static(&type->shape),
+                "its features are not known until it runs");
+        in[i] = type->value ? *type->value : tensor_borrow(type->dtype, type->shape, NULL);
+    }
+    return example_spec_of(op->def, op->attrs, in, arena, out);
+}

@@ -2,8 +2,8 @@
  * things in different ways; this is the one form of them all. */
 #pragma once
 
+#include "data/example.h"
 #include "ops/call.h"
-#include "ops/parse/example_wire.h"
 
 /* The attributes for one of a record's two maps. Some ops take the keys as operands instead. */
 typedef struct {
@@ -52,6 +52,9 @@ typedef struct {
 /* `in` has the operands; those after the first are needed only if they are keys or defaults. */
 tufa_status *example_spec_of(const op_def *def, const example_attrs *attrs, const tensor *in,
                              mem_arena *arena, example_spec *out);
+
+/* The same from an op's constants. A default that is not one has its size, but no elements. */
+tufa_status *example_spec_of_op(const ir_op *op, mem_arena *arena, example_spec *out);
 
 /* The shape rule of each of the six ops. */
 tufa_status *example_shape(const op_types *t);

@@ -1,9 +1,12 @@
-#include "ops/parse/example_wire.h"
+#include "data/example.h"
 
 #include "wire/bytes.h"
 
 enum { REPEATED = 1 }; /* the only field of a map, a feature list and a list of values */
 enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
+
+/* The lists that a Feature may hold. */
+static const tufa_dtype by_field[] = {[1] = TUFA_STRING, [2] = TUFA_F32, [3] = TUFA_I64};
 
 /* Steps to the next nested message with this number, and gives false if there is none. */
 static tufa_status *next_message(bytes_reader *r, uint32_t number, bytes_reader *out, bool *found) {
@@ -116,7 +119,6 @@ static tufa_status *read_list(bytes_reader list, value_sink *sink) {
 
 tufa_status *example_values(str feature, tufa_dtype dtype, void *values, int64_t room,
                             int64_t *count) {
-    static const tufa_dtype by_field[] = {[1] = TUFA_STRING, [2] = TUFA_F32, [3] = TUFA_I64};
     *count = EXAMPLE_NO_LIST;
     if (!feature.size) return NULL;
     bytes_reader r = bytes_over(feature);
@@ -129,5 +131,73 @@ tufa_status *example_values(str feature, tufa_dtype dtype, void *values, int64_t
     value_sink sink = {dtype, values, room, 0};
     TRY(read_list(field.nested, &sink));
     *count = sink.count;
+    return NULL;
+}
+
+tufa_dtype example_dtype(str feature) {
+    size_t number = feature.size ? (uint8_t)feature.data[0] >> 3 : 0;
+    return number < COUNT_OF(by_field) ? by_field[number] : TUFA_NO_DTYPE;
+}
+
+/* ---- Writing ---- */
+
+enum { HEAD_ROOM = 11 }; /* a field's number and its length */
+
+static size_t varint_size(uint64_t value) { return (size_t)(70 - __builtin_clzll(value | 1)) / 7; }
+static size_t nested_size(size_t size) { return 1 + varint_size(size) + size; }
+
+static char *put_varint(char *at, uint64_t value) {
+    for (; value >= 0x80; value >>= 7) *at++ = (char)(value | 0x80);
+    *at++ = (char)value;
+    return at;
+}
+
+static char *put_head(char *at, unsigned number, size_t size) {
+    return put_varint(put_varint(at, number << 3 | WIRE_NESTED), size);
+}
+
+/* Numbers are packed into one field, and each string is a field. */
+static size_t values_size(tufa_dtype dtype, const void *values, size_t count) {
+    if (dtype == TUFA_F32) return count * sizeof(float);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += dtype == TUFA_I64 ? varint_size(((const uint64_t *)values)[i])
+                                  : nested_size(((const str *)values)[i].size);
+    return size;
+}
+
+static void put_values(text *out, tufa_dtype dtype, const void *values, size_t count) {
+    if (dtype == TUFA_F32) text_append(out, values, count * sizeof(float));
+    for (size_t i = 0; dtype != TUFA_F32 && i < count; i++) {
+        char head[HEAD_ROOM];
+        str string = dtype == TUFA_STRING ? ((const str *)values)[i] : (str){0};
+        char *end = dtype == TUFA_STRING ? put_head(head, REPEATED, string.size)
+                                         : put_varint(head, ((const uint64_t *)values)[i]);
+        text_append(out, head, (size_t)(end - head));
+        if (string.size) text_append(out, string.data, string.size);
+    }
+}
+
+void example_put(text *features, str key, tufa_dtype dtype, const void *values, size_t count) {
+    unsigned kind = 1;
+    while (kind + 1 < COUNT_OF(by_field) && by_field[kind] != dtype) kind++;
+    size_t size = values_size(dtype, values, count);
+    size_t list = dtype == TUFA_STRING ? size : nested_size(size), feature = nested_size(list);
+    char heads[3 * HEAD_ROOM];
+    char *end = put_head(heads, REPEATED, nested_size(key.size) + nested_size(feature));
+    text_append(features, heads, (size_t)(put_head(end, ENTRY_KEY, key.size) - heads));
+    text_append(features, key.data, key.size);
+    end = put_head(put_head(heads, ENTRY_VALUE, feature), kind, list);
+    if (dtype != TUFA_STRING) end = put_head(end, REPEATED, size);
+    text_append(features, heads, (size_t)(end - heads));
+    put_values(features, dtype, values, count);
+}
+
+tufa_status *example_finish(const text *features, mem_arena *arena, str *out) {
+    TRY(text_status(features));
+    char *record;
+    TRY_NEW(record, arena, nested_size(features->size));
+    mem_copy(put_head(record, EXAMPLE_FEATURES, features->size), features->data, features->size);
+    *out = (str){record, nested_size(features->size)};
     return NULL;
 }

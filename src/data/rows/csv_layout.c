@@ -1,0 +1,227 @@
+/* Finding a CSV file's delimiter and header. Its first rows are read under each delimiter, and the
+ * reading that makes most sense of them wins. */
+#include <strings.h>
+
+#include "data/rows/sheet.h"
+#include "data/utf8.h"
+
+enum { SAMPLE_ROWS = 100 };
+
+typedef struct {
+    int64_t line;
+    LIST(str) cells;
+    size_t width; /* up to its last cell that is not empty */
+    size_t filled, numbers, matches; /* cells; NA counts as a number */
+    bool has_fraction, is_spaced, is_broken;
+} sample_row;
+
+/* In order of weight. */
+enum { BY_MATCHES, BY_SOUND_ROWS, BY_SPLIT_HEADER, BY_FIT, BY_WIDTH, MERITS };
+
+typedef struct {
+    sheet sheet;
+    LIST(sample_row) rows;
+    size_t first; /* of the data; any header is the row before */
+    size_t width;
+    int64_t merits[MERITS];
+} reading;
+
+static tufa_status *survey(const sheet_wish *wish, str written, mem_arena *arena, sample_row *row) {
+    str trimmed = number_trim(written);
+    row->is_spaced &= !row->cells.count || !written.size || written.data[0] == ' ';
+    TRY(LIST_PUSH(arena, &row->cells, trimmed));
+    if (!trimmed.size) return NULL;
+    bool is_number = number_is_written(trimmed, MARK_POINT) ||
+                     number_is_written(trimmed, MARK_COMMA) || trimmed.data[0] == '[';
+    const field *match;
+    TRY(names_match(&wish->names, trimmed, arena, &match));
+    row->width = row->cells.count;
+    row->filled++;
+    row->numbers += is_number || number_is_missing(trimmed);
+    row->matches += match != NULL;
+    row->has_fraction |= is_number && !str_to_int(trimmed, &(int64_t){0});
+    return NULL;
+}
+
+static tufa_status *read_rows(reading *r, const sheet_cursor *cursor, const sheet_wish *wish,
+                              mem_arena *arena) {
+    sheet_records records;
+    TRY(sheet_sample(&r->sheet, cursor, SAMPLE_ROWS, arena, &records));
+    LIST_EACH(record, &records) {
+        sample_row row = {.line = record->line, .is_spaced = true};
+        str rest = record->bytes, written;
+        TRY_ALLOC(rest.data = arena_copy(arena, rest.data, rest.size));
+        if (!utf8_is_valid(rest)) TRY(utf8_from_legacy(arena, &rest));
+        while (rest.data) {
+            tufa_status *error = csv_next_cell(&r->sheet.dialect, &rest, arena, &written);
+            TRY(status_unless_harmless(error));
+            if (error) row.is_broken = true, written = rest, rest = (str){0};
+            TRY(survey(wish, written, arena, &row));
+        }
+        TRY(LIST_PUSH(arena, &r->rows, row));
+    }
+    return NULL;
+}
+
+static bool has_width(const sample_row *row, size_t width) {
+    return row->width <= width && width <= row->cells.count;
+}
+
+static size_t count_of_width(const reading *r, size_t first, size_t width) {
+    size_t count = 0;
+    for (size_t i = first; i < r->rows.count; i++) count += has_width(&r->rows.items[i], width);
+    return count;
+}
+
+/* The row with the most wanted names. Of equals, the widest is the header and not a title. */
+static bool find_header_by_name(reading *r) {
+    const sample_row *best = r->rows.items;
+    LIST_EACH(row, &r->rows)
+        if (row->matches > best->matches ||
+            (row->matches == best->matches && best->width == 1 && row->width > 1))
+            best = row;
+    r->merits[BY_MATCHES] = (int64_t)best->matches;
+    r->first = (size_t)(best - r->rows.items) + 1, r->width = best->width;
+    return best->matches;
+}
+
+static size_t commonest_width(const reading *r) {
+    size_t width = 0, most = 0;
+    LIST_EACH(row, &r->rows) {
+        size_t count = count_of_width(r, 0, row->width);
+        if (count > most || (count == most && row->width > width)) width = row->width, most = count;
+    }
+    return width;
+}
+
+/* pandas names columns 0, 1, 2 if they had no names, after an empty cell for any index. */
+static bool is_counting(const sample_row *row) {
+    size_t start = !row->cells.items[0].size;
+    for (size_t i = start; i < row->width; i++) {
+        int64_t number;
+        if (!str_to_int(row->cells.items[i], &number) || number != (int64_t)(i - start))
+            return false;
+    }
+    return row->width > 1;
+}
+
+/* The data begins at the first row with numbers; words right above that are its header. */
+static bool find_header_by_content(reading *r, const sheet_wish *wish) {
+    const sample_row *rows = r->rows.items;
+    r->width = commonest_width(r);
+    size_t first = 0;
+    for (; first < r->rows.count; first++) {
+        const sample_row *row = &rows[first];
+        if (row->numbers && (has_width(row, r->width) || row->numbers == row->filled)) break;
+    }
+    if (first == r->rows.count || !wish->takes_numbers)
+        for (first = 0; !has_width(&rows[first], r->width);) first++;
+    bool is_unnamed_index = is_counting(&rows[first]) && !rows[first].cells.items[0].size;
+    bool has_only_words = wish->takes_numbers && !rows[first].numbers;
+    bool has_header = first && has_width(&rows[first - 1], r->width) &&
+                      rows[first - 1].filled + 1 >= r->width && rows[first - 1].width == r->width;
+    if (!has_header && (wish->header == HEADER_YES || is_unnamed_index || has_only_words ||
+                        (!wish->whole && !wish->takes_numbers)))
+        has_header = true, first++;
+    if (has_header && wish->header == HEADER_NO) has_header = false, first--;
+    r->first = first;
+    return has_header;
+}
+
+static void judge(reading *r, const sheet_wish *wish) {
+    bool is_named = wish->header != HEADER_NO && find_header_by_name(r) &&
+                    (wish->takes_numbers || !wish->whole || r->width > 1 || r->first == 1);
+    if (!is_named) r->merits[BY_MATCHES] = 0;
+    r->sheet.has_header = is_named || find_header_by_content(r, wish);
+    size_t rows = r->rows.count - r->first, sound = 0, spaced = 0;
+    for (size_t i = r->first; i < r->rows.count; i++) {
+        const sample_row *row = &r->rows.items[i];
+        sound += !row->is_broken && has_width(row, r->width) &&
+                 (is_named || !wish->takes_numbers || row->numbers);
+        spaced += row->is_spaced;
+    }
+    r->sheet.dialect.skips_spaces |= r->width > 1 && spaced == rows;
+    /* A few bad rows must not tell against the right delimiter. */
+    r->merits[BY_SOUND_ROWS] = r->width > 1 ? 2 * sound >= rows && (sound || !rows) : sound == rows;
+    r->merits[BY_SPLIT_HEADER] = r->sheet.has_header && r->width > 1;
+    tensor_shape row;
+    r->merits[BY_FIT] = wish->whole && wish->takes_numbers &&
+                        field_fits(&wish->whole->shape, &SHAPE((int64_t)r->width), &row);
+    r->merits[BY_WIDTH] = (int64_t)r->width;
+    if (is_named || !wish->takes_numbers || !rows) return;
+    const sample_row *last = &r->rows.items[r->rows.count - 1];
+    r->merits[BY_SOUND_ROWS] += r->merits[BY_SOUND_ROWS] && 2 * last->numbers > last->filled;
+}
+
+static bool is_better(const reading *a, const reading *b) {
+    int i = 0;
+    while (i + 1 < MERITS && a->merits[i] == b->merits[i]) i++;
+    return a->merits[i] > b->merits[i];
+}
+
+/* Excel's own first line, "sep=;". */
+static tufa_status *take_declaration(sheet_cursor *cursor, char newline, char *delimiter) {
+    stream_window w;
+    TRY(stream_peek(cursor->in, SHEET_SAMPLE_BYTES, &w));
+    str rest = w.bytes, line = {0};
+    str_next(&rest, newline, &line);
+    if (str_ends_with(line, str_of("\r"))) line.size--;
+    if (line.size == 7 && line.data[0] == '"') line = str_slice(line, 1, 6);
+    if (line.size != 5 || strncasecmp(line.data, "sep=", 4)) return NULL;
+    if (!*delimiter) *delimiter = line.data[4];
+    stream_skip(cursor->in, w.bytes.size - rest.size);
+    cursor->line++;
+    return NULL;
+}
+
+static tufa_status *choose(const sheet *s, sheet_cursor *cursor, const sheet_wish *wish,
+                           mem_arena *scratch, reading *best) {
+    char chosen[2] = {wish->delimiter};
+    TRY(take_declaration(cursor, s->dialect.newline, chosen));
+    const char *delimiters = *chosen ? chosen : wish->takes_numbers ? ",;\t| " : ",;\t|";
+    for (const char *d = delimiters; *d; d++) {
+        reading r = {.sheet = *s};
+        r.sheet.dialect.delimiter = *d, r.sheet.dialect.skips_spaces = *d == ' ';
+        TRY(read_rows(&r, cursor, wish, scratch));
+        if (r.rows.count) judge(&r, wish);
+        /* Spaces are also inside cells, so they delimit only where nothing else does. */
+        if (d == delimiters || (is_better(&r, best) && (*d != ' ' || best->width <= 1))) *best = r;
+    }
+    return NULL;
+}
+
+static tufa_status *refuse_counting_row(const reading *r, const sheet_wish *wish) {
+    if (r->sheet.has_header || wish->header != HEADER_UNKNOWN || r->first == r->rows.count)
+        return NULL;
+    const sample_row *first = &r->rows.items[r->first];
+    bool has_fraction = false;
+    LIST_EACH(row, &r->rows) has_fraction |= row->has_fraction;
+    REQUIRE(!is_counting(first) || !has_fraction,
+            "line %" PRId64
+            " counts from 0, so it is either a header as pandas writes one or a row "
+            "of data; choose with --header yes or --header no",
+            first->line);
+    return NULL;
+}
+
+static tufa_status *adopt(sheet *s, const reading *r, sheet_cursor *cursor, mem_arena *arena) {
+    *s = r->sheet;
+    s->mark = s->dialect.delimiter == ';' ? MARK_UNKNOWN : MARK_LIKELY_POINT;
+    s->title_lines = (int64_t)r->first - s->has_header;
+    for (size_t i = 0; i < r->width; i++)
+        TRY(sheet_add_column(
+            s, s->has_header ? r->rows.items[r->first - 1].cells.items[i] : str_of(""), arena));
+    for (size_t i = 0; i < r->first; i++) TRY(sheet_next(s, cursor, &(sheet_record){0}));
+    return NULL;
+}
+
+tufa_status *sheet_find_layout(sheet *s, sheet_cursor *cursor, const sheet_wish *wish,
+                               mem_arena *arena) {
+    mem_arena scratch = {0};
+    reading best = {0};
+    tufa_status *error = choose(s, cursor, wish, &scratch, &best);
+    if (!error) error = refuse_counting_row(&best, wish);
+    if (!error) error = adopt(s, &best, cursor, arena);
+    arena_free(&scratch);
+    return error;
+}

@@ -1,0 +1,272 @@
+/* JSON as a sheet. Its records are values one after another, as in JSON Lines; or the items of a
+ * list, which may be a member of an object; or they are made from an object of columns. A record is
+ * an object of cells, or any other value as one cell. */
+#include "data/json.h"
+#include "data/rows/sheet.h"
+#include "data/utf8.h"
+
+enum { SAMPLE_ROWS = 100 };
+
+static void advance(const sheet *s, sheet_cursor *cursor, str *from, str to) {
+    cursor->line +=
+        sheet_count_lines(str_slice(*from, 0, from->size - to.size), s->dialect.newline);
+    *from = to;
+}
+
+/* After its list, a file may have only the end of the object that held it. */
+static tufa_status *end_list(sheet_cursor *cursor, str after) {
+    cursor->has_ended = true;
+    char next = json_peek(&after);
+    REQUIRE(!next || next == ',' || next == '}',
+            "more follows the list; if each line is a row, name the file .jsonl");
+    return NULL;
+}
+
+static tufa_status *json_cut(const sheet *s, sheet_cursor *cursor, stream_window *w,
+                             sheet_record *out) {
+    if (s->is_by_line) return sheet_cut_line(s, cursor, w, out);
+    str rest = w->bytes;
+    while (json_peek(&rest) == ',') rest = str_slice(rest, 1, rest.size);
+    advance(s, cursor, &w->bytes, rest);
+    if (s->is_list && json_peek(&rest) == ']')
+        return end_list(cursor, str_slice(rest, 1, rest.size));
+    size_t size = json_value_size(rest);
+    if (!size || (size == rest.size && !w->is_all)) {
+        REQUIRE(!w->is_all || (!rest.size && !s->is_list), "the JSON is cut short");
+        return NULL;
+    }
+    *out = (sheet_record){str_slice(rest, 0, size), cursor->line};
+    advance(s, cursor, &w->bytes, str_slice(rest, size, rest.size));
+    return NULL;
+}
+
+typedef struct {
+    str key, value; /* the first is text, and the second as it is written */
+} member;
+
+/* Gives NULL data as the key after the last member. */
+static tufa_status *next_key(str *rest, json_items *items, mem_arena *arena, str *key) {
+    bool more;
+    *key = (str){0};
+    TRY(json_more(rest, items, &more));
+    if (more) TRY(json_take_key(rest, key));
+    return more ? json_unquote(*key, arena, key) : NULL;
+}
+
+static tufa_status *next_member(str *rest, json_items *items, mem_arena *arena, member *out) {
+    TRY(next_key(rest, items, arena, &out->key));
+    return out->key.data ? json_take_value(rest, &out->value) : NULL;
+}
+
+static tufa_status *split_object(const sheet *s, str *rest, mem_arena *arena, cell *cells) {
+    REQUIRE(json_peek(rest) == '{', "this is not a JSON object, as the other rows are");
+    memset(cells, 0, s->columns.count * sizeof *cells);
+    json_items items = json_enter(rest);
+    member m;
+    for (int64_t at = 0;; at++) {
+        TRY(next_member(rest, &items, arena, &m));
+        if (!m.key.data) return NULL;
+        if (at >= (int64_t)s->columns.count || !str_equal(m.key, s->columns.items[at]))
+            TRY(sheet_find_column(s, m.key, arena, &at));
+        if (at < 0) continue;
+        REQUIRE(!cells[at].text.data, "\"%.*s\" is given twice", STR_ARGS(m.key));
+        TRY(cell_of_json(m.value, arena, &cells[at]));
+    }
+}
+
+static tufa_status *json_split(const sheet *s, str record, mem_arena *arena, cell *cells) {
+    if (s->has_header) TRY(split_object(s, &record, arena, cells));
+    else {
+        TRY(json_take_value(&record, &cells->text));
+        TRY(cell_of_json(cells->text, arena, cells));
+    }
+    if (json_peek(&record) == ',') record = str_slice(record, 1, record.size);
+    REQUIRE(!json_peek(&record), "this is not JSON: more follows the row's value");
+    return NULL;
+}
+
+/* ---- An object of columns ---- */
+
+typedef struct {
+    str name, rest;
+    json_items items;
+} column;
+
+/* A column is a list, or as pandas writes it an object with a key for each row. */
+static tufa_status *next_in_column(column *c, str *value) {
+    bool more;
+    *value = (str){0};
+    TRY(json_more(&c->rest, &c->items, &more));
+    if (more && c->items.closer == '}') TRY(json_take_key(&c->rest, value));
+    return more ? json_take_value(&c->rest, value) : NULL;
+}
+
+/* Leaves `row` empty after the last. */
+static tufa_status *make_row(column *columns, size_t count, text *row) {
+    for (size_t i = 0; i < count; i++) {
+        str value;
+        TRY(next_in_column(&columns[i], &value));
+        REQUIRE(!i || !value.data == !row->size, "\"%.*s\" and \"%.*s\" differ in length",
+                STR_ARGS(columns[0].name), STR_ARGS(columns[i].name));
+        if (!value.data) continue;
+        text_add(row, i ? "," : "{");
+        json_string(row, columns[i].name);
+        text_printf(row, ":%.*s%s", STR_ARGS(value), i + 1 == count ? "}" : "");
+    }
+    return text_status(row);
+}
+
+static tufa_status *transpose(str whole, sheet_cursor *cursor, mem_arena *arena, text *row) {
+    LIST(column) columns = {0};
+    json_items items = json_enter(&whole);
+    for (member m;;) {
+        TRY(next_member(&whole, &items, arena, &m));
+        if (!m.key.data) break;
+        if (m.value.data[0] != '[' && m.value.data[0] != '{') continue;
+        json_items cells = json_enter(&m.value);
+        TRY(LIST_PUSH(arena, &columns, (column){m.key, m.value, cells}));
+    }
+    for (cursor->has_ended = true;; row->size = 0) {
+        TRY(make_row(columns.items, columns.count, row));
+        if (!row->size) return NULL;
+        const char *copy;
+        TRY_ALLOC(copy = arena_copy(arena, row->data, row->size));
+        TRY(LIST_PUSH(arena, &cursor->ready, (str){copy, row->size}));
+    }
+}
+
+/* Its records have no lines of their own. */
+static const sheet_format json_columns = {"row", true, NULL, json_cut, json_split};
+
+/* ---- Finding the records ---- */
+
+typedef struct {
+    sheet *sheet;
+    sheet_cursor *cursor;
+    const sheet_wish *wish;
+    mem_arena *arena;
+    stream_window w;
+} opener;
+
+static void skip_to(opener *o, str rest) {
+    stream_skip(o->cursor->in, o->w.bytes.size - rest.size);
+    advance(o->sheet, o->cursor, &o->w.bytes, rest);
+}
+
+static void skip_title(opener *o) {
+    str rest = o->w.bytes, line;
+    int64_t lines = 0;
+    for (char first; (first = json_peek(&rest)) && first != '{' && first != '['; lines++)
+        str_next(&rest, o->sheet->dialect.newline, &line);
+    if (!rest.size) return;
+    o->sheet->title_lines = lines;
+    skip_to(o, rest);
+}
+
+/* Whether a wanted member holds a value for each of many rows. */
+static bool is_column(const field *f, str value) {
+    int depth = 0;
+    for (str rest = value; json_peek(&rest) == '['; depth++) json_enter(&rest);
+    return json_peek(&value) == '{' || depth > int_max(f->shape.rank, 0) ||
+           (depth && shape_count(&f->shape) == 1);
+}
+
+static tufa_status *read_columns(opener *o, size_t offset) {
+    str all;
+    TRY(stream_peek_all(o->cursor->in, &all));
+    all = str_slice(all, offset, all.size);
+    if (!utf8_is_valid(all)) TRY(utf8_from_legacy(o->arena, &all));
+    o->sheet->format = &json_columns;
+    text row = {0};
+    tufa_status *error = transpose(all, o->cursor, o->arena, &row);
+    text_free(&row);
+    return error;
+}
+
+static tufa_status *find_records(opener *o);
+
+static tufa_status *look_further(opener *o) {
+    TRY(stream_peek(o->cursor->in, 4 * o->w.bytes.size, &o->w));
+    return find_records(o);
+}
+
+/* The file is one object: a row, an object of columns, or a wrapper such as {"instances": [...]}.
+ */
+static tufa_status *open_object(opener *o, str whole, bool is_inner) {
+    str rest = whole, key, wrapped = {0};
+    json_items items = json_enter(&rest);
+    for (;;) {
+        tufa_status *error = next_key(&rest, &items, o->arena, &key);
+        TRY(status_unless_harmless(error));
+        if (error || !key.data) break;
+        const field *wanted;
+        TRY(names_match(&o->wish->names, key, o->arena, &wanted));
+        char first = json_peek(&rest);
+        if (wanted && wanted->role != FIELD_KEPT) {
+            if (!is_inner && !is_column(wanted, rest)) return NULL;
+            return read_columns(o, o->w.bytes.size - whole.size);
+        }
+        if (!wrapped.data && (first == '[' || (first == '{' && !is_inner)) &&
+            str_find_word("instances inputs data rows records", key) >= 0)
+            wrapped = rest;
+        size_t size = json_value_size(rest);
+        if (!size && !wrapped.data && !o->w.is_all) return look_further(o);
+        if (!size) break;
+        rest = str_slice(rest, size, rest.size);
+    }
+    if (!wrapped.data) return NULL;
+    if (wrapped.data[0] == '{') return open_object(o, wrapped, true);
+    o->sheet->is_list = true;
+    skip_to(o, str_slice(wrapped, 1, wrapped.size));
+    return NULL;
+}
+
+static bool is_named_for_lines(const char *path) {
+    return strcasestr(path, ".jsonl") || strcasestr(path, ".ndjson");
+}
+
+static tufa_status *find_records(opener *o) {
+    sheet *s = o->sheet;
+    str rest = o->w.bytes;
+    char first = json_peek(&rest);
+    size_t size = json_value_size(rest);
+    str after = str_slice(rest, size ?: rest.size, rest.size);
+    bool is_only_value = !json_peek(&after) && !is_named_for_lines(s->path);
+    if (is_only_value && first == '{') return open_object(o, rest, false);
+    s->is_list = is_only_value && first == '[';
+    if (s->is_list) skip_to(o, str_slice(rest, 1, rest.size));
+    else s->is_by_line = !sheet_count_lines(str_slice(rest, 0, size), s->dialect.newline);
+    return NULL;
+}
+
+/* A key that only differs from an earlier record's by case or spaces is the same column. */
+static tufa_status *add_keys(sheet *s, str record, mem_arena *arena) {
+    bool is_first = !s->columns.count;
+    if (!utf8_is_valid(record)) TRY(utf8_from_legacy(arena, &record));
+    json_items items = json_enter(&record);
+    for (member m;;) {
+        int64_t place = -1;
+        TRY(next_member(&record, &items, arena, &m));
+        if (!m.key.data) return NULL;
+        if (!is_first) TRY(sheet_find_column(s, m.key, arena, &place));
+        if (place < 0) TRY(sheet_add_column(s, m.key, arena));
+    }
+}
+
+static tufa_status *json_open(sheet *s, sheet_cursor *cursor, const sheet_wish *wish,
+                              mem_arena *arena) {
+    opener o = {s, cursor, wish, arena, {{0}, false}};
+    TRY(stream_peek(cursor->in, SHEET_SAMPLE_BYTES, &o.w));
+    skip_title(&o);
+    TRY(find_records(&o));
+    sheet_records sample;
+    TRY(sheet_sample(s, cursor, SAMPLE_ROWS, arena, &sample));
+    LIST_EACH(record, &sample) {
+        if (json_peek(&record->bytes) != '{') continue;
+        s->has_header = s->takes_any_name = true;
+        TRY(status_unless_harmless(add_keys(s, record->bytes, arena)));
+    }
+    return s->has_header ? NULL : sheet_add_column(s, str_of(""), arena);
+}
+
+const sheet_format sheet_json = {"line", true, json_open, json_cut, json_split};
