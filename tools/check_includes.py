@@ -19,9 +19,10 @@ LAYERS = {
     "ops": ["ir", "data"],
     "import": ["ops"],
     "passes": ["ops"],
+    "analysis": ["passes"],
     "plan": ["ops", "kernels"],
     "runtime": ["import", "passes", "plan"],
-    "api": ["runtime"],
+    "api": ["runtime", "analysis"],
     "cli": ["data"],
 }
 

@@ -4,6 +4,8 @@
 #include "base/list.h"
 #include "runtime/entry.h"
 
+struct field;
+
 typedef LIST(const char *) string_list;
 
 struct tufa_options {
@@ -28,3 +30,7 @@ struct tufa_entry {
 /* A signature in tufa.h's terms. It borrows the names. */
 tufa_status *api_describe(const char *name, import_ports inputs, import_ports outputs,
                           mem_arena *arena, tufa_signature *out);
+
+/* As tooling_input_fields, from the function that takes these inputs. It spoils the function. */
+tufa_status *api_input_fields(import_ports inputs, ir_func *func, mem_arena *arena,
+                              struct field **out);

@@ -133,14 +133,16 @@ static tufa_status *judge(inspector *in, ir_func *func, const pass_def *const *p
     return counting;
 }
 
-/* A fault of the entry becomes *problem. */
-static tufa_status *examine(inspector *in, const import_entry *ends, bool is_signature,
+/* A fault of the entry becomes *problem. Only a signature has `inputs`. */
+static tufa_status *examine(inspector *in, const import_entry *ends, field **inputs,
                             const char **problem) {
+    bool is_signature = inputs;
     ir_func *func = NULL;
     tufa_status *error = import_to_ir(in->model, ends, &func);
     if (!error && is_signature) error = visit_ops(in, func->body, count_op);
     if (!error)
         error = judge(in, func, is_signature ? pass_pipeline_entry : pass_pipeline_reference);
+    if (!error && is_signature) error = api_input_fields(ends->inputs, func, &in->arena, inputs);
     in->last_node = NULL;
     ir_func_free(func);
     if (!error || tufa_status_code(error) == TUFA_RESOURCE_EXHAUSTED) return error;
@@ -170,12 +172,12 @@ static tufa_status *summarise(inspector *in) {
     summary->format = source->format;
     summary->tags = source->tags ?: "";
     for (int i = 0; i < source->setup_count; i++)
-        TRY(examine(in, &source->setup[i], false, &summary->problem));
+        TRY(examine(in, &source->setup[i], NULL, &summary->problem));
     for (int i = 0; i < source->signature_count; i++) {
         const import_entry *ends = &source->signatures[i];
         tooling_signature found = {0};
         TRY(api_describe(ends->name, ends->inputs, ends->outputs, &in->arena, &found.signature));
-        TRY(examine(in, ends, true, &found.problem));
+        TRY(examine(in, ends, &found.inputs, &found.problem));
         TRY(LIST_PUSH(&in->arena, &summary->signatures, found));
     }
     TRY(list_tallies(in, &in->ops, &summary->ops));

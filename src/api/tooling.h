@@ -3,7 +3,8 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "tensor/shape.h"
+#include "data/rows/batching.h"
+#include "data/rows/field.h"
 
 /* Receives the IR as text after each pass that was asked for. */
 typedef struct {
@@ -28,6 +29,7 @@ typedef LIST(tooling_tally) tooling_tallies;
 typedef struct {
     tufa_signature signature;
     const char *problem; /* why it cannot run, or NULL */
+    field *inputs; /* with the features of any that takes tf.Example */
 } tooling_signature;
 
 /* What a model's signatures reach. A node counts once, however many of them share it. */
@@ -81,3 +83,15 @@ typedef struct {
 
 tufa_status *tooling_profile_runs(const tooling_profile_request *request, mem_arena *arena,
                                   tooling_profile *out);
+
+/* A field for each of the entry's inputs, with the features of any that takes tf.Example. */
+tufa_status *tooling_input_fields(const tufa_entry *handle, mem_arena *arena, field **out);
+
+/* Whether the entry's rows may be run in batches, given how each input will be fed. */
+tufa_status *tooling_analyse_rows(const tufa_entry *handle, const batching_input *inputs,
+                                  mem_arena *arena, batching_verdict *out);
+
+/* Calls `work` once for each of the model's threads, at the same time as far as they are free. Runs
+ * that it makes stay on their own thread. */
+int tooling_threads(const tufa_entry *handle);
+void tooling_on_each_thread(const tufa_entry *handle, void (*work)(void *context), void *context);

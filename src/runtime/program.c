@@ -33,12 +33,16 @@ static tufa_status *fix_inputs(ir_block *body, const program_spec *spec) {
     return spec->fixed_count ? ir_infer_block(body) : NULL;
 }
 
+tufa_status *program_import(const model *m, const program_spec *spec, ir_func **out) {
+    TRY(import_to_ir(m->source, &spec->ends, out));
+    return fix_inputs((*out)->body, spec);
+}
+
 static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) {
     pass_context context = {
         .func = func, .resources = &m->resources, .deadline = model_deadline(m)};
     if (!spec->once) context.observer = m->options.observer;
     bool plain = spec->once || m->options.reference;
-    TRY(fix_inputs(func->body, spec));
     if (context.observer.after) {
         ir_number(func->body);
         TRY(context.observer.after(context.observer.context, "import", func));
@@ -57,8 +61,8 @@ static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) 
 
 static tufa_status *compile(program *p, const program_spec *spec) {
     ir_func *draft;
-    TRY(import_to_ir(p->model->source, &spec->ends, &draft));
-    tufa_status *error = optimise(p->model, spec, draft);
+    tufa_status *error = program_import(p->model, spec, &draft);
+    if (!error) error = optimise(p->model, spec, draft);
     if (!error)
         error =
             executor_new(draft->body, p->model->device, p->model->options.observer, &p->executor);

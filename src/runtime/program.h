@@ -12,6 +12,9 @@ typedef struct {
 
 typedef struct program program;
 
+/* The IR that compiling starts from. The caller frees *out, even on failure. */
+tufa_status *program_import(const model *m, const program_spec *spec, ir_func **out);
+
 /* The program borrows the model. */
 tufa_status *program_compile(model *m, const program_spec *spec, program **out);
 

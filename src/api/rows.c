@@ -1,0 +1,69 @@
+/* What a program needs to feed an entry with rows. */
+#include "analysis/features.h"
+#include "analysis/rowwise.h"
+#include "api/handles.h"
+#include "api/tooling.h"
+#include "base/cpu.h"
+#include "runtime/device.h"
+
+tufa_status *api_input_fields(import_ports inputs, ir_func *func, mem_arena *arena, field **out) {
+    TRY_NEW(*out, arena, inputs.count);
+    for (int i = 0; i < inputs.count; i++) {
+        const import_port *port = &inputs.items[i];
+        (*out)[i] = (field){.name = port->key,
+                            .dtype = port->dtype,
+                            .declared = port->shape,
+                            .is_optional = port->value};
+    }
+    return func ? status_unless_harmless(features_find(func, arena, *out)) : NULL;
+}
+
+tufa_status *tooling_input_fields(const tufa_entry *handle, mem_arena *arena, field **out) {
+    import_ports inputs = handle->entry->inputs;
+    ir_func *func = NULL;
+    tufa_status *error = NULL;
+    for (int i = 0; i < inputs.count && !func && !error; i++)
+        if (inputs.items[i].dtype == TUFA_STRING)
+            error = program_import(handle->entry->model, &handle->entry->spec, &func);
+    if (!error) error = api_input_fields(inputs, func, arena, out);
+    ir_func_free(func);
+    return error;
+}
+
+tufa_status *tooling_analyse_rows(const tufa_entry *handle, const batching_input *inputs,
+                                  mem_arena *arena, batching_verdict *out) {
+    ir_func *func;
+    tufa_status *error = program_import(handle->entry->model, &handle->entry->spec, &func);
+    if (!error) error = rowwise_analyse(func, inputs, arena, out);
+    ir_func_free(func);
+    return error;
+}
+
+int tooling_threads(const tufa_entry *handle) {
+    return handle->entry->model->device->target.threads;
+}
+
+typedef struct {
+    void (*work)(void *context);
+    void *context;
+    uint64_t float_mode;
+} errand;
+
+/* Helpers flush denormals, as kernels must; the caller's own work should not. */
+static void run_errand(const void *context, int64_t task, int worker) {
+    (void)task, (void)worker;
+    const errand *e = context;
+    uint64_t own = cpu_enter_float_mode();
+    cpu_restore_float_mode(e->float_mode);
+    e->work(e->context);
+    cpu_restore_float_mode(own);
+}
+
+void tooling_on_each_thread(const tufa_entry *handle, void (*work)(void *context), void *context) {
+    thread_pool *pool = handle->entry->model->device->pool;
+    errand e = {work, context, cpu_enter_float_mode()};
+    cpu_restore_float_mode(e.float_mode);
+    bool is_held = pool_try_acquire(pool);
+    pool_for(is_held ? pool : NULL, tooling_threads(handle), run_errand, &e);
+    if (is_held) pool_release(pool);
+}
