@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/job.h"
 #include "cli/profile.h"
@@ -180,12 +181,12 @@ static tufa_status *bench_execute(cli_args *args, text *out) {
     measurements m = {0};
     if (flag_value(args, FLAG_TRACE)) TRY(output_check(flag_value(args, FLAG_TRACE)));
     TRY(job_read_inputs(args, &m.inputs));
-    bool has_inputs = m.inputs.count;
     int64_t start = clock_now();
     tufa_entry *entry;
-    tufa_status *error = job_open(args, has_inputs ? &m.inputs : NULL, &entry);
+    tufa_status *error = job_open(args, m.inputs.count ? &m.inputs : NULL, &entry);
     m.load_ms = ms_since(start);
-    if (!error) error = (has_inputs ? time_runs : time_made_up_runs)(args, entry, &m);
+    if (!error) error = batch_first_run(args, entry, &m.inputs);
+    if (!error) error = (m.inputs.count ? time_runs : time_made_up_runs)(args, entry, &m);
     m.peak_rss_mb = peak_rss_mb();
     if (!error) error = take_profile(args, entry, &m);
     tufa_entry_free(entry);

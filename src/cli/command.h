@@ -8,7 +8,7 @@ typedef struct {
     flag_set flags;
     /* Finds wrong usage, before any file is read. May be NULL. */
     tufa_status *(*check)(cli_args *args);
-    /* `out` reaches standard output only on success. */
+    /* `out` reaches standard output only on success. Results of any length go there directly. */
     tufa_status *(*execute)(cli_args *args, text *out);
 } cli_command;
 

@@ -12,12 +12,38 @@ static const struct {
                    IS_OPTION},
     [FLAG_FETCH] = {"fetch", "TENSOR", "an output key or a tensor to give instead of the outputs",
                     REPEATS},
-    [FLAG_INPUTS] = {"inputs", "FILE", "an .npz file with an array for each input", 0},
-    [FLAG_INPUT] = {"input", "NAME=FILE", "a .npy file for one input; just FILE for the only input",
-                    REPEATS},
+    [FLAG_INPUTS] = {"inputs", "FILE",
+                     "a table, picture, sound, folder, pattern or .npz; - is standard input",
+                     REPEATS},
+    [FLAG_INPUT] = {"input", "NAME=FILE",
+                    "the same, or a .npy, for one input; just FILE for the only one", REPEATS},
     [FLAG_CONST] = {"const", "NAME=VALUE", "fix an input, so that its branches fold away",
                     REPEATS | IS_OPTION},
-    [FLAG_OUTPUT] = {"output", "FILE", "write an .npz file, or a .npy file for one output", 0},
+    [FLAG_AS] = {"as", "KIND", "read as csv, json, tfrecord, lines or files (as they look)", 0},
+    [FLAG_MAP] = {"map", "NAME=COLUMN",
+                  "feed an input or a feature from this column, or from A,B,C", REPEATS},
+    [FLAG_KEEP] = {"keep", "COLUMN", "carry columns through to the results; '*' for all", REPEATS},
+    [FLAG_FILL] = {"fill", "[NAME=]VALUE", "what an empty or NA cell stands for (it is an error)",
+                   REPEATS},
+    [FLAG_HEADER] = {"header", "yes|no", "whether a CSV file has a header (as it looks)", 0},
+    [FLAG_DELIMITER] = {"delimiter", "CHAR",
+                        "what separates its cells, such as ';' or tab (as it looks)", 0},
+    [FLAG_DECIMAL] = {"decimal", "point|comma", "its decimal mark (as it looks)", 0},
+    [FLAG_SIZE] = {"size", "WxH", "resize pictures; or for sound, cut or pad to N samples", 0},
+    [FLAG_MEAN] = {"mean", "X", "subtract this from pixels or samples; or R,G,B", 0},
+    [FLAG_SCALE] = {"scale", "X", "then multiply by this, such as 1/255; or R,G,B", 0},
+    [FLAG_COLORS] = {"colors", "rgb|bgr|gray", "the channels of pictures (rgb, or gray for one)",
+                     0},
+    [FLAG_RATE] = {"rate", "HZ", "the sample rate that sound must have (the first file's)", 0},
+    [FLAG_BATCH_SIZE] = {"batch-size", "N", "rows in each run, even if they may not be independent",
+                         0},
+    [FLAG_OUTPUT] = {"output", "FILE",
+                     "write a .csv, .tsv, .jsonl or .npz file, or .npy for one output", 0},
+    [FLAG_FORMAT] = {"format", "csv|tsv|jsonl", "of results (by the output's name, or csv)", 0},
+    [FLAG_TOP] = {"top", "K", "give each row's K best classes and their scores", 0},
+    [FLAG_LABELS] = {"labels", "FILE", "the names of the classes, one on each line", 0},
+    [FLAG_ON_ERROR] = {"on-error", "stop|skip", "what to do with a bad row or file (stop)", 0},
+    [FLAG_REJECTS] = {"rejects", "FILE", "where to list skipped rows (beside the output)", 0},
     [FLAG_THREADS] = {"threads", "N", "threads to use (every core that is allowed)", IS_OPTION},
     [FLAG_REFERENCE] = {"reference", NULL, "use plain kernels and no optimising pass", IS_OPTION},
     [FLAG_MAX_MEMORY] = {"max-memory", "SIZE", "cap tensors and weights, as in 512M or 4G",
@@ -68,6 +94,18 @@ static tufa_status *parse_flag(char ***words, flag_set allowed, cli_args *args) 
     return refuse_flag(word, allowed);
 }
 
+/* The shell turns `--inputs *.jpg` into many words. */
+static tufa_status *take_bare_word(char **word, cli_args *args) {
+    word_list *inputs = &args->values[FLAG_INPUTS];
+    if (!args->model) args->model = *word;
+    else if (inputs->count && inputs->items[inputs->count - 1] == word[-1])
+        return LIST_PUSH(&args->arena, inputs, *word);
+    REQUIRE(args->model == *word,
+            "\"%s\" was not expected: the model is \"%s\". Give data with --inputs FILE...", *word,
+            args->model);
+    return NULL;
+}
+
 tufa_status *flags_parse(char **words, flag_set allowed, cli_args *args) {
     *args = (cli_args){0};
     TRY(tufa_options_new(&args->options));
@@ -75,11 +113,8 @@ tufa_status *flags_parse(char **words, flag_set allowed, cli_args *args) {
         if (!strcmp(*word, "--help") || !strcmp(*word, "-h"))
             return record(FLAG_HELP, "true", args);
     for (bool flags_ended = false; *words; words++) {
-        if (flags_ended || **words != '-') {
-            REQUIRE(!args->model, "\"%s\" was not expected: the model is \"%s\"", *words,
-                    args->model);
-            args->model = *words;
-        } else if (!strcmp(*words, "--")) flags_ended = true;
+        if (flags_ended || **words != '-') TRY(take_bare_word(words, args));
+        else if (!strcmp(*words, "--")) flags_ended = true;
         else TRY(parse_flag(&words, allowed, args));
     }
     REQUIRE(args->model, "name a model: a SavedModel folder, or a .pb, .pbtxt or .tflite file");
@@ -91,8 +126,25 @@ void flags_free(cli_args *args) {
     arena_free(&args->arena);
 }
 
+const char *flag_name(cli_flag flag) { return table[flag].name; }
+
+tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choices, int *out) {
+    const char *value = flag_value(args, flag);
+    *out = value ? str_find_word(choices, str_of(value)) + 1 : 0;
+    REQUIRE(*out || !value, "--%s \"%s\": choose from: %s", table[flag].name, value, choices);
+    return NULL;
+}
+
+tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out) {
+    const char *value = flag_value(args, flag);
+    *out = 0;
+    REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= INT32_MAX),
+            "--%s \"%s\": expected a whole number from 1", table[flag].name, value);
+    return NULL;
+}
+
 void flags_describe(flag_set flags, text *out) {
-    enum { HELP_COLUMN = 26 };
+    enum { HELP_COLUMN = 27 };
     for (int flag = 0; flag < FLAG_COUNT; flag++) {
         if (!has(flags, flag)) continue;
         size_t start = out->size;

@@ -11,7 +11,25 @@ typedef enum {
     FLAG_INPUTS,
     FLAG_INPUT,
     FLAG_CONST,
+    FLAG_AS,
+    FLAG_MAP,
+    FLAG_KEEP,
+    FLAG_FILL,
+    FLAG_HEADER,
+    FLAG_DELIMITER,
+    FLAG_DECIMAL,
+    FLAG_SIZE,
+    FLAG_MEAN,
+    FLAG_SCALE,
+    FLAG_COLORS,
+    FLAG_RATE,
+    FLAG_BATCH_SIZE,
     FLAG_OUTPUT,
+    FLAG_FORMAT,
+    FLAG_TOP,
+    FLAG_LABELS,
+    FLAG_ON_ERROR,
+    FLAG_REJECTS,
     FLAG_THREADS,
     FLAG_REFERENCE,
     FLAG_MAX_MEMORY,
@@ -26,8 +44,8 @@ typedef enum {
     FLAG_COUNT,
 } cli_flag;
 
-typedef unsigned flag_set;
-#define FLAG(name) (1U << FLAG_##name)
+typedef uint64_t flag_set;
+#define FLAG(name) ((flag_set)1 << FLAG_##name)
 
 typedef LIST(const char *) word_list;
 
@@ -47,6 +65,16 @@ void flags_free(cli_args *args);
 static inline const char *flag_value(const cli_args *args, cli_flag flag) {
     return args->values[flag].count ? args->values[flag].items[0] : NULL;
 }
+
+/* Without its dashes. */
+const char *flag_name(cli_flag flag);
+
+/* The position of the flag's value among `choices`, which spaces separate, counted from 1; or 0 if
+ * it was not given. */
+tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choices, int *out);
+
+/* A positive whole number; or 0 if it was not given. */
+tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out);
 
 /* A line of help for each. */
 void flags_describe(flag_set flags, text *out);

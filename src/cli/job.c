@@ -4,6 +4,7 @@
 
 #include "api/tooling.h"
 #include "base/file.h"
+#include "cli/choices.h"
 
 static void print_ir(void *context, const char *pass, str ir) {
     (void)context;
@@ -16,12 +17,53 @@ static const char *named_file(const char *input) {
     return equals && file_kind_of(input) == FILE_ABSENT ? equals + 1 : NULL;
 }
 
+/* Damaged arrays are known by name, so that their reader says what is wrong. */
+static bool is_array(const char *path) {
+    return paths_kind_by_name(path) == KIND_ARRAYS ||
+           paths_kind_of_file(path, &(const char *){0}) == KIND_ARRAYS;
+}
+
+static tufa_status *split_input(const char *input, mem_arena *arena, const char **name,
+                                const char **path) {
+    *name = NULL, *path = named_file(input) ?: input;
+    if (*path != input) TRY_ALLOC(*name = arena_copy(arena, input, (size_t)(*path - 1 - input)));
+    return NULL;
+}
+
+tufa_status *job_find_sources(cli_args *args, job_sources *out) {
+    job_source all = {0};
+    *out = (job_sources){0};
+    LIST_EACH(path, &args->values[FLAG_INPUTS])
+        if (!is_array(*path)) TRY(LIST_PUSH(&args->arena, &all.patterns, *path));
+    if (all.patterns.count) return LIST_PUSH(&args->arena, out, all);
+    LIST_EACH(input, &args->values[FLAG_INPUT]) {
+        job_source one = {0};
+        const char *path;
+        TRY(split_input(*input, &args->arena, &one.name, &path));
+        TRY(LIST_PUSH(&args->arena, &one.patterns, path));
+        if (!is_array(path)) TRY(LIST_PUSH(&args->arena, out, one));
+    }
+    return NULL;
+}
+
+static tufa_status *check_row_flags(cli_args *args) {
+    job_sources sources;
+    TRY(choices_of_rows(args, &(dataset_options){0}));
+    TRY(flag_count(args, FLAG_BATCH_SIZE, &(int64_t){0}));
+    TRY(job_find_sources(args, &sources));
+    for (cli_flag flag = 0; !sources.count && flag < FLAG_COUNT; flag++)
+        REQUIRE(!(FLAGS_OF_ROWS >> flag & 1) || !flag_value(args, flag),
+                "--%s is for tables, pictures and sound, and none is given", flag_name(flag));
+    return NULL;
+}
+
 tufa_status *job_check(cli_args *args) {
     const word_list *inputs = &args->values[FLAG_INPUT];
     REQUIRE(!inputs->count || !flag_value(args, FLAG_INPUTS), "use --inputs or --input, not both");
     LIST_EACH(input, inputs)
         REQUIRE(inputs->count == 1 || named_file(*input),
                 "with several inputs, name each: --input NAME=%s", *input);
+    TRY(check_row_flags(args));
     if (!flag_value(args, FLAG_PRINT_IR)) return NULL;
     tooling_ir_watcher *watcher;
     TRY_NEW(watcher, &args->arena, 1);
@@ -30,9 +72,9 @@ tufa_status *job_check(cli_args *args) {
 }
 
 static tufa_status *read_input(const char *input, mem_arena *arena, array_list *out) {
-    const char *path = named_file(input), *name = NULL;
-    if (path) TRY_ALLOC(name = arena_copy(arena, input, (size_t)(path - 1 - input)));
-    else path = input;
+    const char *path, *name;
+    TRY(split_input(input, arena, &name, &path));
+    if (!is_array(path)) return NULL;
     array_list found = {0};
     TRY(arrays_read(path, arena, &found));
     REQUIRE(found.count == 1, "%s has %zu arrays, and --input takes one; use --inputs", path,
@@ -43,7 +85,8 @@ static tufa_status *read_input(const char *input, mem_arena *arena, array_list *
 
 tufa_status *job_read_inputs(cli_args *args, array_list *out) {
     *out = (array_list){0};
-    LIST_EACH(path, &args->values[FLAG_INPUTS]) TRY(arrays_read(*path, &args->arena, out));
+    LIST_EACH(path, &args->values[FLAG_INPUTS])
+        if (is_array(*path)) TRY(arrays_read(*path, &args->arena, out));
     LIST_EACH(input, &args->values[FLAG_INPUT]) TRY(read_input(*input, &args->arena, out));
     return NULL;
 }
@@ -62,13 +105,21 @@ static tufa_status *require_one_input(const tufa_signature *signature) {
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
 
+/* None at all stands for the signature's own. */
+static tufa_status *list_feeds(cli_args *args, const array_list *inputs, word_list *out) {
+    job_sources sources;
+    TRY(job_find_sources(args, &sources));
+    if (sources.count ? !sources.items[0].name : !inputs || is_unnamed(inputs)) return NULL;
+    LIST_EACH(source, &sources) TRY(LIST_PUSH(&args->arena, out, source->name));
+    for (size_t i = 0; inputs && i < inputs->count; i++)
+        TRY(LIST_PUSH(&args->arena, out, inputs->items[i].name));
+    return LIST_PUSH(&args->arena, out, NULL);
+}
+
 static tufa_status *open_entry(cli_args *args, tufa_model *model, const array_list *inputs,
                                tufa_entry **out) {
     word_list feeds = {0}, fetches = {0};
-    if (inputs && !is_unnamed(inputs)) {
-        LIST_EACH(input, inputs) TRY(LIST_PUSH(&args->arena, &feeds, input->name));
-        TRY(LIST_PUSH(&args->arena, &feeds, NULL));
-    }
+    TRY(list_feeds(args, inputs, &feeds));
     LIST_EACH(name, &args->values[FLAG_FETCH]) TRY(LIST_PUSH(&args->arena, &fetches, *name));
     if (fetches.count) TRY(LIST_PUSH(&args->arena, &fetches, NULL));
     TRY(tufa_entry_open_tensors(model, flag_value(args, FLAG_SIGNATURE), feeds.items, fetches.items,

@@ -4,17 +4,33 @@
 #include "cli/flags.h"
 #include "data/arrays.h"
 
+/* Those that say how tables, pictures and sound become rows. */
+#define FLAGS_OF_ROWS                                                                    \
+    (FLAG(AS) | FLAG(MAP) | FLAG(KEEP) | FLAG(FILL) | FLAG(HEADER) | FLAG(DELIMITER) |   \
+     FLAG(DECIMAL) | FLAG(SIZE) | FLAG(MEAN) | FLAG(SCALE) | FLAG(COLORS) | FLAG(RATE) | \
+     FLAG(BATCH_SIZE))
+
 #define FLAGS_OF_JOB                                                                         \
     (FLAG(SIGNATURE) | FLAG(TAGS) | FLAG(FETCH) | FLAG(INPUTS) | FLAG(INPUT) | FLAG(CONST) | \
      FLAG(THREADS) | FLAG(REFERENCE) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | \
-     FLAG(PRINT_IR))
+     FLAG(PRINT_IR) | FLAGS_OF_ROWS)
 
 /* A command's `check`, for these flags. */
 tufa_status *job_check(cli_args *args);
 
+/* Files of rows, for the input of this name; or with no name, for all that have no array. */
+typedef struct {
+    const char *name;
+    word_list patterns;
+} job_source;
+typedef LIST(job_source) job_sources;
+
+/* Whatever --inputs or --input gives that is not an array. */
+tufa_status *job_find_sources(cli_args *args, job_sources *out);
+
 /* The arrays of --inputs or --input. One that is given alone may have no name. */
 tufa_status *job_read_inputs(cli_args *args, array_list *out);
 
-/* Loads the model and compiles it for these inputs, or for its own if `inputs` is NULL. The caller
- * frees *out even on failure. */
+/* Loads the model and compiles it for these inputs and the sources, or for its own if there are
+ * neither and `inputs` is NULL. The caller frees *out even on failure. */
 tufa_status *job_open(cli_args *args, const array_list *inputs, tufa_entry **out);

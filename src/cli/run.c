@@ -1,12 +1,11 @@
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/score.h"
 #include "cli/show.h"
 #include "data/view.h"
 
 static tufa_status *run_check(cli_args *args) {
-    const char *path = flag_value(args, FLAG_OUTPUT);
-    REQUIRE(!path || (*path && arrays_format_of(path) != ARRAYS_UNKNOWN),
-            "--output \"%s\": the name must end in .npz or .npy", path);
+    TRY(choices_of_results(args, &(result_choices){0}));
     return job_check(args);
 }
 
@@ -46,24 +45,33 @@ static tufa_status *run_entry(cli_args *args, tufa_entry *entry, const array_lis
     return error;
 }
 
+/* Arrays alone are run once and shown as arrays, unless a table of results is asked for. */
 static tufa_status *run_execute(cli_args *args, text *out) {
     array_list inputs;
+    job_sources sources;
+    result_choices wanted;
+    TRY(choices_of_results(args, &wanted));
+    TRY(job_find_sources(args, &sources));
     TRY(job_read_inputs(args, &inputs));
     tufa_entry *entry;
     tufa_status *error = job_open(args, &inputs, &entry);
-    if (!error) error = run_entry(args, entry, &inputs, out);
+    if (!error && (sources.count || wanted.needs_rows))
+        error = score(args, entry, &inputs, &wanted);
+    else if (!error) error = run_entry(args, entry, &inputs, out);
     tufa_entry_free(entry);
     return error;
 }
 
 const cli_command command_run = {
     .name = "run",
-    .summary = "Run a model once, and print or save its outputs.",
+    .summary = "Run a model on tables, pictures, sound or arrays, and print or save the results.",
     .examples =
-        "  tufa run saved_model --input image.npy\n"
+        "  tufa run saved_model --inputs customers.csv --keep id --output scores.csv\n"
+        "  tufa run classifier --inputs photos --size 224x224 --top 3 --labels labels.txt\n"
         "  tufa run saved_model --inputs batch.npz --output results.npz\n"
         "  tufa run frozen.pb --input x:0=x.npy --const is_training=false --fetch logits:0\n",
-    .flags = FLAGS_OF_JOB | FLAG(OUTPUT) | FLAG(HELP),
+    .flags = FLAGS_OF_JOB | FLAG(OUTPUT) | FLAG(FORMAT) | FLAG(TOP) | FLAG(LABELS) |
+             FLAG(ON_ERROR) | FLAG(REJECTS) | FLAG(HELP),
     .check = run_check,
     .execute = run_execute,
 };

@@ -14,12 +14,6 @@ enum {
     WRAP_COLUMN = 80,
 };
 
-/* Control characters, and those that reorder the text around them. */
-static bool is_unsafe(uint32_t code) {
-    return code < ' ' || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x2069) || code == UTF8_INVALID;
-}
-
 typedef enum { AS_NAME, AS_LINES, AS_QUOTED } escape_style;
 
 static void escape(text *out, str s, escape_style style) {
@@ -28,7 +22,7 @@ static void escape(text *out, str s, escape_style style) {
         if (code == '\n') text_add(out, style == AS_LINES ? "\n" : "\\n");
         else if (style == AS_QUOTED && (code == '"' || code == '\\'))
             text_printf(out, "\\%c", code);
-        else if (!is_unsafe(code)) text_append(out, s.data + start, at - start);
+        else if (!utf8_is_unsafe(code)) text_append(out, s.data + start, at - start);
         else
             for (; start < at; start++) text_printf(out, "\\x%02x", (uint8_t)s.data[start]);
     }
@@ -133,4 +127,9 @@ tufa_status *show_array(text *out, const tufa_tensor *array) {
     text_add(out, "\n");
     if (t.count > WHOLE_ELEMENTS && dtype_in(t.dtype, DTYPES_REAL)) show_extremes(out, &t);
     return NULL;
+}
+
+void show_count(text *out, int64_t count) {
+    if (count >= 1000) show_count(out, count / 1000);
+    text_printf(out, count >= 1000 ? ",%03d" : "%d", (int)(count % 1000));
 }

@@ -16,3 +16,6 @@ void show_type(text *out, const tufa_tensor *array);
 
 /* Name, type and values. A large array shows its corners and its extremes. */
 tufa_status *show_array(text *out, const tufa_tensor *array);
+
+/* With commas between the thousands. */
+void show_count(text *out, int64_t count);

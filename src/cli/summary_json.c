@@ -11,17 +11,35 @@ static void put_string(text *out, const char *before, const char *string) {
 static void put_shape(text *out, const tufa_tensor *port) {
     text_add(out, port->rank < 0 ? "null" : "[");
     for (int i = 0; i < port->rank; i++)
-        text_printf(out, "%s%" PRId64, i ? ", " : "", port->shape[i]);
+        text_printf(out, "%s%" PRId64, i ? ", " : "", int_max(port->shape[i], -1));
     text_add(out, port->rank < 0 ? "" : "]");
 }
 
-static void put_ports(text *out, const char *key, const tufa_tensor *ports, size_t count) {
+/* Leaves the object open. */
+static void put_port(text *out, const char *before, const tufa_tensor *port) {
+    put_string(out, before, port->name);
+    put_string(out, ": {\"dtype\": ", port->dtype ? tufa_dtype_name(port->dtype) : NULL);
+    text_add(out, ", \"shape\": ");
+    put_shape(out, port);
+}
+
+static void put_features(text *out, const field *input) {
+    text_add(out, ", \"features\": {");
+    for (size_t i = 0; i < input->feature_count; i++) {
+        const field *f = &input->features[i];
+        put_port(out, i ? ",\n          " : "\n          ",
+                 &(tufa_tensor){f->name, f->dtype, f->shape.rank, f->shape.dims, NULL});
+        text_printf(out, ", \"optional\": %s}", f->is_optional ? "true" : "false");
+    }
+    text_add(out, "\n        }");
+}
+
+static void put_ports(text *out, const char *key, const tufa_tensor *ports, size_t count,
+                      const field *fields) {
     text_printf(out, "\n      \"%s\": {", key);
     for (size_t i = 0; i < count; i++) {
-        put_string(out, i ? ",\n        " : "\n        ", ports[i].name);
-        put_string(out, ": {\"dtype\": ", ports[i].dtype ? tufa_dtype_name(ports[i].dtype) : NULL);
-        text_add(out, ", \"shape\": ");
-        put_shape(out, &ports[i]);
+        put_port(out, i ? ",\n        " : "\n        ", &ports[i]);
+        if (fields && fields[i].feature_count) put_features(out, &fields[i]);
         text_add(out, "}");
     }
     text_add(out, "\n      },");
@@ -33,8 +51,8 @@ static void put_signatures(text *out, const tooling_summary *summary) {
         const tufa_signature *s = &found->signature;
         put_string(out, found == summary->signatures.items ? "\n    " : ",\n    ", s->name);
         text_add(out, ": {");
-        put_ports(out, "inputs", s->inputs, s->input_count);
-        put_ports(out, "outputs", s->outputs, s->output_count);
+        put_ports(out, "inputs", s->inputs, s->input_count, found->inputs);
+        put_ports(out, "outputs", s->outputs, s->output_count, NULL);
         put_string(out, "\n      \"problem\": ", found->problem);
         text_add(out, "\n    }");
     }

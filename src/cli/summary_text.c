@@ -13,12 +13,6 @@ static void show_cell(text *out, const char *name, int width) {
     text_printf(out, "%*s  ", (int)int_max(0, width - (int64_t)(out->size - start)), "");
 }
 
-/* With commas between the thousands. */
-static void show_count(text *out, int64_t count) {
-    if (count >= 1000) show_count(out, count / 1000);
-    text_printf(out, count >= 1000 ? ",%03d" : "%d", (int)(count % 1000));
-}
-
 static void show_bytes(text *out, int64_t bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
     double size = (double)bytes;
@@ -44,6 +38,21 @@ static void show_ports(text *out, const char *label, const tufa_tensor *ports, s
     }
 }
 
+static void show_features(text *out, const field *input) {
+    const field *end = input->features + input->feature_count;
+    int width = 0;
+    for (const field *f = input->features; f < end; f++) width = widen(width, f->name);
+    text_add(out, "  Input ");
+    show_name(out, input->name);
+    text_add(out, " takes tf.Example, or a table with these columns:\n");
+    for (const field *f = input->features; f < end; f++) {
+        text_add(out, "    ");
+        show_cell(out, f->name, width);
+        show_type(out, &(tufa_tensor){f->name, f->dtype, f->shape.rank, f->shape.dims, NULL});
+        text_add(out, f->is_optional ? "  optional\n" : "\n");
+    }
+}
+
 static void show_signature(text *out, const tooling_signature *found) {
     const tufa_signature *s = &found->signature;
     int width = 0;
@@ -54,6 +63,8 @@ static void show_signature(text *out, const tooling_signature *found) {
     text_add(out, "\n");
     show_ports(out, "input", s->inputs, s->input_count, width);
     show_ports(out, "output", s->outputs, s->output_count, width);
+    for (size_t i = 0; found->inputs && i < s->input_count; i++)
+        if (found->inputs[i].feature_count) show_features(out, &found->inputs[i]);
     show_problem(out, "  Cannot run: ", found->problem);
 }
 

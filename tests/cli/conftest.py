@@ -55,3 +55,9 @@ def echo(graph):
 @pytest.fixture
 def subtract(graph):
     return graph({"a": ("FLOAT", [-1, 2]), "b": ("FLOAT", [2])}, ("y", "Sub", "a", "b"))
+
+
+@pytest.fixture
+def copy(graph):
+    """A graph whose output y:0 is its input x:0, of this shape."""
+    return lambda shape, dtype="FLOAT": graph({"x": (dtype, shape)}, ("y", "Identity", "x"))

@@ -125,8 +125,8 @@ def test_bad_checksum(echo):
 
 
 def test_file_of_another_format(echo):
-    Path("x.csv").write_text("1,2\n")
-    assert_fails("run", echo(), "--input", "x.csv", saying=["x.csv", "numpy.save"])
+    Path("x.npy").write_text("1,2\n")
+    assert_fails("run", echo(), "--input", "x.npy", saying=["x.npy", "numpy.save"])
 
 
 @pytest.mark.parametrize("output", ["y.npy", "y.npz"])

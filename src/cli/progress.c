@@ -1,0 +1,43 @@
+#include "cli/progress.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/show.h"
+
+#define CLEAR_LINE "\r\033[K"
+enum { REDRAW_NS = 100000000, BAR_WIDTH = 24 };
+
+progress progress_start(bool results_are_on_stdout) {
+    bool is_shown = isatty(STDERR_FILENO) && !(results_are_on_stdout && isatty(STDOUT_FILENO));
+    return (progress){.is_shown = is_shown, .start = clock_now()};
+}
+
+void progress_update(progress *p, int64_t rows, double fraction) {
+    int64_t now = clock_now();
+    if (!p->is_shown || now - p->last_drawn < REDRAW_NS) return;
+    p->last_drawn = now;
+    double seconds = (double)(now - p->start) / 1e9;
+    text line = {0};
+    for (int i = 0; fraction >= 0 && i < BAR_WIDTH; i++)
+        text_printf(&line, "%s%c", i ? "" : "[", i < fraction * BAR_WIDTH ? '#' : '-');
+    if (fraction >= 0) text_printf(&line, "] %3.0f%%  ", 100 * fraction);
+    show_count(&line, rows);
+    text_add(&line, " rows, ");
+    show_count(&line, (int64_t)((double)rows / seconds));
+    text_add(&line, "/s");
+    if (fraction > 0 && seconds > 1)
+        text_printf(&line, ", %.0f s left", seconds / fraction - seconds);
+    fprintf(stderr, CLEAR_LINE "%s", text_cstr(&line));
+    text_free(&line);
+}
+
+void progress_end(const progress *p) {
+    if (p->is_shown) fputs(CLEAR_LINE, stderr);
+}
+
+void progress_tell(const char *message) {
+    if (isatty(STDERR_FILENO)) fputs(CLEAR_LINE, stderr);
+    show_message(message);
+}

@@ -1,0 +1,1 @@
+from cli.conftest import copy, graph, scratch_folder  # noqa: F401
