@@ -13,6 +13,8 @@ typedef struct {
     float low, high;
 } kernel_finish;
 
+enum { GEMM_LINE = 16 }; /* floats in a cache line */
+
 /* A block of a matrix product. Row i of the left matrix is `tap_count` runs of `depth` floats, at
  * a[i] + taps[t], which makes a convolution a product with no im2col. */
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     const float *const *a;
     const int64_t *taps;
     int64_t tap_count, depth;
+    const float *gathered; /* the same rows from gather_rows, or NULL */
     const float *w; /* panels, from gemm_pack */
     float *c;
     int64_t c_step;
@@ -27,7 +30,7 @@ typedef struct {
     /* Whether a few rows stay in L1 while the panels pass, which suits small weights, or a panel
      * while the rows do. */
     bool rows_first;
-    bool is_far; /* the output is unlikely to be in cache */
+    bool is_far; /* the output is unlikely to be in this core's cache */
 } gemm_block;
 
 typedef struct {
@@ -38,7 +41,7 @@ typedef struct {
 typedef struct {
     kernel_axis y, x;
     int64_t channels, first_row, end_row, first_pixel, end_pixel;
-    int64_t image_step, out_step; /* between pixels */
+    int64_t image_step, filter_step, out_step; /* between pixels */
     const float *image;
     const float *filter; /* [y.window, x.window, channels]; pools have none */
     float *out; /* pixel 0 of row 0, like finish.residual */
@@ -104,7 +107,11 @@ typedef struct {
     const char *name;
     int panel_width; /* columns */
     void (*gemm)(const gemm_block *block);
-    /* The same from panels one column wide: for products with too few columns to fill a vector. */
+    /* Copies the left matrix in the order that `gemm` reads it, with each row rounded up to whole
+     * lines. Several taps must each be whole lines. */
+    void (*gather_rows)(const gemm_block *block, float *to);
+    /* Like `gemm`, from panels one column wide: for products with too few columns to fill a vector.
+     */
     void (*dot)(const gemm_block *block);
     void (*winograd_patches)(const winograd_block *block);
     /* Gives a bit for each tile that met a NaN or an infinity, whose results mean nothing. */

@@ -12,7 +12,6 @@ enum {
     WINOGRAD_PATCH = 6,
     WINOGRAD_POINTS = WINOGRAD_PATCH * WINOGRAD_PATCH,
     WINOGRAD_MOST_TILES = 64, /* a bit for each */
-    WINOGRAD_LINE = 16, /* floats; channels are kept in groups of so many */
     WINOGRAD_DEPTH = 32, /* channels of the filter that are transformed at a time */
 };
 
@@ -36,7 +35,7 @@ typedef struct winograd_block {
     int64_t tile_count, channels;
     const float *image;
     winograd_steps in, out;
-    float *patches; /* transformed: [point][group of channels][tile][WINOGRAD_LINE] */
+    float *patches; /* transformed: [point][group of channels][tile][GEMM_LINE] */
 } winograd_block;
 
 /* One panel of output channels. */
@@ -52,11 +51,11 @@ typedef struct winograd_panel {
 /* Floats from one point to the next. Each is an odd number of cache lines, to spread the 36 over
  * the cache's sets. */
 static inline int64_t winograd_point_step(int64_t floats) {
-    return (int_ceil_div(floats, WINOGRAD_LINE) | 1) * WINOGRAD_LINE;
+    return (int_ceil_div(floats, GEMM_LINE) | 1) * GEMM_LINE;
 }
 
 static inline int64_t winograd_patches_step(int64_t tiles, int64_t channels) {
-    return winograd_point_step(tiles * int_round_up(channels, WINOGRAD_LINE));
+    return winograd_point_step(tiles * int_round_up(channels, GEMM_LINE));
 }
 
 /* Floats of `room`: the sums at every point, and a row of points of the filter. */

@@ -8,10 +8,22 @@ typedef struct {
     int64_t offset, size;
 } gap;
 
+/* To write a line that another core has touched takes several times as long as to read one. Buffers
+ * of one size are mostly divided between the threads in one way, so those that caches can hold
+ * share slots only with each other. */
+enum { SMALLEST_SLOT = 32 << 10, LARGEST_SLOT = 2 << 20, ALL_SLOTS = 8 << 20 };
+
+typedef struct {
+    int64_t offset, size;
+    int last_use;
+} slot;
+
 typedef struct {
     gap *gaps; /* in order of offset, none touching the next */
     size_t count;
     int64_t top;
+    slot slots[ALL_SLOTS / SMALLEST_SLOT];
+    int64_t slot_count, slot_room;
 } layout;
 
 static void remove_gap(layout *l, gap *g) {
@@ -50,6 +62,21 @@ static void give(layout *l, gap freed) {
     }
 }
 
+/* The free slot that was used last, or a new one; NULL if the buffer gets none. */
+static slot *find_slot(layout *l, const plan_buffer *buffer, int64_t size) {
+    slot *found = NULL;
+    if (size < SMALLEST_SLOT || size > LARGEST_SLOT) return NULL;
+    for (slot *s = l->slots; s < l->slots + l->slot_count; s++)
+        if (s->size == size && s->last_use < buffer->first_use &&
+            (!found || s->last_use > found->last_use))
+            found = s;
+    if (found || size > l->slot_room) return found;
+    l->slot_room -= size;
+    l->slots[l->slot_count] = (slot){l->top, .size = size};
+    l->top += size;
+    return &l->slots[l->slot_count++];
+}
+
 static int by_last_use(const void *left, const void *right) {
     const plan_buffer *a = *(const plan_buffer *const *)left;
     const plan_buffer *b = *(const plan_buffer *const *)right;
@@ -61,16 +88,24 @@ static int64_t rounded(int64_t size) { return int_round_up(int_max(size, 1), MEM
 tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
     plan_buffer **dying;
     size_t count = 0, dead = 0;
-    layout l = {.top = rounded((int64_t)(p->buffers.count * sizeof(void *)))};
+    layout l = {.top = rounded((int64_t)(p->buffers.count * sizeof(void *))),
+                .slot_room = p->target.threads > 1 ? ALL_SLOTS : 0};
     TRY_NEW(dying, scratch, p->buffers.count);
     TRY_NEW(l.gaps, scratch, p->buffers.count);
-    LIST_EACH(buffer, &p->buffers)
-        if (buffer->kind == BUFFER_ARENA) dying[count++] = buffer;
-    qsort(dying, count, sizeof *dying, by_last_use);
 
     /* Buffers were made in order of first use. */
     LIST_EACH(buffer, &p->buffers) {
         if (buffer->kind != BUFFER_ARENA) continue;
+        slot *s = find_slot(&l, buffer, rounded(buffer->size));
+        if (s) {
+            s->last_use = buffer->last_use;
+            buffer->offset = s->offset;
+        } else dying[count++] = buffer;
+    }
+    qsort(dying, count, sizeof *dying, by_last_use);
+
+    LIST_EACH(buffer, &p->buffers) {
+        if (buffer->kind != BUFFER_ARENA || buffer->offset) continue;
         for (; dead < count && dying[dead]->last_use < buffer->first_use; dead++)
             give(&l, (gap){dying[dead]->offset, rounded(dying[dead]->size)});
         buffer->offset = take(&l, rounded(buffer->size));

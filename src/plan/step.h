@@ -22,6 +22,8 @@ typedef struct {
     int64_t size, offset; /* in bytes, in the arena or in that buffer */
     int first_use, last_use; /* counted in lowered ops */
     int reads;
+    bool by_columns; /* threads divided its last axis, so a reader that does too finds its part in
+                        its own cache */
     const struct weight_layout *layout; /* in which a constant is to be packed, or NULL */
 } plan_buffer;
 

@@ -8,6 +8,7 @@
 
 enum {
     SPAN = 112, /* pixels: whole tiles of the depthwise kernel */
+    UNIT_CHANNELS = 32,
     BLOCK_FLOATS = 32 << 10, /* of output, which the rest of the epilogue should find in L2 */
 };
 
@@ -23,9 +24,10 @@ typedef struct {
 
 /* The same pixels of lines that are counted through the batch. Several lines must be whole. */
 static void run_lines(const window_step *s, const plan_frame *frame, const float *in, float *out,
-                      row_span lines, row_span pixels) {
+                      row_span lines, row_span pixels, row_span channels) {
     window_rows r = s->rows;
-    r.filter = frame->memory[s->filter];
+    r.channels = channels.end - channels.first;
+    r.filter = s->filter ? (const float *)frame->memory[s->filter] + channels.first : NULL;
     r.first_pixel = pixels.first;
     r.end_pixel = pixels.end;
     for (int64_t line = lines.first, count; line < lines.end; line += count) {
@@ -33,13 +35,14 @@ static void run_lines(const window_step *s, const plan_frame *frame, const float
         r.first_row = line % s->height;
         count = int_min(int_min(lines.end - line, s->height - r.first_row), s->lines_at_once);
         r.end_row = r.first_row + count;
-        r.image = in + image * s->image_size;
-        r.out = out + corner * r.out_step;
-        r.finish = epilogue_finish(&s->epilogue, frame, corner, 0);
+        r.image = in + image * s->image_size + channels.first;
+        r.out = out + corner * r.out_step + channels.first;
+        r.finish = epilogue_finish(&s->epilogue, frame, corner, channels.first);
         s->kernel(&r);
         epilogue_run_rest(&s->epilogue, frame, out,
                           (map_area){line * s->width + pixels.first,
-                                     count * (pixels.end - pixels.first), 0, r.channels});
+                                     count * (pixels.end - pixels.first), channels.first,
+                                     r.channels});
     }
 }
 
@@ -50,15 +53,26 @@ static void window_work(const void *args, const plan_frame *frame, int64_t first
         const int64_t line = unit / spans, pixel = unit % spans * SPAN;
         run_lines(s, frame, frame->memory[s->image], frame->memory[s->epilogue.out],
                   (row_span){line, line + count},
-                  (row_span){pixel, int_min(pixel + SPAN, s->width)});
+                  (row_span){pixel, int_min(pixel + SPAN, s->width)},
+                  (row_span){0, s->rows.channels});
     }
+}
+
+/* The last unit takes the odd channels too, so that none is narrower than a vector. */
+static void channels_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const window_step *s = args;
+    const int64_t all = s->rows.channels;
+    run_lines(
+        s, frame, frame->memory[s->image], frame->memory[s->epilogue.out],
+        (row_span){0, s->band.rows / s->width}, (row_span){0, s->width},
+        (row_span){first * UNIT_CHANNELS, end == all / UNIT_CHANNELS ? all : end * UNIT_CHANNELS});
 }
 
 static void band_work(const void *args, const plan_frame *frame, const void *in, void *out,
                       row_span made) {
     const window_step *s = args;
     run_lines(s, frame, in, out, (row_span){made.first / s->width, made.end / s->width},
-              (row_span){0, s->width});
+              (row_span){0, s->width}, (row_span){0, s->rows.channels});
 }
 
 /* Pixels from line `top` of one image to before line `bottom` of the same or a later one. */
@@ -104,6 +118,7 @@ static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, wind
                              const char *kernel, double taps) {
     const tensor_shape *out = &op->out->type.shape;
     TRY(epilogue_plan(p, op, chain, &s->epilogue));
+    s->rows.filter_step = s->rows.channels;
     s->rows.out_step = s->epilogue.step;
     s->lines_at_once = int_max(BLOCK_FLOATS / (s->width * s->rows.channels), 1);
     s->band = (plan_band){s->image,
@@ -115,9 +130,14 @@ static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, wind
                           0,
                           op->def == &op_conv2d_backprop_input ? patches_read : window_reads,
                           band_work};
+    plan_buffer *buffers = p->plan->buffers.items;
+    const bool by_channels = buffers[s->epilogue.out].by_columns =
+        buffers[s->image].by_columns && s->rows.channels >= 2 * UNIT_CHANNELS &&
+        op->def != &op_conv2d_backprop_input;
     return plan_add_step(
-        p, (plan_step){op, kernel, s, window_work,
-                       out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
+        p, (plan_step){op, kernel, s, by_channels ? channels_work : window_work,
+                       by_channels ? s->rows.channels / UNIT_CHANNELS
+                                   : out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
                        .cycles = (double)shape_count(out) * (taps / 8 + s->epilogue.rest.cycles),
                        .flops = 2 * taps * (double)shape_count(out), .band = &s->band});
 }

@@ -14,9 +14,8 @@ typedef struct {
 /* `origin` is where in the image's row the tile's first window starts, perhaps in the padding. */
 ALWAYS_INLINE void slide(const window_rows *d, vec_f32 *sums, const float *line,
                          const float *filter, int64_t origin, int window, int stride, bool inside) {
-    const int64_t channels = d->channels;
     vec_f32 weights[WIDEST_SLIDING];
-    VEC_FOR(k, window) weights[k] = vec_load(filter + k * channels);
+    VEC_FOR(k, window) weights[k] = vec_load(filter + k * d->filter_step);
     const float *next = line + origin * d->image_step;
     VEC_FOR(i, (TILE - 1) * stride + window) {
         VEC_OPAQUE(next);
@@ -34,7 +33,7 @@ ALWAYS_INLINE void slide(const window_rows *d, vec_f32 *sums, const float *line,
 ALWAYS_INLINE void gather(const window_rows *d, vec_f32 *sums, const float *line,
                           const float *filter, int64_t origin, int lanes) {
     for (int64_t k = 0; k < d->x.window; k++) {
-        vec_f32 weight = vec_load_some(filter + k * d->channels, lanes);
+        vec_f32 weight = vec_load_some(filter + k * d->filter_step, lanes);
         VEC_FOR(i, TILE) {
             int64_t at = origin + i * d->x.stride + k * d->x.dilation;
             if ((uint64_t)at < (uint64_t)d->x.input)
@@ -48,9 +47,9 @@ ALWAYS_INLINE void slide_in_parts(const window_rows *d, vec_f32 *sums, const flo
                                   const float *filter, int64_t origin, int stride, bool inside) {
     int64_t k = 0;
     for (; k + PART <= d->x.window; k += PART)
-        slide(d, sums, line, filter + k * d->channels, origin + k, PART, stride, inside);
+        slide(d, sums, line, filter + k * d->filter_step, origin + k, PART, stride, inside);
     for (; k < d->x.window; k++)
-        slide(d, sums, line, filter + k * d->channels, origin + k, 1, stride, inside);
+        slide(d, sums, line, filter + k * d->filter_step, origin + k, 1, stride, inside);
 }
 
 /* Every channel of a tile. A stride of 0 takes any geometry; the others need a whole vector of
@@ -68,7 +67,7 @@ ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int wi
         for (int64_t k = at->rows.first; k < at->rows.end; k++) {
             const float *line =
                 d->image + (at->rows.origin + k * d->y.dilation) * d->x.input * d->image_step + c;
-            const float *filter = d->filter + k * d->x.window * channels + c;
+            const float *filter = d->filter + k * d->x.window * d->filter_step + c;
             if (window) slide(d, sums, line, filter, origin, window, stride, inside);
             else if (stride) slide_in_parts(d, sums, line, filter, origin, stride, inside);
             else gather(d, sums, line, filter, origin, lanes);

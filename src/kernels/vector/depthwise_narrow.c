@@ -85,7 +85,7 @@ ALWAYS_INLINE void slide_channels(const window_rows *d, const row_part *part, in
             s.lines[y] = part->lines[y] + c;
             VEC_FOR(x, SIDE) {
                 s.weights[y][x] = vec_load(weight);
-                weight += d->channels;
+                weight += d->filter_step;
                 VEC_OPAQUE(weight);
             }
         }
@@ -120,7 +120,7 @@ bool VEC_NAME(kernel_depthwise_narrow)(const window_rows *d) {
     for (int64_t first = 0; first < d->channels; first += group) EACH_ROW(row, d) {
             const tap_range taps = taps_inside(&d->y, row);
             const int64_t rows = int_max(taps.end - taps.first, 0);
-            row_part part = {.filter = d->filter + (rows ? taps.first : 0) * SIDE * d->channels,
+            row_part part = {.filter = d->filter + (rows ? taps.first : 0) * SIDE * d->filter_step,
                              .out = d->out + (row * d->x.output + d->first_pixel) * d->out_step,
                              .first = first,
                              .end = int_min(first + group, d->channels)};

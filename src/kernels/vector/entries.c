@@ -6,6 +6,7 @@ const kernel_set VEC_NAME(kernels) = {
     .name = VEC_TARGET,
     .panel_width = GEMM_VECTORS * VEC_LANES,
     .gemm = VEC_NAME(kernel_gemm),
+    .gather_rows = VEC_NAME(kernel_gather_rows),
     .dot = VEC_NAME(kernel_dot),
     .winograd_patches = VEC_NAME(kernel_winograd_patches),
     .winograd_panel = VEC_NAME(kernel_winograd_panel),

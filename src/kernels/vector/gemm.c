@@ -3,45 +3,40 @@
 #include "kernels/vector/finish.h"
 #include "kernels/vector/tile.h"
 
-enum {
-    MOST_PANELS = 4, /* side by side, when there are too few rows to hide the FMA's latency */
-    UNROLL = 4, /* rows of a panel for each one prefetched */
-};
+ALWAYS_INLINE void multiply_taps(vec_f32 *sums, const gemm_block *g, int64_t row, const float *w,
+                                 const float *ahead, int rows, int vectors) {
+    const int64_t panel_size = g->tap_count * g->depth * PANEL, *tap = g->taps;
+    const float *a[GEMM_ROWS];
+    VEC_FOR(i, rows) a[i] = g->a[row + i];
+    do {
+        int64_t k = *tap;
+        const int64_t end = k + g->depth;
+        for (; k + TILE_UNROLL <= end; k += TILE_UNROLL, w += TILE_UNROLL * PANEL, ahead += PANEL) {
+            tile_prefetch(ahead);
+            VEC_FOR(u, TILE_UNROLL)
+                tile_multiply_add(sums, rows, vectors, a, k + u, w + u * PANEL, panel_size);
+            VEC_OPAQUE(k);
+        }
+        for (; k < end; k++, w += PANEL) {
+            tile_multiply_add(sums, rows, vectors, a, k, w, panel_size);
+            VEC_OPAQUE(k);
+        }
+    } while (++tap < g->taps + g->tap_count);
+}
 
-ALWAYS_INLINE void multiply_add(vec_f32 *sums, int rows, int vectors, const float *const *a,
-                                int64_t k, const float *w, int64_t panel_size) {
-    vec_f32 weights[MOST_PANELS * GEMM_VECTORS];
-    VEC_FOR(j, vectors)
-        weights[j] = vec_load(w + j / GEMM_VECTORS * panel_size + j % GEMM_VECTORS * VEC_LANES);
-    VEC_FOR(i, rows) {
-        vec_f32 x = vec_splat(a[i][k]);
-        VEC_FOR(j, vectors) vec_accumulate(&sums[j * rows + i], x, weights[j]);
-    }
+ALWAYS_INLINE int64_t gathered_step(const gemm_block *g) {
+    return (g->tap_count * g->depth + GEMM_LINE - 1) & -GEMM_LINE;
 }
 
 ALWAYS_INLINE void tile(const gemm_block *g, int64_t row, int64_t column, const float *w,
                         const float *ahead, int rows, int vectors) {
-    const int64_t panel_size = g->tap_count * g->depth * PANEL;
-    const float *a[GEMM_ROWS];
     vec_f32 sums[MOST_PANELS * GEMM_VECTORS * GEMM_ROWS];
     VEC_FOR(i, rows * vectors) sums[i] = vec_splat(0);
-    VEC_FOR(i, rows) a[i] = g->a[row + i];
-
-    const int64_t *tap = g->taps;
-    do {
-        int64_t k = *tap;
-        const int64_t end = k + g->depth;
-        for (; k + UNROLL <= end; k += UNROLL, w += UNROLL * PANEL, ahead += PANEL) {
-            tile_prefetch(ahead);
-            VEC_FOR(u, UNROLL)
-                multiply_add(sums, rows, vectors, a, k + u, w + u * PANEL, panel_size);
-            VEC_OPAQUE(k);
-        }
-        for (; k < end; k++, w += PANEL) {
-            multiply_add(sums, rows, vectors, a, k, w, panel_size);
-            VEC_OPAQUE(k);
-        }
-    } while (++tap < g->taps + g->tap_count);
+    /* Gathering is for blocks so tall that their tiles are nearly whole. */
+    if (vectors == GEMM_VECTORS && rows > GEMM_ROWS / 2 && g->gathered)
+        tile_multiply_lines(sums, rows, vectors, g->gathered + row * gathered_step(g),
+                            rows * GEMM_LINE, w, g->tap_count * g->depth, ahead);
+    else multiply_taps(sums, g, row, w, ahead, rows, vectors);
 
     const int64_t offset = row * g->c_step + column,
                   last = g->columns - column - (vectors - 1) * VEC_LANES;
@@ -78,9 +73,9 @@ _Static_assert(GEMM_VECTORS == 2, "a tile shape is missing");
 /* A tile's lines of the output and the residual arrive while it multiplies. */
 ALWAYS_INLINE void prefetch_output(const gemm_block *g, int64_t row, int64_t column) {
     const int64_t offset = row * g->c_step + column, step = g->c_step;
-    VEC_FOR(i, GEMM_ROWS) tile_prefetch_near(g->c + offset + i * step);
+    VEC_FOR(i, GEMM_ROWS) tile_claim(g->c + offset + i * step);
     if (g->finish.residual)
-        VEC_FOR(i, GEMM_ROWS) tile_prefetch_near(g->finish.residual + offset + i * step);
+        VEC_FOR(i, GEMM_ROWS) tile_prefetch(g->finish.residual + offset + i * step);
 }
 
 /* The first few tiles under a panel each prefetch a part of the next panel. */
@@ -89,7 +84,8 @@ ALWAYS_INLINE void run_tile(const gemm_block *g, int64_t index, int64_t row, int
     const float *w = g->w + column * depth;
     if (g->is_far) prefetch_output(g, row, column);
     (g->columns - column > VEC_LANES ? full : narrow)[rows](
-        g, row, column, w, w + (PANEL + int_min(index, UNROLL - 1) * (PANEL / UNROLL)) * depth);
+        g, row, column, w,
+        w + (PANEL + int_min(index, TILE_UNROLL - 1) * (PANEL / TILE_UNROLL)) * depth);
 }
 
 #define EACH_TILE(t, row, rows, split) \
@@ -112,4 +108,20 @@ void VEC_NAME(kernel_gemm)(const gemm_block *g) {
     }
     for (int64_t column = first; column < g->columns; column += PANEL)
         EACH_TILE(t, row, rows, split) run_tile(g, t, row, rows, column, depth);
+}
+
+void VEC_NAME(kernel_gather_rows)(const gemm_block *g, float *to) {
+    const tile_split split = tile_split_of(g->rows, GEMM_ROWS);
+    const int64_t depth = g->depth, whole = depth & -GEMM_LINE;
+    EACH_TILE(t, row, rows, split)
+    for (const int64_t *tap = g->taps; tap < g->taps + g->tap_count;
+         tap++, to += rows * int_round_up(depth, GEMM_LINE))
+        for (int64_t i = 0; i < rows; i++) {
+            const float *from = g->a[row + i] + *tap;
+            float *line = to + i * GEMM_LINE;
+            for (int64_t k = 0; k < whole; k += GEMM_LINE, line += rows * GEMM_LINE)
+                VEC_FOR(j, GEMM_LINE / VEC_LANES)
+                    vec_store(line + j * VEC_LANES, vec_load(from + k + j * VEC_LANES));
+            if (whole < depth) memcpy(line, from + whole, (size_t)(depth - whole) * sizeof *line);
+        }
 }

@@ -3,7 +3,11 @@
 
 #include "kernels/vector/vec.h"
 
-enum { PANEL = GEMM_VECTORS * VEC_LANES };
+enum {
+    PANEL = GEMM_VECTORS * VEC_LANES,
+    MOST_PANELS = 4, /* side by side, when there are too few rows to hide the FMA's latency */
+    TILE_UNROLL = 4, /* rows of a panel for each one prefetched */
+};
 
 /* X(rows) for every height that a target's tile may have. */
 #define EACH_TILE_HEIGHT(X) \
@@ -30,7 +34,42 @@ ALWAYS_INLINE void tile_prefetch(const float *row) {
     VEC_FOR(line, (PANEL + 15) / 16) __builtin_prefetch(row + line * 16, 0, 2);
 }
 
-/* As wide a piece of memory, into L1. */
-ALWAYS_INLINE void tile_prefetch_near(const float *row) {
-    VEC_FOR(line, (PANEL + 15) / 16) __builtin_prefetch(row + line * 16);
+/* As much that is soon to be written, which another core may have to give up. */
+ALWAYS_INLINE void tile_claim(float *row) {
+    VEC_FOR(line, (PANEL + 15) / 16) __builtin_prefetch(row + line * 16, 1);
+}
+
+/* Adds one column of the left matrix times one row of the right to sums[j * rows + i]. The vectors
+ * may come from several panels. */
+ALWAYS_INLINE void tile_multiply_add(vec_f32 *sums, int rows, int vectors, const float *const *a,
+                                     int64_t k, const float *w, int64_t panel_size) {
+    vec_f32 weights[MOST_PANELS * GEMM_VECTORS];
+    VEC_FOR(j, vectors)
+        weights[j] = vec_load(w + j / GEMM_VECTORS * panel_size + j % GEMM_VECTORS * VEC_LANES);
+    VEC_FOR(i, rows) {
+        vec_f32 x = vec_splat(a[i][k]);
+        VEC_FOR(j, vectors) vec_accumulate(&sums[j * rows + i], x, weights[j]);
+    }
+}
+
+/* The same for `depth` columns that lie in groups, `group_step` apart, of one line from each row.
+ */
+ALWAYS_INLINE void tile_multiply_lines(vec_f32 *sums, int rows, int vectors, const float *group,
+                                       int64_t group_step, const float *w, int64_t depth,
+                                       const float *ahead) {
+    const float *a[GEMM_ROWS];
+    for (; depth >= GEMM_LINE; depth -= GEMM_LINE, group += group_step) {
+#pragma GCC unroll 1
+        for (const float *at = group; at < group + GEMM_LINE;
+             at += TILE_UNROLL, w += TILE_UNROLL * PANEL, ahead += PANEL) {
+            tile_prefetch(ahead);
+            VEC_FOR(i, rows) a[i] = at + i * GEMM_LINE;
+            VEC_FOR(k, TILE_UNROLL) tile_multiply_add(sums, rows, vectors, a, k, w + k * PANEL, 0);
+        }
+        VEC_OPAQUE(depth);
+        VEC_OPAQUE(w);
+    }
+    VEC_FOR(i, rows) a[i] = group + i * GEMM_LINE;
+    for (int64_t k = 0; k < depth; k++)
+        tile_multiply_add(sums, rows, vectors, a, k, w + k * PANEL, 0);
 }

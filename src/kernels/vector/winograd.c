@@ -6,7 +6,7 @@
 #include "kernels/vector/finish.h"
 #include "kernels/vector/tile.h"
 
-enum { TILE = WINOGRAD_TILE, PATCH = WINOGRAD_PATCH, LINE = WINOGRAD_LINE, TAPS = 3, UNROLL = 4 };
+enum { TILE = WINOGRAD_TILE, PATCH = WINOGRAD_PATCH, LINE = GEMM_LINE, TAPS = 3 };
 
 #define A 0.707106781F
 #define B 1.41421356F
@@ -96,66 +96,54 @@ ALWAYS_INLINE void transform_filter(const float *filter, int64_t tap_step, int64
     }
 }
 
-/* The product at one point, for some of the channels. */
+/* The products at a row of points, for some of the channels. */
 typedef struct {
-    const float *patches, *filter, *ahead;
+    const float *patches, *filter;
     float *sums;
-    int64_t depth, group_step;
+    int64_t patches_step, sums_step, depth, group_step;
     bool resumes;
-    /* Each tile prefetches a line at its offset from each of these that is not NULL. */
-    const float *far_in, *far_out;
+    const float *ahead[PATCH];
+    /* At each point, each tile prefetches a line at its offset from those of these that are not
+     * NULL. */
+    const float *far_in[PATCH], *far_out[PATCH];
     const winograd_tile *tiles, *next;
-} point_product;
+} point_products;
 
-ALWAYS_INLINE void multiply_add(vec_f32 sums[][GEMM_VECTORS], int rows, const float *a,
-                                const float *w) {
-    vec_f32 weights[GEMM_VECTORS];
-    VEC_FOR(j, GEMM_VECTORS) weights[j] = vec_load(w + j * VEC_LANES);
-    VEC_FOR(i, rows) {
-        vec_f32 x = vec_splat(a[i * LINE]);
-        VEC_FOR(j, GEMM_VECTORS) vec_accumulate(&sums[i][j], x, weights[j]);
-    }
+ALWAYS_INLINE void multiply(const point_products *p, int point, int64_t row, int rows) {
+    if (p->far_in[point])
+        VEC_FOR(i, rows) __builtin_prefetch(p->far_in[point] + p->next[row + i].in, 0, 2);
+    if (p->far_out[point])
+        VEC_FOR(i, rows) tile_prefetch(p->far_out[point] + p->tiles[row + i].out);
+    float *out = p->sums + point * p->sums_step + row * PANEL;
+    vec_f32 sums[GEMM_ROWS * GEMM_VECTORS];
+    VEC_FOR(i, rows * GEMM_VECTORS) sums[i] = vec_splat(0);
+    if (p->resumes)
+        VEC_FOR(i, rows)
+            VEC_FOR(j, GEMM_VECTORS) sums[j * rows + i] = vec_load(out + i * PANEL + j * VEC_LANES);
+    tile_multiply_lines(
+        sums, rows, GEMM_VECTORS, p->patches + point * p->patches_step + row * LINE, p->group_step,
+        p->filter + point * winograd_point_step(WINOGRAD_DEPTH * PANEL), p->depth, p->ahead[point]);
+    VEC_FOR(i, rows)
+        VEC_FOR(j, GEMM_VECTORS) vec_store(out + i * PANEL + j * VEC_LANES, sums[j * rows + i]);
 }
 
-ALWAYS_INLINE void multiply(const point_product *p, int64_t first, int64_t count, int rows) {
-    for (int64_t row = first; count--; row += rows) {
-        VEC_OPAQUE(p);
-        if (p->far_in)
-            VEC_FOR(i, rows) __builtin_prefetch(p->far_in + p->next[row + i].in, 0, 2);
-        if (p->far_out)
-            VEC_FOR(i, rows) tile_prefetch(p->far_out + p->tiles[row + i].out);
-        const float *group = p->patches + row * LINE, *w = p->filter, *ahead = p->ahead;
-        float *out = p->sums + row * PANEL;
-        vec_f32 sums[GEMM_ROWS][GEMM_VECTORS];
-        VEC_FOR(i, rows)
-            VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_splat(0);
-        if (p->resumes)
-            VEC_FOR(i, rows)
-                VEC_FOR(j, GEMM_VECTORS) sums[i][j] = vec_load(out + i * PANEL + j * VEC_LANES);
-        int64_t left = p->depth;
-        for (; left >= LINE; left -= LINE, group += p->group_step)
-#pragma GCC unroll 1
-            for (const float *a = group; a < group + LINE;
-                 a += UNROLL, w += UNROLL * PANEL, ahead += PANEL) {
-                tile_prefetch(ahead);
-                VEC_FOR(u, UNROLL) multiply_add(sums, rows, a + u, w + u * PANEL);
-            }
-        VEC_OPAQUE(w);
-        for (int64_t k = 0; k < left; k++) multiply_add(sums, rows, group + k, w + k * PANEL);
-        VEC_FOR(i, rows)
-            VEC_FOR(j, GEMM_VECTORS) vec_store(out + i * PANEL + j * VEC_LANES, sums[i][j]);
-    }
+ALWAYS_INLINE void multiply_tiles(const point_products *p, int64_t first, int64_t count, int rows) {
+    for (int point = 0; point < PATCH; point++)
+        for (int64_t row = first; row < first + count * rows; row += rows) {
+            VEC_OPAQUE(p);
+            multiply(p, point, row, rows);
+        }
 }
 
-#define MULTIPLY(rows)                                                                  \
-    static void multiply_##rows(const point_product *p, int64_t first, int64_t count) { \
-        multiply(p, first, count, TILE_HEIGHT(rows));                                   \
+#define MULTIPLY(rows)                                                                   \
+    static void multiply_##rows(const point_products *p, int64_t first, int64_t count) { \
+        multiply_tiles(p, first, count, TILE_HEIGHT(rows));                              \
     }
 EACH_TILE_HEIGHT(MULTIPLY)
 
-static void multiply_all(const point_product *p, tile_split split) {
+static void multiply_all(const point_products *p, tile_split split) {
 #define ENTRY(rows) TILE_ENTRY(rows, multiply_##rows)
-    static void (*const by_height[])(const point_product *, int64_t,
+    static void (*const by_height[])(const point_products *, int64_t,
                                      int64_t) = {NULL, EACH_TILE_HEIGHT(ENTRY)};
     if (split.taller) by_height[split.height + 1](p, 0, split.taller);
     by_height[split.height](p, split.taller * (split.height + 1), split.shorter);
@@ -167,42 +155,42 @@ static void transform_filter_row(const float *filter, int64_t tap_step, int64_t 
         if (row == constant) transform_filter(filter, tap_step, depth, constant, to);
 }
 
-/* The first 32 products of each group of channels share out the 16 pixels that each next patch
- * adds, and those of the first group also the pixels of the output and the residual. */
-static void choose_far_lines(const winograd_block *b, const winograd_panel *panel, int64_t c,
-                             int point, point_product *p) {
-    const int half = point / (TILE * TILE), y = point / TILE % TILE, x = point % TILE;
-    const float *outs[] = {panel->out, panel->finish.residual, NULL};
-    const int64_t line = c + half * LINE;
-    p->far_out = !c && outs[half] ? outs[half] + y * b->out.y + x * b->out.x : NULL;
-    p->far_in = panel->next && line < c + p->depth
-                    ? b->image + (y + 2) * b->in.y + (x + 1) * b->in.x + line
-                    : NULL;
+/* Each point prefetches a 36th of the filter's next channels, or of the next panel's first. The
+ * first 32 share out the 16 pixels that each next patch adds, and for the first channels those of
+ * the output and the residual. */
+ALWAYS_INLINE void choose_prefetches(const winograd_block *b, const winograd_panel *panel,
+                                     int64_t c, unsigned point, int i, point_products *p) {
+    const int64_t tap_step = b->channels * PANEL, end = c + p->depth;
+    p->ahead[i] = panel->filter + (end < b->channels ? end * PANEL : TAPS * TAPS * tap_step) +
+                  point / TILE_UNROLL * tap_step +
+                  point % TILE_UNROLL * p->depth * (PANEL / TILE_UNROLL);
+    p->far_in[i] = p->far_out[i] = NULL;
+    if (c && !panel->next) return;
+    const unsigned half = point / (TILE * TILE), y = point / TILE % TILE, x = point % TILE;
+    const float *out = half == 0 ? panel->out : half == 1 ? panel->finish.residual : NULL;
+    if (!c && out) p->far_out[i] = out + y * b->out.y + x * b->out.x;
+    if (panel->next && c + half * LINE < end)
+        p->far_in[i] = b->image + (y + 2) * b->in.y + (x + 1) * b->in.x + c + half * LINE;
 }
 
-/* Each product prefetches a 36th of the filter's next channels, or of the next panel's first. */
 static void sum_points(const winograd_block *b, const winograd_panel *panel, int64_t sums_step) {
-    const int64_t patches_step = winograd_patches_step(b->tile_count, b->channels);
-    const int64_t tap_step = b->channels * PANEL,
-                  filter_step = winograd_point_step(WINOGRAD_DEPTH * PANEL);
     const tile_split split = tile_split_of(b->tile_count, GEMM_ROWS);
     float *filter = panel->room + WINOGRAD_POINTS * sums_step;
-    point_product p = {.group_step = b->tile_count * LINE, .tiles = b->tiles, .next = panel->next};
+    point_products p = {.filter = filter,
+                        .patches_step = winograd_patches_step(b->tile_count, b->channels),
+                        .sums_step = sums_step,
+                        .group_step = b->tile_count * LINE,
+                        .tiles = b->tiles,
+                        .next = panel->next};
     for (int64_t c = 0; c < b->channels; c += WINOGRAD_DEPTH) {
         p.depth = int_min(WINOGRAD_DEPTH, b->channels - c);
         p.resumes = c > 0;
-        const int64_t next =
-            c + p.depth < b->channels ? (c + p.depth) * PANEL : TAPS * TAPS * tap_step;
-        for (int point = 0; point < WINOGRAD_POINTS; point++) {
-            if (point % PATCH == 0)
-                transform_filter_row(panel->filter + c * PANEL, tap_step, p.depth, point / PATCH,
-                                     filter);
-            p.patches = b->patches + point * patches_step + c * b->tile_count;
-            p.filter = filter + point % PATCH * filter_step;
-            p.ahead = panel->filter + next + point / UNROLL * tap_step +
-                      point % UNROLL * (p.depth / UNROLL * PANEL);
-            p.sums = panel->room + point * sums_step;
-            choose_far_lines(b, panel, c, point, &p);
+        for (int row = 0; row < PATCH; row++) {
+            transform_filter_row(panel->filter + c * PANEL, b->channels * PANEL, p.depth, row,
+                                 filter);
+            VEC_FOR(i, PATCH) choose_prefetches(b, panel, c, (unsigned)(row * PATCH + i), i, &p);
+            p.patches = b->patches + row * PATCH * p.patches_step + c * b->tile_count;
+            p.sums = panel->room + row * PATCH * sums_step;
             multiply_all(&p, split);
         }
     }
