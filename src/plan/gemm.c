@@ -135,7 +135,7 @@ static const plan_band *describe_band(gemm_step *g) {
     const gemm_spec *s = &g->spec;
     if (g->products > 1 && !s->batch.side_by_side) return NULL;
     const int64_t size = sizeof(float);
-    g->band = (plan_band){s->pixel_step ? s->a : 0,
+    g->band = (plan_band){s->a,
                           s->epilogue.out,
                           s->pixel_step * size,
                           s->epilogue.step * size,

@@ -27,7 +27,7 @@ typedef struct {
     gemm_packing packing; /* `width` is filled in */
     gemm_batch batch; /* all zeros for one product */
     plan_epilogue epilogue;
-    int64_t pixel_step; /* between the rows or pixels of `a`; 0 if it has none, and so no bands */
+    int64_t pixel_step; /* between the rows or pixels of `a`; 0 if it has none */
 } gemm_spec;
 
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec);

@@ -3,7 +3,7 @@
 #include "plan/lower.h"
 #include "tensor/walk.h"
 
-enum { UNIT_ELEMENTS = 4096 };
+enum { UNIT_ELEMENTS = 4096, UNIT_COLUMNS = 64 };
 _Static_assert((int)FUSED_MAX_OPERANDS <= (int)WALK_MAX_VIEWS, "each operand needs a view");
 
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     tensor_shape planes;
     int64_t (*plane_strides)[LIMIT_RANK]; /* for each input */
     int64_t rows, columns, unit_rows, unit_columns;
+    plan_band band;
 } map_step;
 
 static void find_plane(const map_step *s, int64_t plane, int64_t *offsets) {
@@ -33,6 +34,20 @@ static void map_work(const void *args, const plan_frame *frame, int64_t first, i
         find_plane(s, plane, offsets);
         float *out = (float *)frame->memory[s->out] + plane * s->rows * s->columns;
         map_run(&s->program, frame, area, offsets, out, s->columns);
+    }
+}
+
+static void band_work(const void *args, const plan_frame *frame, const void *in, void *out,
+                      row_span made) {
+    (void)in;
+    const map_step *s = args;
+    int64_t offsets[MAP_MAX_INPUTS];
+    for (int64_t row = made.first, count; row < made.end; row += count) {
+        const int64_t plane = row / s->rows;
+        count = int_min(made.end, (plane + 1) * s->rows) - row;
+        find_plane(s, plane, offsets);
+        map_run(&s->program, frame, (map_area){row % s->rows, count, 0, s->columns}, offsets,
+                (float *)out + plane * s->rows * s->columns, s->columns);
     }
 }
 
@@ -124,6 +139,18 @@ static void divide_into_planes(map_step *s, tensor_walk w) {
     }
 }
 
+/* Units follow the way that threads divided the inputs. */
+static void choose_units(planner *p, map_step *s) {
+    plan_buffer *buffers = p->plan->buffers.items;
+    bool by_columns = false;
+    for (const map_input *in = s->program.inputs; in < s->program.inputs + s->program.input_count;
+         in++)
+        by_columns |= buffers[in->ref].by_columns && in->step && s->columns >= 2 * UNIT_COLUMNS;
+    buffers[s->out].by_columns = by_columns;
+    s->unit_columns = by_columns ? UNIT_COLUMNS : int_min(s->columns, UNIT_ELEMENTS);
+    s->unit_rows = by_columns ? s->rows : UNIT_ELEMENTS / s->unit_columns;
+}
+
 tufa_status *lower_map(planner *p, plan_chain chain) {
     const ir_op *last = chain.ops[chain.count - 1];
     const tensor_shape *shape = &last->out->type.shape;
@@ -134,10 +161,15 @@ tufa_status *lower_map(planner *p, plan_chain chain) {
     TRY(choose_layout(p, last->out, s, &w));
     TRY_NEW(s->plane_strides, p->arena, s->program.input_count);
     divide_into_planes(s, w);
-    s->unit_columns = int_min(s->columns, UNIT_ELEMENTS);
-    s->unit_rows = UNIT_ELEMENTS / s->unit_columns;
+    choose_units(p, s);
+    s->band = (plan_band){.out = s->out,
+                          .out_row_size = s->columns * (int64_t)sizeof(float),
+                          .rows = shape_count(shape) / s->columns,
+                          .line = 1,
+                          .work = band_work};
     int64_t units = shape_count(&s->planes) * int_ceil_div(s->rows, s->unit_rows) *
                     int_ceil_div(s->columns, s->unit_columns);
     return plan_add_step(p, (plan_step){last, "map", s, map_work, units,
-                                        .cycles = (double)shape_count(shape) * s->program.cycles});
+                                        .cycles = (double)shape_count(shape) * s->program.cycles,
+                                        .band = &s->band});
 }

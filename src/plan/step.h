@@ -51,8 +51,9 @@ typedef struct {
 /* How a step makes some rows of its output from some rows of one operand, so that it can take turns
  * with its neighbours while those rows are in cache. */
 typedef struct {
-    plan_ref in, out; /* `in` is 0 if the step can only start a chain */
-    int64_t in_row_size, out_row_size; /* bytes from one row to the next */
+    plan_ref in, out;
+    int64_t in_row_size, out_row_size; /* bytes from one row to the next; the first is 0 if the step
+                                          can only start a chain */
     int64_t rows, line; /* of the output: in all, and that must be made together */
     int64_t weight_size; /* bytes read again for each band */
     row_span (*reads)(const void *args, row_span made); /* NULL for the same rows */

@@ -179,3 +179,23 @@ def test_nan_survives_a_fused_activation():
     x = values(7, 5)
     x[2, 3], x[4, 0] = np.nan, np.inf
     check_graph(lambda x, w: tf.nn.relu6(tf.matmul(x, w) + 1), x, values(5, 19))
+
+
+@pytest.mark.parametrize("rows, depth", [(24, 512), (53, 533), (200, 600)])
+def test_deep_products_gather_their_rows(rows, depth):
+    check("MatMul", a=values(rows, depth), b=values(depth, 536), **EXACT)
+
+
+def test_a_deep_convolution_gathers_its_taps():
+    x, w = values(1, 13, 13, 144), values(2, 2, 144, 520)
+    check("Conv2D", input=x, filter=w, strides=[1, 2, 2, 1], padding="SAME", **EXACT)
+
+
+@pytest.mark.parametrize("channels", [200, 333])
+def test_windows_follow_a_product_divided_by_columns(channels):
+    def block(x, w, filters, gate):
+        wide = tf.nn.conv2d(x, w, 1, "SAME")
+        return tf.nn.depthwise_conv2d(wide, filters, [1] * 4, "SAME"), wide * gate
+
+    filters = values(1, 1, 160, channels), values(5, 5, channels, 1), values(channels)
+    check_graph(block, values(1, 7, 7, 160), *filters, **EXACT)
