@@ -33,7 +33,7 @@ typedef struct {
 enum {
     INT_BLOCK_ROWS = 96, /* the most that one call sums at a time */
     INT_SAFE_DEPTH = 256, /* no sum of this many products of 16 and 8 bits overflows 32 */
-    INT_SLACK = 128, /* bytes after a kernel's own room that it may write to */
+    INT_SLACK = 256, /* bytes past its end that a kernel may touch, in a buffer that says so */
 };
 
 /* How a product's sums become its results. Each array has an item for each column, and may be read
@@ -44,6 +44,7 @@ typedef struct {
         FINISH_RECTIFIED, /* the same, for bytes where low >= zero_point and every shift is < 0 */
         FINISH_WIDE, /* the 64-bit sum times a mantissa, over 2^shift with ties rounded up */
         FINISH_REAL, /* to floats */
+        FINISH_NONE, /* the sums themselves */
     } mode;
     const int32_t *start; /* what sums start from: the bias, unless the mode has its own */
     const int32_t *mantissas, *shifts;
@@ -109,9 +110,34 @@ static inline int64_t int_depthwise_room(const int_ring *ring, int64_t height, i
     return 4 * (ring->rows * ring->planes * ring->plane_length + height * ((width + 1) / 2));
 }
 
+/* One output row of a transposed convolution, from the sums of products that each input pixel gave
+ * for its patch: [y.window, x.window, channels]. The axes are the forward window's. */
+typedef struct {
+    kernel_axis y, x;
+    int64_t channels, row;
+    const int32_t *patches; /* with INT_SLACK */
+    int_results results; /* at the row's first pixel */
+} int_patch_row;
+
+/* Where a row or column of a resized image lies between two of the input. */
+typedef struct {
+    int64_t before, after;
+    float weight; /* of `after`; for signed bytes, a whole number of 1024ths */
+} int_blend;
+
+/* One output row. Unsigned bytes are mixed in float, and signed ones exactly. */
+typedef struct {
+    int_array image;
+    int64_t channels, input_width, width;
+    int_blend down;
+    const int_blend *across;
+    void *out;
+} int_resize_row;
+
 typedef enum { POOL_MAX, POOL_AVERAGE, POOL_SCALED_SUM } int_pool_function;
 
-/* Some channels of one output row. Sums of the first two kinds stay below 2^23. */
+/* Some channels of one output row. An average's sum stays below 2^23, and a scaled sum's window is
+ * its whole image. */
 typedef struct {
     int_pool_function function;
     int_array image;
@@ -146,12 +172,30 @@ typedef struct {
     void *out;
 } int_binary;
 
-/* Encodes round(x / divisor * factor + offset), with ties away from zero and NaN as the lowest.
+/* Encodes x / scale or x * scale + offset, rounded with ties away from zero and NaN as the lowest.
  * The encoding has 8 or 16 bits. */
 typedef struct {
-    float divisor, factor, offset;
+    bool divides;
+    float scale, offset;
     int_encoding encoding;
 } int_quantizer;
+
+typedef struct {
+    int32_t value, term; /* the second is what it adds to its row's sum */
+} int_exponential;
+
+enum { INT_SOFTMAX_RUN = 512 };
+
+/* Each result is an exponential times its row's share, whose shift is negative. */
+typedef struct {
+    int_array in;
+    int64_t length;
+    const int_exponential *exponentials; /* from 255 below a row's largest byte, up to it */
+    int_multiplier (*share)(int64_t sum, int_type type);
+    int_encoding encoding;
+    int32_t *room; /* for a row and INT_SOFTMAX_RUN more, with INT_SLACK */
+    void *out;
+} int_softmax;
 
 /* One row of an integer LSTM's step. A gate is the saturated sum of its two parts, in Q3. */
 typedef struct {
@@ -171,8 +215,14 @@ typedef struct integer_kernels {
     int panel_width; /* columns */
     void (*gather)(const int_windows *windows);
     void (*gemm)(const int_gemm_block *block);
+    /* The same from panels one column wide: for products with too few columns to fill a vector, and
+     * no FINISH_WIDE. */
+    void (*dot)(const int_gemm_block *block);
+    void (*sum_patches)(const int_patch_row *row);
+    void (*resize)(const int_resize_row *row);
     void (*depthwise)(const int_depthwise_block *block);
     void (*pool)(const int_pool_row *row);
+    void (*softmax)(const int_softmax *s, int64_t first_row, int64_t end_row);
     void (*lstm)(const int_lstm_row *row);
     /* These three do elements `first` to `end` of whole arrays. */
     void (*binary)(const int_binary *b, int64_t first, int64_t end);

@@ -46,6 +46,7 @@ const pass_def *const pass_pipeline_entry[] = {
     &pass_fold_constants,
     &pass_simplify,
     &pass_fold_padding,
+    &pass_tabulate,
     &pass_common_subexpressions,
     &pass_enclose_loops,
     &pass_cluster,

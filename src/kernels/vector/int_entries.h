@@ -7,8 +7,12 @@ extern const integer_kernels VEC_NAME(integer_kernels);
 
 void VEC_NAME(int_gather)(const int_windows *w);
 void VEC_NAME(int_gemm)(const int_gemm_block *g);
+void VEC_NAME(int_dot)(const int_gemm_block *g);
+void VEC_NAME(int_sum_patches)(const int_patch_row *r);
+void VEC_NAME(int_resize)(const int_resize_row *r);
 void VEC_NAME(int_depthwise)(const int_depthwise_block *d);
 void VEC_NAME(int_pool)(const int_pool_row *r);
+void VEC_NAME(int_softmax)(const int_softmax *s, int64_t first, int64_t end);
 void VEC_NAME(int_lstm)(const int_lstm_row *r);
 void VEC_NAME(int_binary)(const int_binary *b, int64_t first, int64_t end);
 void VEC_NAME(int_quantize)(const int_quantizer *q, const float *in, void *out, int64_t first,

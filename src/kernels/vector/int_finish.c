@@ -106,10 +106,18 @@ static void to_reals(const int_panel_sums *s, const int_results *to) {
     }
 }
 
+static void as_they_are(const int_panel_sums *s, const int_results *to) {
+    int32_t *out = (int32_t *)to->data + to->row * to->step + to->column;
+    for (int64_t row = 0; row < s->rows; row++, out += to->step)
+        if (s->columns == INT_PANEL) memcpy(out, s->sums[row], sizeof s->sums[row]);
+        else memcpy(out, s->sums[row], (size_t)s->columns * sizeof *out);
+}
+
 void VEC_NAME(int_finish)(const int_panel_sums *s, const int_results *to) {
     const int_finish *f = to->finish;
     if (f->mode == FINISH_RECTIFIED) to_bytes_by_width(s, to, true);
     else if (f->mode == FINISH_REAL) to_reals(s, to);
+    else if (f->mode == FINISH_NONE) as_they_are(s, to);
     else if (f->mode == FINISH_WIDE) from_wide_sums(s, to);
     else if (int_type_size(f->encoding.type) == 1) to_bytes_by_width(s, to, false);
     else to_wider_integers(s, to);

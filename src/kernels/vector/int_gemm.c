@@ -119,3 +119,24 @@ void VEC_NAME(int_gemm)(const int_gemm_block *g) {
         VEC_NAME(int_finish)(&s, &to);
     }
 }
+
+void VEC_NAME(int_dot)(const int_gemm_block *g) {
+    const int16_t zero_point = g->filter.zero_point;
+    const int32_t *start = g->results.finish->start + g->results.column;
+    int_panel_sums s;
+    s.rows = g->rows, s.columns = g->columns, s.carried = NULL;
+    for (int64_t row = 0; row < g->rows; row++)
+        for (int64_t j = 0; j < g->columns; j++) {
+            const int16_t *a = g->a + row * g->depth;
+            const int8_t *w = g->filter.panels + j * int_round_up(g->depth, 2);
+            vec_i32 sums = {start[j]};
+            int64_t k = 0;
+            for (; k + VEC_SHORTS <= g->depth; k += VEC_SHORTS)
+                sums = vec_dot_pairs(sums, vec_load_shorts(INT_I16, a + k),
+                                     vec_load_shorts(INT_I8, w + k) - zero_point);
+            uint32_t sum = vec_sum_ints(sums);
+            for (; k < g->depth; k++) sum += (uint32_t)(a[k] * (w[k] - zero_point));
+            s.sums[row][0][j] = (int32_t)sum;
+        }
+    VEC_NAME(int_finish)(&s, &g->results);
+}

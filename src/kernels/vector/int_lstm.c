@@ -58,8 +58,7 @@ ALWAYS_INLINE vec_i32 load_shorts(const int16_t *from, int64_t count, int64_t at
 /* The gates are numbered from the last. */
 ALWAYS_INLINE vec_i32 gate(const int_lstm_row *r, int number, int64_t unit) {
     const int64_t width = (3 + r->has_input_gate) * r->units, at = width - number * r->units + unit;
-    const vec_i32 from_state =
-        (vec_i32)vec_load_some((const float *)r->from_state + at, vec_lanes_for(width - at));
+    const vec_i32 from_state = vec_load_some_ints(r->from_state + at, width - at);
     return saturate(clamp(from_state, -(1 << 16), 1 << 16) + load_shorts(r->from_input, width, at));
 }
 

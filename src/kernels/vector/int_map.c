@@ -70,23 +70,30 @@ void VEC_NAME(int_binary)(const int_binary *b, int64_t first, int64_t end) {
 }
 
 /* Adding the float just below a half, and then cutting, rounds every tie and nothing less. */
-ALWAYS_INLINE vec_i32 round_away(vec_f32 x) {
+ALWAYS_INLINE vec_i32 quantize(const int_quantizer *q, bool divides, vec_f32 x) {
     const float limit = 0x1p17f;
+    x = divides ? x / q->scale : x * q->scale + q->offset;
     x = vec_min(vec_max(x, vec_splat(-limit)), vec_splat(limit));
     return __builtin_convertvector(x + vec_with_sign_of(vec_splat(0x1.fffffep-2f), x), vec_i32);
 }
 
+ALWAYS_INLINE void round_run(int_quantizer q, bool divides, const float *in, int64_t count,
+                             int32_t *out) {
+    const int64_t whole = count - count % VEC_LANES;
+    for (int64_t i = 0; i < whole; i += VEC_LANES)
+        vec_store_ints(out + i, quantize(&q, divides, vec_load(in + i)));
+    if (whole < count)
+        vec_store_ints(out + whole,
+                       quantize(&q, divides, vec_load_part(in + whole, (int)(count - whole))));
+}
+
 void VEC_NAME(int_quantize)(const int_quantizer *q, const float *in, void *out, int64_t first,
                             int64_t end) {
-    const float divisor = q->divisor, factor = q->factor, offset = q->offset;
     number_run y;
     for (; first < end; first += RUN) {
         const int64_t count = int_min(end - first, RUN);
-        for (int64_t i = 0; i < count; i += VEC_LANES) {
-            vec_f32 x = vec_load_some(in + first + i, vec_lanes_for(count - i));
-            if (divisor != 1) x /= divisor;
-            vec_store_ints(y.values + i, round_away(x * factor + offset));
-        }
+        if (q->divides) round_run(*q, true, in + first, count, y.values);
+        else round_run(*q, false, in + first, count, y.values);
         VEC_NAME(int_encode)(y.values, count, &q->encoding, out, first);
     }
 }
@@ -105,15 +112,26 @@ void VEC_NAME(int_dequantize)(const int_array *in, float scale, float *out, int6
 }
 
 void VEC_NAME(int_extend_range)(const float *in, int64_t count, float *low, float *high) {
-    vec_f32 lows = vec_splat(*low), highs = vec_splat(*high);
-    for (int64_t i = 0; i < count; i += VEC_LANES) {
+    vec_f32 lows[4], highs[4];
+    VEC_FOR(j, 4) lows[j] = vec_splat(*low), highs[j] = vec_splat(*high);
+    int64_t i = 0;
+    for (; i + 4 * VEC_LANES <= count; i += 4 * VEC_LANES)
+        VEC_FOR(j, 4) {
+            vec_f32 x = vec_load(in + i + j * VEC_LANES);
+            lows[j] = vec_min(x, lows[j]), highs[j] = vec_max(x, highs[j]);
+        }
+    for (; i < count; i += VEC_LANES) {
         vec_f32 x = vec_load_some(in + i, vec_lanes_for(count - i));
-        lows = vec_min(x, lows), highs = vec_max(x, highs);
+        lows[0] = vec_min(x, lows[0]), highs[0] = vec_max(x, highs[0]);
     }
-    VEC_FOR(i, VEC_LANES) {
-        if (lows[i] < *low) *low = lows[i];
-        if (highs[i] > *high) *high = highs[i];
+    VEC_FOR(j, 3)
+        lows[0] = vec_min(lows[j + 1], lows[0]), highs[0] = vec_max(highs[j + 1], highs[0]);
+    float least = lows[0][0], most = highs[0][0];
+    VEC_FOR(j, VEC_LANES) {
+        least = lows[0][j] < least ? lows[0][j] : least;
+        most = highs[0][j] > most ? highs[0][j] : most;
     }
+    *low = least, *high = most;
 }
 
 void VEC_NAME(int_look_up)(const uint8_t *table, const uint8_t *in, uint8_t *out, int64_t count) {

@@ -40,6 +40,22 @@ ALWAYS_INLINE void pool_window(int_type type, const int_pool_row *r, tap_range d
                            : vec_scale(totals[j] - taps * r->image.zero_point, &m));
 }
 
+/* With one channel, the terms lie along the lanes. */
+ALWAYS_INLINE void sum_run(int_type type, const int_pool_row *r) {
+    const int64_t length = r->x.window;
+    const vec_multiplier m = vec_splat_multiplier(r->multiplier);
+    const char *run = r->image.data;
+    vec_i32 sums = {0};
+    int64_t i = 0;
+    for (; i + VEC_SHORTS <= length; i += VEC_SHORTS)
+        sums = vec_dot_pairs(sums, vec_load_shorts(type, run + i * int_type_size(type)),
+                             (vec_i16){0} + 1);
+    int32_t sum = (int32_t)vec_sum_ints(sums) - (int32_t)length * r->image.zero_point;
+    for (; i < length; i++) sum += number_at(type, run, i);
+    const int32_t values[VEC_BYTES] = {vec_scale(vec_splat_int(sum), &m)[0]};
+    VEC_NAME(int_encode)(values, 1, &r->encoding, r->out, 0);
+}
+
 ALWAYS_INLINE void pool(int_type type, const int_pool_row *r) {
     const tap_range down = taps_inside(&r->y, r->row);
     for (int64_t x = 0; x < r->x.output; x++)
@@ -52,4 +68,8 @@ ALWAYS_INLINE void pool(int_type type, const int_pool_row *r) {
         }
 }
 
-void VEC_NAME(int_pool)(const int_pool_row *r) { VEC_FOR_TYPE(r->image.type, pool(type, r)); }
+void VEC_NAME(int_pool)(const int_pool_row *r) {
+    if (r->function == POOL_SCALED_SUM && r->channels == 1)
+        VEC_FOR_TYPE(r->image.type, sum_run(type, r));
+    else VEC_FOR_TYPE(r->image.type, pool(type, r));
+}

@@ -9,6 +9,11 @@ typedef int16_t vec_i16 __attribute__((vector_size(sizeof(vec_f32))));
 
 enum { VEC_SHORTS = 2 * VEC_LANES, VEC_BYTES = 4 * VEC_LANES };
 
+ALWAYS_INLINE int16_t number_at(int_type type, const void *from, int64_t i) {
+    if (type == INT_I16) return ((const int16_t *)from)[i];
+    return (int16_t)(type == INT_I8 ? ((const int8_t *)from)[i] : ((const uint8_t *)from)[i]);
+}
+
 /* The low halves of two vectors' lanes, in turn. */
 ALWAYS_INLINE vec_i16 vec_pair_up(vec_i32 first, vec_i32 second) {
     return (vec_i16)((vec_u32)(first & 0xFFFF) | (vec_u32)second << 16);
@@ -53,6 +58,9 @@ ALWAYS_INLINE vec_u8 vec_look_up(const uint8_t *table, vec_u8 index);
 
 ALWAYS_INLINE vec_i32 vec_splat_int(int32_t x) { return (vec_i32){0} + x; }
 ALWAYS_INLINE vec_i32 vec_load_ints(const void *from) { return (vec_i32)vec_load(from); }
+ALWAYS_INLINE vec_i32 vec_load_some_ints(const int32_t *from, int64_t left) {
+    return (vec_i32)vec_load_some((const float *)from, vec_lanes_for(left));
+}
 ALWAYS_INLINE void vec_store_ints(void *to, vec_i32 v) { memcpy(to, &v, sizeof v); }
 ALWAYS_INLINE void vec_store_shorts(void *to, vec_i16 v) { memcpy(to, &v, sizeof v); }
 
@@ -62,6 +70,13 @@ ALWAYS_INLINE vec_i16 vec_load_shorts(int_type type, const void *from) {
 
 ALWAYS_INLINE vec_i32 vec_widen(int_type type, const void *from) {
     return type == INT_I16 ? vec_shorts_to_ints(from) : vec_bytes_to_ints(type, from);
+}
+
+/* It wraps. */
+ALWAYS_INLINE uint32_t vec_sum_ints(vec_i32 v) {
+    uint32_t sum = 0;
+    VEC_FOR(i, VEC_LANES) sum += (uint32_t)v[i];
+    return sum;
 }
 
 ALWAYS_INLINE vec_i32 vec_select_ints(vec_i32 mask, vec_i32 yes, vec_i32 no) {

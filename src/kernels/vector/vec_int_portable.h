@@ -1,25 +1,21 @@
 /* Any processor and any number of lanes. */
 #pragma once
 
-ALWAYS_INLINE int16_t byte_at(int_type type, const void *from, int i) {
-    return type == INT_I8 ? ((const int8_t *)from)[i] : ((const uint8_t *)from)[i];
-}
-
 ALWAYS_INLINE vec_i16 vec_bytes_to_shorts(int_type type, const void *from) {
     vec_i16 v = {0};
-    VEC_FOR(i, VEC_SHORTS) v[i] = byte_at(type, from, i);
+    VEC_FOR(i, VEC_SHORTS) v[i] = number_at(type, from, i);
     return v;
 }
 
 ALWAYS_INLINE vec_i32 vec_bytes_to_ints(int_type type, const void *from) {
     vec_i32 v = {0};
-    VEC_FOR(i, VEC_LANES) v[i] = byte_at(type, from, i);
+    VEC_FOR(i, VEC_LANES) v[i] = number_at(type, from, i);
     return v;
 }
 
 ALWAYS_INLINE vec_i16 vec_bytes_to_pairs(int_type type, const void *first, const void *second) {
     vec_i16 v = {0};
-    VEC_FOR(i, VEC_SHORTS) v[i] = byte_at(type, i % 2 ? second : first, i / 2);
+    VEC_FOR(i, VEC_SHORTS) v[i] = number_at(type, i % 2 ? second : first, i / 2);
     return v;
 }
 

@@ -6,15 +6,13 @@
 #include "ops/lite/curve.h"
 #include "ops/ops.h"
 
-/* 8-bit softmax holds its exponents in Q5, and the sum of their exponentials in Q12. */
-enum { EXPONENT_BITS = 5, SUM_BITS = 12 };
+enum { EXPONENT_BITS = 5 }; /* 8-bit softmax holds its exponents in Q5 */
 
 typedef struct {
     const lite_normalize_attrs *attrs;
     int64_t length;
     lite_range range;
-    fixed_multiplier to_exponent;
-    int64_t cutoff; /* a number further than this below the row's largest counts for nothing */
+    lite_exponent exponent;
     lite_curve exponential, reciprocal; /* for int16 */
 } normalizer;
 
@@ -27,21 +25,33 @@ static void subtract_largest(const normalizer *n, int64_t *row) {
     for (int64_t i = 0; i < n->length; i++) row[i] -= largest;
 }
 
-static int32_t exponential(const normalizer *n, int64_t x) {
-    if (x < n->cutoff) return 0;
-    return fixed_exp(fixed_scale((int32_t)x, n->to_exponent), EXPONENT_BITS, 32);
+lite_exponent lite_exponent_of(const lite_normalize_attrs *a) {
+    double gain = ldexp((double)a->beta * a->input.scale, 31 - EXPONENT_BITS);
+    fixed_multiplier m = fixed_multiplier_of(fmin(gain, INT32_MAX));
+    return (lite_exponent){m,
+                           -(int64_t)ldexp((1 << EXPONENT_BITS) - 1, 31 - EXPONENT_BITS - m.shift)};
+}
+
+int32_t lite_exponential(const lite_exponent *e, int64_t x) {
+    if (x < e->cutoff) return 0;
+    return fixed_exp(fixed_scale((int32_t)x, e->multiplier), EXPONENT_BITS, 32);
+}
+
+fixed_multiplier lite_softmax_share(int64_t sum, int bits) {
+    /* LiteRT stops at a sum of 512 or more. Halving it until it fits keeps the answer right. */
+    int extra_bits = 0;
+    for (; sum > INT32_MAX; sum /= 2) extra_bits++;
+    fixed_multiplier share = fixed_reciprocal((int32_t)sum, LITE_SUM_BITS + extra_bits);
+    share.shift -= 31 - bits;
+    return share;
 }
 
 static void softmax(const normalizer *n, int64_t *row) {
     subtract_largest(n, row);
     int64_t sum = 0;
     for (int64_t i = 0; i < n->length; i++)
-        sum += fixed_shift_right(row[i] = exponential(n, row[i]), SUM_BITS);
-    /* LiteRT stops at a sum of 512 or more. Halving it until it fits keeps the answer right. */
-    int extra_bits = 0;
-    for (; sum > INT32_MAX; sum /= 2) extra_bits++;
-    fixed_multiplier share = fixed_reciprocal((int32_t)sum, SUM_BITS + extra_bits);
-    share.shift -= 31 - 8 * (int)dtype_size(n->attrs->dtype);
+        sum += fixed_shift_right(row[i] = lite_exponential(&n->exponent, row[i]), LITE_SUM_BITS);
+    fixed_multiplier share = lite_softmax_share(sum, 8 * (int)dtype_size(n->attrs->dtype));
     for (int64_t i = 0; i < n->length; i++)
         row[i] = fixed_scale((int32_t)row[i], share) + n->range.low;
 }
@@ -51,11 +61,12 @@ static void log_softmax(const normalizer *n, int64_t *row) {
     subtract_largest(n, row);
     int64_t sum = 0;
     for (int64_t i = 0; i < n->length; i++)
-        sum += fixed_shift_right(exponential(n, row[i]), SUM_BITS);
+        sum += fixed_shift_right(lite_exponential(&n->exponent, row[i]), LITE_SUM_BITS);
     int64_t log_sum = fixed_log(fixed_saturate(sum, 32));
     for (int64_t i = 0; i < n->length; i++) {
-        int64_t exponent =
-            row[i] < n->cutoff ? INT32_MIN : fixed_scale((int32_t)row[i], n->to_exponent);
+        int64_t exponent = row[i] < n->exponent.cutoff
+                               ? INT32_MIN
+                               : fixed_scale((int32_t)row[i], n->exponent.multiplier);
         row[i] =
             n->range.high + fixed_shift_right(exponent - log_sum, 31 - EXPONENT_BITS - OUTPUT_BITS);
     }
@@ -65,7 +76,7 @@ static void softmax_int16(const normalizer *n, int64_t *row) {
     subtract_largest(n, row);
     int64_t sum = 0;
     for (int64_t i = 0; i < n->length; i++) {
-        int64_t exponent = fixed_scale((int32_t)row[i], n->to_exponent);
+        int64_t exponent = fixed_scale((int32_t)row[i], n->exponent.multiplier);
         sum += row[i] = lite_curve_at(&n->exponential, exponent + INT16_MAX);
     }
     /* sum = (1 + fraction) * 2^shift, with 16 bits of fraction. */
@@ -107,13 +118,10 @@ static row_function *prepare(normalizer *n, tufa_dtype dtype) {
         lite_curve_fit(
             &(lite_curve_recipe){sample_reciprocal, NULL, step, 2 * step, INT16_MIN, false},
             &n->reciprocal);
-        n->to_exponent = fixed_multiplier_of(a->input.scale * a->beta / exponent_step);
+        n->exponent.multiplier = fixed_multiplier_of(a->input.scale * a->beta / exponent_step);
         return softmax_int16;
     }
-    double gain = ldexp((double)a->beta * a->input.scale, 31 - EXPONENT_BITS);
-    n->to_exponent = fixed_multiplier_of(fmin(gain, INT32_MAX));
-    n->cutoff =
-        -(int64_t)ldexp((1 << EXPONENT_BITS) - 1, 31 - EXPONENT_BITS - n->to_exponent.shift);
+    n->exponent = lite_exponent_of(a);
     return a->function == LITE_SOFTMAX ? softmax : log_softmax;
 }
 

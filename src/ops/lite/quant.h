@@ -62,3 +62,5 @@ tufa_status *lite_check_ends(const op_types *t, lite_quant input, lite_quant out
 
 /* Kernels widen this many elements at a time. */
 enum { LITE_RUN = 256 };
+
+enum { LITE_BYTE_VALUES = 256 };

@@ -7,14 +7,8 @@
 
 enum { UNIT = 1 << 10 }; /* one pixel, in fixed point */
 
-/* Where a row or column of the result lies between two of the input. */
-typedef struct {
-    int64_t before, after;
-    float weight; /* of `after` */
-} blend;
-
-static blend blend_at(const lite_resize_attrs *a, bool in_float, int64_t i, int64_t from,
-                      int64_t to) {
+lite_blend lite_blend_at(const lite_resize_attrs *a, bool in_float, int64_t i, int64_t from,
+                         int64_t to) {
     int64_t ends = a->align_corners && to > 1;
     double position;
     if (in_float) {
@@ -26,8 +20,8 @@ static blend blend_at(const lite_resize_attrs *a, bool in_float, int64_t i, int6
         position = (double)fixed / UNIT;
     }
     int64_t before = int_clamp((int64_t)floor(position), 0, from - 1);
-    return (blend){before, int_clamp((int64_t)ceil(position), 0, from - 1),
-                   (float)(position - (double)before)};
+    return (lite_blend){before, int_clamp((int64_t)ceil(position), 0, from - 1),
+                        (float)(position - (double)before)};
 }
 
 /* The corners are upper left, lower left, upper right and lower right, `depth` numbers each. */
@@ -63,14 +57,14 @@ static tufa_status *resize_eval(op_call *call) {
     const int64_t *from = x->shape.dims, *to = y->shape.dims;
     bool in_float = x->dtype == TUFA_U8;
     int64_t depth = from[3], *corners, written = 0;
-    blend *columns;
+    lite_blend *columns;
     TRY_NEW(corners, call->scratch, 4 * depth);
     TRY_NEW(columns, call->scratch, to[2]);
     for (int64_t j = 0; j < to[2]; j++)
-        columns[j] = blend_at(call->attrs, in_float, j, from[2], to[2]);
+        columns[j] = lite_blend_at(call->attrs, in_float, j, from[2], to[2]);
     for (int64_t n = 0; n < to[0]; n++)
         for (int64_t i = 0; i < to[1]; i++) {
-            blend row = blend_at(call->attrs, in_float, i, from[1], to[1]);
+            lite_blend row = lite_blend_at(call->attrs, in_float, i, from[1], to[1]);
             for (int64_t j = 0; j < to[2]; j++, written += depth) {
                 for (int k = 0; k < 4; k++) {
                     int64_t line = n * from[1] + (k & 1 ? row.after : row.before);

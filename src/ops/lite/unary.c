@@ -6,8 +6,6 @@
 #include "ops/lite/curve.h"
 #include "ops/ops.h"
 
-enum { BYTE_VALUES = 256 };
-
 typedef struct unary unary;
 
 /* Takes and gives numbers without their zero points. */
@@ -21,7 +19,7 @@ struct unary {
     fixed_multiplier positive, negative;
     union {
         lite_curve curve;
-        int32_t logistic[BYTE_VALUES];
+        int32_t logistic[LITE_BYTE_VALUES];
     };
 };
 
@@ -120,7 +118,7 @@ static int64_t apply_sigmoid(const unary *u, int32_t x) {
     int64_t position = ((int64_t)x * u->positive.mantissa + (INT64_C(1) << shift >> 1)) >> shift;
     int64_t distance = position < 0 ? -position : position, i = distance >> bits;
     int64_t y = is_tanh ? 0xFFFF << 8 : 0x7FFF << 10;
-    if (i < BYTE_VALUES - 1)
+    if (i < LITE_BYTE_VALUES - 1)
         y = (u->logistic[i] << bits) +
             (distance - (i << bits)) * (u->logistic[i + 1] - u->logistic[i]);
     if (position < 0) y = (65536 << bits) - y - 1;
@@ -132,11 +130,11 @@ static double table_logistic(double i) { return 65536 / (1 + exp(-i / 24)); }
 static void prepare_sigmoid(unary *u) {
     u->apply = u->dtype == TUFA_I16 ? apply_sigmoid : apply_real;
     if (u->dtype != TUFA_I16) return;
-    for (int i = 0; i < BYTE_VALUES - 1; i++) {
+    for (int i = 0; i < LITE_BYTE_VALUES - 1; i++) {
         double sag = table_logistic(i + 0.5) - (table_logistic(i) + table_logistic(i + 1)) / 2;
         u->logistic[i] = (int32_t)lround(table_logistic(i) + sag / 2);
     }
-    u->logistic[BYTE_VALUES - 1] = UINT16_MAX;
+    u->logistic[LITE_BYTE_VALUES - 1] = UINT16_MAX;
 
     /* The input is scaled to 3 * 4096 steps for each unit. */
     int exponent, shift = 0;
@@ -195,9 +193,9 @@ static tufa_status *unary_eval(op_call *call) {
     lite_range range = lite_activation_range(a->activation, a->dtype, a->output);
 
     /* A byte has few values, so many bytes are looked up. */
-    int64_t table[BYTE_VALUES], run[LITE_RUN], lowest = lite_dtype_range(x->dtype).low;
-    bool by_table = dtype_size(x->dtype) == 1 && x->count > BYTE_VALUES;
-    for (int i = 0; by_table && i < BYTE_VALUES; i++)
+    int64_t table[LITE_BYTE_VALUES], run[LITE_RUN], lowest = lite_dtype_range(x->dtype).low;
+    bool by_table = dtype_size(x->dtype) == 1 && x->count > LITE_BYTE_VALUES;
+    for (int i = 0; by_table && i < LITE_BYTE_VALUES; i++)
         table[i] = u.apply(&u, (int32_t)(lowest + i - a->input.zero_point));
 
     for (int64_t first = 0; first < x->count; first += LITE_RUN) {

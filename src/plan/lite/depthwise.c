@@ -84,9 +84,6 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     if (dim_mul(d->ring.rows, d->ring.planes * d->ring.plane_length) > LARGEST_ROOM / 4)
         return lower_lite_conv(p, op);
 
-    bool takes;
-    TRY(product_prepare(p, op, taps, o, &takes));
-    if (!takes) return lower_reference(p, op);
     o->packing = (int_packing){d->y.window,
                                d->x.window,
                                channels,
@@ -94,6 +91,9 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
                                .depth_step = channels,
                                .column_step = 1,
                                .by_panel = 1};
+    bool takes;
+    TRY(product_prepare(p, op, taps, o, &takes));
+    if (!takes) return lower_reference(p, op);
     TRY(product_plan(p, op, shape_product(image, 1, 4), o));
 
     const double results = (double)shape_count(&op->out->type.shape);

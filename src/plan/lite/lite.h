@@ -10,11 +10,14 @@
 tufa_status *lower_lite_mat_mul(planner *p, const ir_op *op);
 tufa_status *lower_lite_conv(planner *p, const ir_op *op);
 tufa_status *lower_lite_depthwise(planner *p, const ir_op *op);
+tufa_status *lower_lite_transposed_conv(planner *p, const ir_op *op);
+tufa_status *lower_lite_resize(planner *p, const ir_op *op);
 tufa_status *lower_lite_pool(planner *p, const ir_op *op);
 tufa_status *lower_lite_reduce(planner *p, const ir_op *op);
 tufa_status *lower_lite_lstm_cell(planner *p, const ir_op *op);
 tufa_status *lower_lite_binary(planner *p, const ir_op *op);
-tufa_status *lower_lite_unary(planner *p, const ir_op *op);
+tufa_status *lower_lite_softmax(planner *p, const ir_op *op);
+tufa_status *lower_lite_table(planner *p, const ir_op *op);
 tufa_status *lower_lite_conversion(planner *p, const ir_op *op);
 
 /* A quantized value as a kernel reads it; `array` has no data until a run gives it some. */

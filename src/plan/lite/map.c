@@ -1,11 +1,10 @@
 /* Elementwise ops on quantized numbers. A unit is a run of elements. */
 #include "ops/lite/binary.h"
 #include "ops/lite/quantize.h"
-#include "ops/lite/unary.h"
 #include "ops/ops.h"
 #include "plan/lite/lite.h"
 
-enum { UNIT = 512, BYTE_VALUES = 256 };
+enum { UNIT = 512 };
 
 typedef struct {
     int64_t count;
@@ -15,7 +14,6 @@ typedef struct {
         int_binary binary;
         int_quantizer quantizer;
         float scale;
-        uint8_t table[BYTE_VALUES];
     };
 } map_step;
 
@@ -89,25 +87,16 @@ tufa_status *lower_lite_binary(planner *p, const ir_op *op) {
 static void table_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const map_step *s = args;
     const int64_t at = element_at(s, first);
-    frame->kernels->integer->look_up(s->table, (const uint8_t *)frame->memory[s->x.ref] + at,
-                                     (uint8_t *)frame->memory[s->out] + at,
-                                     element_at(s, end) - at);
+    frame->kernels->integer->look_up(
+        frame->memory[s->y.ref], (const uint8_t *)frame->memory[s->x.ref] + at,
+        (uint8_t *)frame->memory[s->out] + at, element_at(s, end) - at);
 }
 
-/* The reference kernel fills a table. An inverse square root has none, as it refuses some bytes. */
-tufa_status *lower_lite_unary(planner *p, const ir_op *op) {
-    const lite_unary_attrs *a = op->attrs;
-    const tufa_dtype dtype = op->in[0]->type.dtype;
-    if (dtype_size(dtype) != 1 || dtype_size(a->dtype) != 1 || a->function == LITE_RSQRT)
-        return lower_reference(p, op);
+tufa_status *lower_lite_table(planner *p, const ir_op *op) {
     map_step *s;
     TRY_NEW(s, p->arena, 1);
-    uint8_t bytes[BYTE_VALUES];
-    for (int i = 0; i < BYTE_VALUES; i++) bytes[i] = (uint8_t)i;
-    tensor in = tensor_borrow(dtype, SHAPE(BYTE_VALUES), bytes);
-    tensor out = tensor_borrow(a->dtype, SHAPE(BYTE_VALUES), s->table);
-    TRY(op->def->eval(&(op_call){op, a, &in, &out, .in_count = 1, .out_count = 1}));
     TRY(plan_read(p, op->in[0], &s->x.ref));
+    TRY(plan_read(p, op->in[1], &s->y.ref));
     return add_step(p, op, s, "int table", table_work, 0.4);
 }
 
@@ -135,7 +124,7 @@ tufa_status *lower_lite_conversion(planner *p, const ir_op *op) {
     TRY_NEW(s, p->arena, 1);
     if (quantizes) {
         s->quantizer =
-            (int_quantizer){a->scales.items[0], 1, 0,
+            (int_quantizer){true, a->scales.items[0], 0,
                             lite_encoding(dtype, (lite_quant){1, zero_point}, LITE_NO_ACTIVATION)};
         TRY(plan_read(p, op->in[0], &s->x.ref));
         return add_step(p, op, s, "quantize", quantize_work, 0.7);

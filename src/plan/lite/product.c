@@ -66,7 +66,8 @@ tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product
     if (!*takes) return NULL;
 
     o->channels = shape_last(&op->out->type.shape);
-    const int64_t room = o->channels + lite_kernels(p)->panel_width;
+    o->packing.width = lite_kernels(p)->panel_width;
+    const int64_t room = o->channels + o->packing.width;
     int32_t *start;
     TRY_NEW(start, p->arena, room);
     o->finish.start = start;
@@ -119,7 +120,6 @@ static void pack_work(const void *args, const plan_frame *frame, int64_t first, 
 
 static tufa_status *plan_filter(planner *p, const ir_op *op, product_operands *o) {
     int_packing *packing = &o->packing;
-    packing->width = lite_kernels(p)->panel_width;
     packing->flip = op->in[1]->type.dtype == TUFA_U8 ? 0x80 : 0;
     packing->zero_point =
         (int8_t)(((const lite_product_attrs *)op->attrs)->filter_zero_point - packing->flip);

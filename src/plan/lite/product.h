@@ -15,8 +15,8 @@ typedef struct {
     int64_t channels;
 } product_operands;
 
-/* Fills in `finish` and `channels`, for sums of `terms` products. No step is added, and if the
- * kernels cannot give the exact results, *takes is false. */
+/* Fills in `finish`, `channels` and the packing's width, for sums of `terms` products. No step is
+ * added, and if the kernels cannot give the exact results, *takes is false. */
 tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product_operands *o,
                              bool *takes);
 

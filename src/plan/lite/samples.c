@@ -38,7 +38,7 @@ static void quantize_work(const void *args, const plan_frame *frame, int64_t fir
         const int32_t zero = (int32_t)q.zero_point;
         const int_encoding centred = {INT_I16, -zero, (int32_t)q.range.low - zero,
                                       (int32_t)q.range.high - zero};
-        kernels->quantize(&(int_quantizer){1, q.gain, (float)zero, centred}, in,
+        kernels->quantize(&(int_quantizer){false, q.gain, (float)zero, centred}, in,
                           frame->memory[s->operands->input.ref], part_start(s, unit),
                           part_start(s, unit + 1));
         if (unit % s->parts == 0) scales[unit / s->parts] = q.scale;

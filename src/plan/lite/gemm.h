@@ -1,0 +1,20 @@
+/* The step under quantized matrix products and dense convolutions. A unit is a block of one
+ * product, which first gathers its rows into the thread's scratch room. */
+#pragma once
+
+#include "plan/lite/product.h"
+
+typedef struct {
+    product_operands operands;
+    int_windows windows; /* the geometry */
+    /* The products are the points of a box. Each has its own rows or its own channels of the input,
+     * and its own matrix, and writes the next rows, or the next columns, of the output. */
+    tensor_shape batch;
+    int64_t row_strides[LIMIT_RANK], matrix_strides[LIMIT_RANK], channel_stride;
+    bool side_by_side;
+    int64_t rows, sample_rows; /* of one product; and that share a hybrid op's scale */
+    int64_t block_rows, block_columns, row_blocks, column_blocks; /* chosen by lite_gemm_plan */
+} lite_gemm;
+
+/* For operands that are planned. `g` is in the plan's arena. */
+tufa_status *lite_gemm_plan(planner *p, const ir_op *op, lite_gemm *g);
