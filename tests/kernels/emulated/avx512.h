@@ -25,3 +25,19 @@ static __attribute__((noinline, unused)) void copy_lanes(void *to, const void *f
 #undef _mm512_mask_storeu_ps
 #define _mm512_maskz_loadu_ps(mask, from) MASKED_LOAD(simde__m512, 4, mask, from)
 #define _mm512_mask_storeu_ps(to, mask, v) MASKED_STORE(simde__m512, 4, to, mask, v)
+
+/* Its alias for this one has the wrong parameters. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
+/* It also lacks these widenings. */
+#define WIDEN(from, to, lanes, v)                                                \
+    ({                                                                           \
+        typedef from narrow_ __attribute__((vector_size(sizeof(from) * lanes))); \
+        typedef to wide_ __attribute__((vector_size(64)));                       \
+        (simde__m512i) __builtin_convertvector((narrow_)(v), wide_);             \
+    })
+#define _mm512_cvtepu8_epi16(v) WIDEN(uint8_t, int16_t, 32, v)
+#define _mm512_cvtepi8_epi32(v) WIDEN(int8_t, int32_t, 16, v)
+#define _mm512_cvtepu8_epi32(v) WIDEN(uint8_t, int32_t, 16, v)
+#define _mm512_cvtepi16_epi32(v) WIDEN(int16_t, int32_t, 16, v)
