@@ -64,12 +64,16 @@ static ir_value *bias_as_add(ir_builder *b, const ir_op *op) {
     return IR_BUILD(b, &op_add, NULL, op->in[0], bias);
 }
 
+/* Longer sums of narrow floats would round at every term. */
 static ir_value *short_add_n(ir_builder *b, const ir_op *op) {
-    if (op->in_count == 1) return op->in[0];
-    if (op->in_count != 2 || !dtype_in(op->in[0]->type.dtype, DTYPES_NUMBER) ||
-        !shape_same(&op->in[0]->type.shape, &op->in[1]->type.shape))
+    ir_value *sum = op->in[0];
+    const tufa_dtype dtype = sum->type.dtype;
+    if (op->in_count > (dtype == TUFA_F32 ? 8 : dtype_in(dtype, DTYPES_NUMBER) ? 2 : 1))
         return NULL;
-    return IR_BUILD(b, &op_add, NULL, op->in[0], op->in[1]);
+    for (int i = 1; i < op->in_count; i++)
+        if (!shape_same(&sum->type.shape, &op->in[i]->type.shape)) return NULL;
+    for (int i = 1; i < op->in_count; i++) sum = IR_BUILD(b, &op_add, NULL, sum, op->in[i]);
+    return sum;
 }
 
 /* True if the cast keeps every value, and stays among the integers or among the floats. */

@@ -4,6 +4,7 @@
 #include "ops/ops.h"
 #include "plan/lower.h"
 #include "plan/matrices.h"
+#include "tensor/walk.h"
 
 enum {
     ROW_GRAIN = 12, /* whole tiles of the product, and whole groups of the softmax */
@@ -35,9 +36,15 @@ static float *matrix_at(const plan_matrices *m, const plan_frame *frame, int64_t
     return (float *)frame->memory[m->ref] + matrices_offset(m, head);
 }
 
+/* Whole panels are a strided copy, which turns keys a few elements at a time. */
 static void pack(const packed_operand *x, const plan_frame *frame, int64_t head) {
-    gemm_pack(&x->packing, 0, gemm_panel_count(&x->packing), matrix_at(&x->matrices, frame, head),
-              (float *)frame->scratch + x->at);
+    const gemm_packing *k = &x->packing;
+    const float *from = matrix_at(&x->matrices, frame, head);
+    float *to = (float *)frame->scratch + x->at;
+    const int64_t whole = k->columns / k->width;
+    walk_copy(&SHAPE(whole, k->depth, k->width), sizeof *to, to, NULL, from,
+              (int64_t[]){k->width * k->column_step, k->depth_step, k->column_step});
+    gemm_pack(k, whole, gemm_panel_count(k), from, to);
 }
 
 static void multiply(const plan_frame *frame, int64_t rows, const float *a, int64_t a_step,

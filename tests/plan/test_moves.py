@@ -80,3 +80,7 @@ def test_resizes(resize, channels):
         ]
 
     assert check_steps(resizes, values(2, 13, 17, channels)) == ["resize"] * 9
+
+
+def test_a_turned_map_is_copied_into_a_concatenation():
+    check_steps(lambda x: tf.concat([tf.abs(tf.transpose(x)), x], 0), values(9, 9))

@@ -117,3 +117,9 @@ def test_a_converted_block(tmp_path):
     kernels = kernels_of(path)
     assert kernels[0] == "normalize"
     assert_only_attention_between_products(kernels[1:])
+
+
+def test_a_feed_forward_block_runs_in_bands():
+    x, up, down = values(2, 1001, 32), values(32, 48) / 8, values(48, 32) / 8
+    first, last = (with_weights(keras.layers.LayerNormalization(), x) for _ in range(2))
+    assert check_steps(lambda x: last(tf.nn.gelu(first(x) @ up) @ down + x), x) == ["bands"]

@@ -5,11 +5,6 @@
 
 enum { LONGEST_ACROSS = 6 }; /* rows this short take a lane each */
 
-ALWAYS_INLINE vec_f32 exp_of_negative(vec_f32 x) {
-    vec_exp2_parts e = vec_split_exp2(vec_max(vec_splat(-88), x), LOG2_E);
-    return e.power * e.fraction;
-}
-
 ALWAYS_INLINE vec_f32 largest_lane(vec_f32 x) {
     float lanes[VEC_LANES];
     vec_store(lanes, x);
@@ -22,7 +17,7 @@ ALWAYS_INLINE vec_f32 largest_lane(vec_f32 x) {
 }
 
 ALWAYS_INLINE vec_f32 store_exp(float *to, vec_f32 x, int lanes, bool logarithm) {
-    vec_f32 e = exp_of_negative(x);
+    vec_f32 e = vec_exp2(vec_max(vec_splat(-88), x), LOG2_E);
     vec_store_some(to, logarithm ? x : e, lanes);
     return rows_filled(e, lanes, 0);
 }

@@ -101,26 +101,31 @@ ALWAYS_INLINE vec_f32 vec_erf(vec_f32 x) {
     return vec_select(size < 1, near_zero, vec_with_sign_of(1 - vec_erfc_of_size(size), x));
 }
 
-/* 2^n * fraction, with n whole and the fraction near one. */
+/* 2^(x * factor) = power * 2^rest, with |rest| <= 1/2. */
 typedef struct {
-    vec_f32 power, fraction;
+    vec_f32 power, rest;
 } vec_exp2_parts;
 
-/* 2^(x * factor), for an exponent in [-127, 128]; those ends give zero and infinity. It is cheaper
- * than vec_exp, but its relative error grows with the exponent. */
+/* For an exponent in [-127, 128]; those ends give zero and infinity. This is cheaper than
+ * vec_split_exp, but its relative error grows with the exponent. */
 ALWAYS_INLINE vec_exp2_parts vec_split_exp2(vec_f32 x, float factor) {
     const float rounder = 0x1.8p23F + 127;
     vec_f32 rounded = vec_fma(x, vec_splat(factor), vec_splat(rounder));
-    vec_f32 f = vec_fma(x, vec_splat(factor), rounder - rounded);
-    /* 2^f for |f| <= 1/2 */
-    vec_f32 fraction = VEC_POLYNOMIAL(f, 0.00132647425F, 0.009671518F, 0.0555073376F, 0.24022242F,
-                                      0.693146978F, 1);
-    return (vec_exp2_parts){(vec_f32)((vec_u32)rounded << 23), fraction};
+    return (vec_exp2_parts){(vec_f32)((vec_u32)rounded << 23),
+                            vec_fma(x, vec_splat(factor), rounder - rounded)};
 }
 
+ALWAYS_INLINE vec_f32 vec_exp2(vec_f32 x, float factor) {
+    vec_exp2_parts e = vec_split_exp2(x, factor);
+    return e.power * VEC_POLYNOMIAL(e.rest, 0.00132647425F, 0.009671518F, 0.0555073376F,
+                                    0.24022242F, 0.693146978F, 1);
+}
+
+/* A sigmoid divides anyway, so 2^rest is taken as the ratio (even + odd) / (even - odd). */
 ALWAYS_INLINE vec_f32 vec_times_sigmoid(vec_f32 x, vec_f32 gate) {
     vec_exp2_parts e = vec_split_exp2(vec_clamp(gate, -88.7F, 87), -LOG2_E);
-    return x / vec_fma(e.power, e.fraction, vec_splat(1));
+    vec_f32 even = vec_fma(e.rest, e.rest, vec_splat(25.0391149F)), odd = e.rest * 8.67784167F;
+    return x * ((even - odd) / vec_fma(e.power, even + odd, even - odd));
 }
 
 /* (1 + tanh(u)) / 2 = sigmoid(2u) */
@@ -133,8 +138,7 @@ ALWAYS_INLINE vec_f32 vec_gelu(vec_f32 x) {
     vec_f32 exponent = VEC_POLYNOMIAL(vec_abs(x), -2.33491918e-06F, 3.37374341e-05F,
                                       -0.000161291885F, -0.000191708623F, 0.00712687234F,
                                       -0.0525336186F, -0.45919828F, -1.15110604F, -1);
-    vec_exp2_parts e = vec_split_exp2(vec_max(vec_splat(-127), exponent), 1);
-    vec_f32 tail = e.power * e.fraction;
+    vec_f32 tail = vec_exp2(vec_max(vec_splat(-127), exponent), 1);
     return x * vec_select(x < 0, tail, 1 - tail);
 }
 

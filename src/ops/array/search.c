@@ -28,9 +28,14 @@ static tufa_status *where_eval(op_call *call) {
     for (int64_t i = 0; i < mask.count; i++) found += truth[i] != 0;
     TRY(op_allocate(call, 0, &SHAPE(found, rank)));
     int64_t *index = call->out[0].data;
-    for (int64_t i = 0; i < mask.count; i++) {
-        for (int axis = 0; truth[i] && axis < rank; axis++) *index++ = position[axis];
-        for (int axis = rank - 1; axis >= 0 && ++position[axis] == mask.shape.dims[axis]; axis--)
+    const int64_t length = shape_last(&mask.shape);
+    for (int64_t first = 0; first < mask.count && rank; first += length) {
+        for (int64_t i = 0; i < length; i++) {
+            if (!truth[first + i]) continue;
+            position[rank - 1] = i;
+            for (int axis = 0; axis < rank; axis++) *index++ = position[axis];
+        }
+        for (int axis = rank - 2; axis >= 0 && ++position[axis] == mask.shape.dims[axis]; axis--)
             position[axis] = 0;
     }
     return NULL;

@@ -36,18 +36,27 @@ static void widen_block(wide_kind kind, mat_mul_factor m, int64_t first, int64_t
         }
 }
 
+/* Some columns of y, widened, with `step` elements between rows. */
+typedef struct {
+    const void *data;
+    int64_t step;
+} panel_view;
+
 #define ROW_TIMES_PANEL(type)                                                                    \
     {                                                                                            \
-        const type *x = (const type *)p->x + row * p->depth, *y = p->panel;                      \
+        const type *x = (const type *)p->x + row * p->depth,                                     \
+                   *y = (const type *)panel.data + column;                                       \
         type sums[PANEL] = {0};                                                                  \
-        for (int64_t k = 0; k < p->depth; k++, y += width)                                       \
+        for (int64_t k = 0; k < p->depth; k++, y += panel.step)                                  \
             _Pragma("GCC unroll 16") for (int64_t j = 0; j < width; j++) sums[j] += x[k] * y[j]; \
-        wide_store(p->kind, out, first + row * p->columns, width, sums);                         \
+        wide_store(p->kind, out, first + column + row * p->columns, width, sums);                \
     }
 
-ALWAYS_INLINE void multiply_panel(const product *p, int64_t width, const tensor *out,
-                                  int64_t first) {
-    for (int64_t row = 0; row < p->rows; row++) {
+/* Takes the next `width` columns if `total` has that bit, so that each loop has a fixed length. */
+ALWAYS_INLINE void multiply_panel(const product *p, panel_view panel, int64_t total, int64_t width,
+                                  const tensor *out, int64_t first) {
+    const int64_t column = total & -(2 * width);
+    for (int64_t row = 0; row < p->rows && total & width; row++) {
         if (p->kind == WIDE_REALS) ROW_TIMES_PANEL(double)
         else if (p->kind == WIDE_COMPLEXES) ROW_TIMES_PANEL(double complex)
         else ROW_TIMES_PANEL(uint64_t)
@@ -56,11 +65,17 @@ ALWAYS_INLINE void multiply_panel(const product *p, int64_t width, const tensor 
 
 static tufa_status *multiply(const op_env *env, const product *p, mat_mul_factor y, int64_t y_first,
                              const tensor *out, int64_t first) {
+    /* Doubles that are read only a few times are not worth gathering. */
+    const bool in_place = y.t->dtype == TUFA_F64 && !y.transposed && p->rows <= 4 && p->depth;
     for (int64_t column = 0; column < p->columns; column += PANEL) {
-        int64_t width = int_min(PANEL, p->columns - column);
-        widen_block(p->kind, y, y_first, p->depth, column, width, p->panel);
-        if (width == PANEL) multiply_panel(p, PANEL, out, first + column);
-        else multiply_panel(p, width, out, first + column);
+        const int64_t total = int_min(PANEL, p->columns - column);
+        panel_view panel = {p->panel, total};
+        if (in_place)
+            panel = (panel_view){(const double *)y.t->data + y_first + column, p->columns};
+        else widen_block(p->kind, y, y_first, p->depth, column, total, p->panel);
+#pragma GCC unroll 5
+        for (int shift = 0; shift < 5; shift++)
+            multiply_panel(p, panel, total, PANEL >> shift, out, first + column);
         TRY(op_check_deadline(env));
     }
     return NULL;
