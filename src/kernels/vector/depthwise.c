@@ -9,13 +9,18 @@ enum { TILE = 7, WIDEST_SLIDING = 7, PART = 4 }; /* 7 divides the maps of most i
 typedef struct {
     int64_t row, pixel; /* the first of the output */
     tap_range rows; /* of the window */
+    int64_t channel, end_channel;
 } tile_place;
 
 /* `origin` is where in the image's row the tile's first window starts, perhaps in the padding. */
 ALWAYS_INLINE void slide(const window_rows *d, vec_f32 *sums, const float *line,
                          const float *filter, int64_t origin, int window, int stride, bool inside) {
     vec_f32 weights[WIDEST_SLIDING];
-    VEC_FOR(k, window) weights[k] = vec_load(filter + k * d->filter_step);
+    VEC_FOR(k, window) {
+        VEC_OPAQUE(filter);
+        weights[k] = vec_load(filter);
+        filter += d->filter_step;
+    }
     const float *next = line + origin * d->image_step;
     VEC_FOR(i, (TILE - 1) * stride + window) {
         VEC_OPAQUE(next);
@@ -52,7 +57,7 @@ ALWAYS_INLINE void slide_in_parts(const window_rows *d, vec_f32 *sums, const flo
         slide(d, sums, line, filter + k * d->filter_step, origin + k, 1, stride, inside);
 }
 
-/* Every channel of a tile. A stride of 0 takes any geometry; the others need a whole vector of
+/* Some channels of a tile. A stride of 0 takes any geometry; the others need a whole vector of
  * channels. A window of 0 takes any width. */
 ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int window, int stride,
                          bool inside) {
@@ -60,14 +65,16 @@ ALWAYS_INLINE void tiles(const window_rows *shared, const tile_place *at, int wi
     const int64_t channels = d->channels, origin = at->pixel * d->x.stride - d->x.pad_before;
     const int64_t pixels = d->end_pixel - at->pixel;
     const int lanes = stride ? VEC_LANES : vec_lanes_for(channels);
-    for (int64_t next = 0; next < channels; next += VEC_LANES) {
+    const int64_t line_size = d->x.input * d->image_step,
+                  filter_line = d->x.window * d->filter_step;
+    const float *top = d->image + (at->rows.origin + at->rows.first * d->y.dilation) * line_size;
+    for (int64_t next = at->channel; next < at->end_channel; next += VEC_LANES) {
         int64_t c = int_min(next, channels - lanes); /* the last vector overlaps the one before */
         vec_f32 sums[TILE];
         VEC_FOR(i, TILE) sums[i] = vec_splat(0);
-        for (int64_t k = at->rows.first; k < at->rows.end; k++) {
-            const float *line =
-                d->image + (at->rows.origin + k * d->y.dilation) * d->x.input * d->image_step + c;
-            const float *filter = d->filter + k * d->x.window * d->filter_step + c;
+        const float *line = top + c, *filter = d->filter + at->rows.first * filter_line + c;
+        for (int64_t k = at->rows.end - at->rows.first; k > 0;
+             k--, line += d->y.dilation * line_size, filter += filter_line) {
             if (window) slide(d, sums, line, filter, origin, window, stride, inside);
             else if (stride) slide_in_parts(d, sums, line, filter, origin, stride, inside);
             else gather(d, sums, line, filter, origin, lanes);
@@ -120,12 +127,15 @@ static variant choose(const window_rows *d) {
 void VEC_NAME(kernel_depthwise)(const window_rows *d) {
     if (VEC_NAME(kernel_depthwise_narrow)(d)) return;
     const variant chosen = choose(d);
-    EACH_ROW(row, d)
-    for (tile_place at = {row, d->first_pixel, taps_inside(&d->y, row)}; at.pixel < d->end_pixel;
-         at.pixel += TILE) {
-        int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
-        bool inside = origin >= 0 && at.pixel + TILE <= d->end_pixel &&
-                      origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
-        (inside ? chosen.inside : chosen.edge)(d, &at);
-    }
+    const int64_t group = taps_channel_group(d, 2 * GEMM_LINE);
+    for (int64_t c = 0; c < d->channels; c += group)
+        EACH_ROW(row, d)
+        for (tile_place at = {row, d->first_pixel, taps_inside(&d->y, row), c,
+                              int_min(c + group, d->channels)};
+             at.pixel < d->end_pixel; at.pixel += TILE) {
+            int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
+            bool inside = origin >= 0 && at.pixel + TILE <= d->end_pixel &&
+                          origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
+            (inside ? chosen.inside : chosen.edge)(d, &at);
+        }
 }

@@ -4,11 +4,7 @@
 #include "kernels/vector/finish.h"
 #include "kernels/vector/taps.h"
 
-enum {
-    SIDE = 3,
-    LINE = 16, /* floats in a cache line */
-    GROUP_FLOATS = 1536, /* of one row, so that the rows of a group of channels stay in L1 */
-};
+enum { SIDE = 3 };
 
 /* Some channels of one output row. */
 typedef struct {
@@ -115,8 +111,7 @@ bool VEC_NAME(kernel_depthwise_narrow)(const window_rows *d) {
     if (d->x.window != SIDE || d->y.window > SIDE || d->x.stride > 2 || d->x.dilation > 1 ||
         d->channels < VEC_LANES || d->finish.residual)
         return false;
-    const int64_t group = int_round_up(
-        int_ceil_div(GROUP_FLOATS, (d->end_pixel - d->first_pixel) * d->x.stride), LINE);
+    const int64_t group = taps_channel_group(d, GEMM_LINE);
     for (int64_t first = 0; first < d->channels; first += group) EACH_ROW(row, d) {
             const tap_range taps = taps_inside(&d->y, row);
             const int64_t rows = int_max(taps.end - taps.first, 0);

@@ -18,3 +18,11 @@ static inline tap_range taps_inside(const kernel_axis *axis, int64_t output) {
 }
 
 #define EACH_ROW(row, rows) for (int64_t row = (rows)->first_row; row < (rows)->end_row; row++)
+
+/* How many channels to take down all the rows at a time, so that the lines that windows share stay
+ * in L1. */
+static inline int64_t taps_channel_group(const window_rows *d, int64_t grain) {
+    enum { FLOATS = 4608 };
+    return int_round_up(
+        int_ceil_div(FLOATS, d->y.window * (d->end_pixel - d->first_pixel) * d->x.stride), grain);
+}
