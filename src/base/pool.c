@@ -18,12 +18,18 @@ enum {
     SPINS_PER_CHECK = 64,
 };
 
+/* Between distant cores a cache line takes 100 ns to move, so all that a helper needs comes in one.
+ */
 typedef struct {
     /* Tasks not yet claimed: the first in the low half, the end in the high half. */
-    _Atomic uint64_t share;
+    _Alignas(MEM_ALIGNMENT) _Atomic uint64_t share;
+    /* These are read only after claiming a task, when the loop cannot yet have ended. */
+    pool_task *run;
+    const void *context;
+    int64_t first;
+
     thread_pool *pool;
     pthread_t thread;
-    char apart[MEM_ALIGNMENT];
 } pool_worker;
 
 struct thread_pool {
@@ -31,22 +37,18 @@ struct thread_pool {
     pid_t process; /* in which the threads were started */
     _Atomic pid_t holder; /* a process, so that the child of a fork finds the pool free; or 0 */
     atomic_bool closing;
-    atomic_uint loop; /* counts loops; helpers watch it */
     atomic_int sleepers;
-
-    /* A worker reads these only after claiming a task, when the loop cannot yet have ended. */
-    pool_task *run;
-    const void *context;
-    int64_t first;
-
-    char apart[MEM_ALIGNMENT];
-    _Atomic int64_t unfinished;
-    char apart_too[MEM_ALIGNMENT];
+    atomic_uint alarms; /* what they sleep on */
+    _Alignas(MEM_ALIGNMENT) _Atomic int64_t unfinished;
     pool_worker workers[];
 };
 
+static size_t pool_size(int threads) {
+    return sizeof(thread_pool) + (size_t)threads * sizeof(pool_worker);
+}
+
 tufa_status *pool_new(int threads, thread_pool **out) {
-    TRY_ALLOC(*out = mem_zalloc(sizeof **out + (size_t)threads * sizeof(pool_worker)));
+    TRY_ALLOC(*out = mem_map(pool_size(threads)));
     (*out)->threads = threads;
     return NULL;
 }
@@ -67,41 +69,49 @@ static void work(thread_pool *pool, int self) {
     int64_t done = 0;
     uint32_t task;
     for (int i = 0; i < pool->threads; i++)
-        for (; claim(&pool->workers[(self + i) % pool->threads], i > 0, &task); done++)
-            pool->run(pool->context, pool->first + task, self);
+        for (pool_worker *from = &pool->workers[(self + i) % pool->threads];
+             claim(from, i > 0, &task); done++)
+            from->run(from->context, from->first + task, self);
     if (done) atomic_fetch_sub(&pool->unfinished, done);
 }
 
-static void wait_for_loop(thread_pool *pool, unsigned seen) {
+static bool is_wanted(pool_worker *self) {
+    const uint64_t share = atomic_load(&self->share);
+    return (uint32_t)share < share >> 32 || atomic_load(&self->pool->closing);
+}
+
+static void wait_until_wanted(pool_worker *self) {
+    thread_pool *pool = self->pool;
     int64_t since = clock_now();
-    for (unsigned spins = 1; atomic_load(&pool->loop) == seen; spins++) {
+    for (unsigned spins = 1; !is_wanted(self); spins++) {
         cpu_relax();
         if (spins % SPINS_PER_CHECK) continue;
         if (clock_now() - since <
             (atomic_load(&pool->holder) ? SPIN_WHILE_HELD_NS : SPIN_WHILE_IDLE_NS))
             continue;
+        const unsigned seen = atomic_load(&pool->alarms);
         atomic_fetch_add(&pool->sleepers, 1);
-        syscall(SYS_futex, &pool->loop, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
+        if (!is_wanted(self))
+            syscall(SYS_futex, &pool->alarms, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
         atomic_fetch_sub(&pool->sleepers, 1);
+        since = clock_now();
     }
 }
 
-static void announce_loop(thread_pool *pool) {
-    atomic_fetch_add(&pool->loop, 1);
-    if (atomic_load(&pool->sleepers))
-        syscall(SYS_futex, &pool->loop, FUTEX_WAKE_PRIVATE, pool->threads, NULL, NULL, 0);
+/* After a fence, so that a helper either sees that it is wanted or is seen to sleep. */
+static void wake_sleepers(thread_pool *pool) {
+    if (!atomic_load(&pool->sleepers)) return;
+    atomic_fetch_add(&pool->alarms, 1);
+    syscall(SYS_futex, &pool->alarms, FUTEX_WAKE_PRIVATE, pool->threads, NULL, NULL, 0);
 }
 
 static void *helper_main(void *argument) {
     pool_worker *self = argument;
     thread_pool *pool = self->pool;
     cpu_enter_float_mode();
-    for (;;) {
-        unsigned seen = atomic_load(&pool->loop);
-        if (atomic_load(&pool->closing)) return NULL;
+    for (wait_until_wanted(self); !atomic_load(&pool->closing); wait_until_wanted(self))
         work(pool, (int)(self - pool->workers));
-        wait_for_loop(pool, seen);
-    }
+    return NULL;
 }
 
 /* If the system refuses a thread, the others steal its share. Signals stay with the host's. */
@@ -129,15 +139,21 @@ bool pool_try_acquire(thread_pool *pool) {
 
 void pool_release(thread_pool *pool) { atomic_store(&pool->holder, 0); }
 
-static void run_loop(thread_pool *pool, uint64_t count) {
+static void run_loop(thread_pool *pool, int64_t start, uint64_t count, pool_task *run,
+                     const void *context) {
     uint64_t threads = (uint64_t)pool->threads;
-    atomic_store(&pool->unfinished, (int64_t)count);
-    for (uint64_t i = 0; i < threads; i++) {
+    atomic_store_explicit(&pool->unfinished, (int64_t)count, memory_order_relaxed);
+    for (uint64_t i = threads; i--;) {
+        pool_worker *worker = &pool->workers[i];
+        worker->run = run;
+        worker->context = context;
+        worker->first = start;
         uint64_t first = (count * i + threads - 1) / threads;
         uint64_t end = (count * (i + 1) + threads - 1) / threads;
-        atomic_store_explicit(&pool->workers[i].share, end << 32 | first, memory_order_release);
+        atomic_store_explicit(&worker->share, end << 32 | first, memory_order_release);
     }
-    announce_loop(pool);
+    atomic_fetch_add(&pool->workers[0].share, 0); /* a fence that TSan understands */
+    wake_sleepers(pool);
     work(pool, 0);
     /* Yielding lets a helper finish its task when there are fewer free cores than threads. */
     for (unsigned spins = 1; atomic_load(&pool->unfinished); spins++)
@@ -150,17 +166,15 @@ void pool_for(thread_pool *pool, int64_t count, pool_task *run, const void *cont
         for (int64_t task = 0; task < count; task++) run(context, task, 0);
         return;
     }
-    pool->run = run;
-    pool->context = context;
-    for (pool->first = 0; pool->first < count; pool->first += INT32_MAX)
-        run_loop(pool, (uint64_t)int_min(count - pool->first, INT32_MAX));
+    for (int64_t start = 0; start < count; start += INT32_MAX)
+        run_loop(pool, start, (uint64_t)int_min(count - start, INT32_MAX), run, context);
 }
 
 void pool_free(thread_pool *pool) {
     if (pool && pool->process == getpid()) {
         atomic_store(&pool->closing, true);
-        announce_loop(pool);
+        wake_sleepers(pool);
         for (int i = 1; i < pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
     }
-    mem_free(pool);
+    if (pool) mem_unmap(pool, pool_size(pool->threads));
 }

@@ -15,7 +15,7 @@ enum {
     BYTES_PER_CYCLE = 12, /* of a buffer that is written and read again beyond L2 */
     FEWEST_ROWS = 24, /* in a band */
     MOST_ROWS = 256,
-    BANDS_PER_THREAD = 6,
+    BANDS_PER_THREAD = 4,
 };
 
 typedef struct {
@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
     stage stages[MOST_STAGES];
     int last;
-    int64_t band_rows, bands, scratch_size;
+    int64_t grain, units; /* a unit is a grain of rows of the last stage */
+    int64_t band_units, bands, scratch_size;
 } chain;
 
 /* The start of a thread's scratch. */
@@ -63,9 +64,10 @@ static row_span slide(const stage *s, const plan_frame *frame, row_span *held, r
     return missing;
 }
 
-static row_span band_at(const chain *c, int64_t index) {
-    return (row_span){index * c->band_rows,
-                      int_min((index + 1) * c->band_rows, c->stages[c->last].band.rows)};
+/* The band that starts at a unit, and ends by another. */
+static row_span band_at(const chain *c, int64_t unit, int64_t end) {
+    return (row_span){unit * c->grain, int_min(int_min(unit + c->band_units, end) * c->grain,
+                                               c->stages[c->last].band.rows)};
 }
 
 static void run_band(const chain *c, const plan_frame *frame, row_span band) {
@@ -87,18 +89,21 @@ static void run_band(const chain *c, const plan_frame *frame, row_span band) {
 static void chain_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     windows *w = frame->scratch;
     if (!w->started) *w = (windows){.started = true};
-    for (int64_t band = first; band < end; band++) run_band(args, frame, band_at(args, band));
+    const chain *c = args;
+    for (int64_t unit = first; unit < end; unit += c->band_units)
+        run_band(c, frame, band_at(c, unit, end));
 }
 
-/* Sizes the windows for bands of so many rows. Choosing a chain looks only at a band in the middle.
+/* Sizes the windows for bands of so many units. Choosing a chain looks only at a band in the
+ * middle.
  */
-static void size_windows(chain *c, int64_t band_rows, bool every_band) {
-    c->band_rows = band_rows;
-    c->bands = int_ceil_div(c->stages[c->last].band.rows, band_rows);
+static void size_windows(chain *c, int64_t band_units, bool every_band) {
+    c->band_units = band_units;
+    c->bands = int_ceil_div(c->units, band_units);
     for (int i = 0; i < c->last; i++) c->stages[i].capacity = 0;
-    for (int64_t band = every_band ? 0 : int_min(c->bands - 1, 2); band < c->bands;
-         band += every_band ? 1 : c->bands) {
-        row_span span = band_at(c, band);
+    for (int64_t unit = every_band ? 0 : int_min(c->bands - 1, 2) * band_units; unit < c->units;
+         unit += every_band ? 1 : c->units) {
+        row_span span = band_at(c, unit, c->units);
         for (int i = c->last; i > 0 && span.first < span.end; i--) {
             span = needed(c, i, span);
             c->stages[i - 1].capacity = int_max(c->stages[i - 1].capacity, span.end - span.first);
@@ -130,8 +135,10 @@ static double try_chain(const plan *p, const plan_step *steps, int count, chain 
     const int64_t grain = band_grain(c), threads = p->target.threads;
     const int64_t most =
         int_min(MOST_ROWS, c->stages[c->last].band.rows / (threads * BANDS_PER_THREAD));
+    c->grain = grain;
+    c->units = int_ceil_div(c->stages[c->last].band.rows, grain);
     int64_t grains = int_max(most / grain, 1);
-    do size_windows(c, grains * grain, false);
+    do size_windows(c, grains, false);
     while (c->scratch_size + weight_size > CACHE_SIZE && --grains);
     if (weight_size > CACHE_SIZE / 2 || c->bands < 2 * threads) return -1;
 
@@ -185,14 +192,15 @@ static tufa_status *join(plan *p, const plan_step *steps, int count, int *lasts_
     chain *c;
     TRY_NEW(c, &p->arena, 1);
     try_chain(p, steps, count, c);
-    size_windows(c, c->band_rows, true);
-    plan_step joined = {steps->op,       "bands",        c, chain_work, c->bands,
+    size_windows(c, c->band_units, true);
+    plan_step joined = {steps->op,       "bands",        c, chain_work, c->units,
                         c->scratch_size, .resumes = true};
     for (int i = 0; i < count; i++) {
         if (steps[i].flops > joined.flops) joined.op = steps[i].op;
         joined.cycles += steps[i].cycles;
         joined.flops += steps[i].flops;
-        joined.tasks = int_min(int_max(joined.tasks, steps[i].tasks), c->bands);
+        joined.tasks = int_min(int_max(joined.tasks, steps[i].tasks),
+                               int_round_up(c->bands, p->target.threads));
         if (i < count - 1) p->buffers.items[steps[i].band->out].size = 0;
     }
     for (int clock = steps->clock; clock < steps[count - 1].clock; clock++)

@@ -40,18 +40,30 @@ static void *address_of(const plan_buffer *buffer, const op_call *call, void **m
     }
 }
 
+/* In cache lines of its own, since other threads read it while this one writes to its stack. */
 typedef struct {
-    const plan_step *step;
-    const plan_frame *frame;
-    int64_t scratch_size, first, units, tasks;
+    _Alignas(MEM_ALIGNMENT) const plan_step *step;
+    int64_t first, units, tasks;
+    plan_frame frame;
 } step_part;
+
+/* A thread's share is cut into ever smaller tasks, so that the last ones, which others steal, even
+ * out the ends. */
+static int64_t first_unit(const step_part *part, int64_t task) {
+    const int64_t threads = part->frame.plan->target.threads, each = part->tasks / threads;
+    if (part->tasks % threads || part->units < 2 * part->tasks)
+        return part->first + part->units * task / part->tasks;
+    const int64_t left = each - task % each, whole = each * (each + 1);
+    return part->first +
+           part->units * ((task / each + 1) * whole - left * (left + 1)) / (threads * whole);
+}
 
 static void run_task(const void *context, int64_t task, int worker) {
     const step_part *part = context;
-    plan_frame frame = *part->frame;
-    frame.scratch = (char *)frame.scratch + worker * part->scratch_size;
-    part->step->work(part->step->args, &frame, part->first + part->units * task / part->tasks,
-                     part->first + part->units * (task + 1) / part->tasks);
+    plan_frame frame = part->frame;
+    frame.scratch = (char *)frame.scratch + worker * frame.plan->scratch_size;
+    const int64_t first = first_unit(part, task), end = first_unit(part, task + 1);
+    if (first < end) part->step->work(part->step->args, &frame, first, end);
 }
 
 /* Under a deadline, a long step runs in parts with a look at the clock after each. */
@@ -64,12 +76,11 @@ static tufa_status *run_step(const plan *p, const plan_step *step, const plan_fr
         *(int64_t *)((char *)frame->scratch + i * p->scratch_size) = 0;
     if (step->call) TRY(step->call(step->args, frame));
     for (int64_t first = 0; first < step->units; first += units) {
-        step_part part = {step, frame, p->scratch_size, first, int_min(units, step->units - first),
-                          0};
-        part.tasks = pool ? int_min(step->tasks, part.units) : 1;
+        const int64_t count = int_min(units, step->units - first),
+                      tasks = pool ? int_min(step->tasks, count) : 1;
         if (first) TRY(op_check_deadline(frame->env));
-        if (part.tasks == 1) step->work(step->args, frame, first, first + part.units);
-        else pool_for(pool, part.tasks, run_task, &part);
+        if (tasks == 1) step->work(step->args, frame, first, first + count);
+        else pool_for(pool, tasks, run_task, &(step_part){step, first, count, tasks, *frame});
     }
     return op_check_deadline(frame->env);
 }
