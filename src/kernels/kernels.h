@@ -46,6 +46,7 @@ typedef struct {
     const float *filter; /* [y.window, x.window, channels]; pools have none */
     float *out; /* pixel 0 of row 0, like finish.residual */
     kernel_finish finish;
+    bool is_far; /* the image is unlikely to be in this core's cache */
 } window_rows;
 
 typedef struct {

@@ -11,11 +11,13 @@
 enum {
     MOST_STAGES = 6,
     CACHE_SIZE = 384 << 10, /* the share of L2 that a chain may fill */
+    MOST_WEIGHTS = 1536 << 10,
     SMALLEST_WORTH_A_WINDOW = 192 << 10,
     BYTES_PER_CYCLE = 12, /* of a buffer that is written and read again beyond L2 */
     FEWEST_ROWS = 24, /* in a band */
     MOST_ROWS = 256,
-    BANDS_PER_THREAD = 4,
+    ROWS_FOR_FAR_WEIGHTS = 96,
+    BANDS_PER_THREAD = 3,
 };
 
 typedef struct {
@@ -138,9 +140,13 @@ static double try_chain(const plan *p, const plan_step *steps, int count, chain 
     c->grain = grain;
     c->units = int_ceil_div(c->stages[c->last].band.rows, grain);
     int64_t grains = int_max(most / grain, 1);
+    /* Weights that do not stay in L2 are read again for each band, which must then be tall. */
+    const int64_t fewest =
+        weight_size > CACHE_SIZE / 2 ? int_ceil_div(ROWS_FOR_FAR_WEIGHTS, grain) : 1;
+    if (weight_size > MOST_WEIGHTS || grains < fewest) return -1;
     do size_windows(c, grains, false);
-    while (c->scratch_size + weight_size > CACHE_SIZE && --grains);
-    if (weight_size > CACHE_SIZE / 2 || c->bands < 2 * threads) return -1;
+    while (c->scratch_size + weight_size > CACHE_SIZE && grains-- > fewest);
+    if (c->bands < 2 * threads) return -1;
 
     /* A thread that starts in the middle makes again the rows that two bands share. */
     double saved = 0;
@@ -149,7 +155,7 @@ static double try_chain(const plan *p, const plan_step *steps, int count, chain 
         const double shared =
             fmax((double)c->stages[i].capacity / (double)band->rows - 1 / (double)c->bands, 0);
         saved += (double)(band->rows * band->out_row_size) / BYTES_PER_CYCLE -
-                 (double)(2 * (threads - 1)) * shared * steps[i].cycles;
+                 (double)(threads - 1) * shared * steps[i].cycles;
     }
     return c->scratch_size + weight_size > CACHE_SIZE ? saved / 2 : saved;
 }
@@ -195,8 +201,9 @@ static tufa_status *join(plan *p, const plan_step *steps, int count, int *lasts_
     size_windows(c, c->band_units, true);
     plan_step joined = {steps->op,       "bands",        c, chain_work, c->units,
                         c->scratch_size, .resumes = true};
+const plan_step *largest = steps;
     for (int i = 0; i < count; i++) {
-        if (steps[i].flops > joined.flops) joined.op = steps[i].op;
+        if (steps[i].flops >= largest->flops) joined.op = (largest = &steps[i])->op;
         joined.cycles += steps[i].cycles;
         joined.flops += steps[i].flops;
         joined.tasks = int_min(int_max(joined.tasks, steps[i].tasks),

@@ -87,10 +87,15 @@ static void gemm_work(const void *args, const plan_frame *frame, int64_t first, 
     const float *a[GEMM_MOST_ROWS];
     gemm_scratch *kept = frame->scratch;
     for (int64_t unit = first; unit < end;) {
+        /* Products that lie side by side share their rows' cache lines, so they take turns at each
+         * block. */
         const int64_t line = unit / b->across;
-        const gemm_product product = product_at(
-            g, frame->memory[g->spec.a], frame->memory[g->spec.epilogue.out], line / b->down);
-        const row_span rows = gemm_block_rows(b, g->rows, line % b->down);
+        const bool abreast = g->spec.batch.side_by_side;
+        const gemm_product product =
+            product_at(g, frame->memory[g->spec.a], frame->memory[g->spec.epilogue.out],
+                       abreast ? line % g->products : line / b->down);
+        const row_span rows =
+            gemm_block_rows(b, g->rows, abreast ? line / g->products : line % b->down);
         gemm_block block = block_of_rows(g, &product, rows, a);
         if (b->gathers) {
             if (kept->line_after != line + 1) g->kernels->gather_rows(&block, kept->floats);

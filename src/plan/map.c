@@ -12,6 +12,7 @@ typedef struct {
     tensor_shape planes;
     int64_t (*plane_strides)[LIMIT_RANK]; /* for each input */
     int64_t rows, columns, unit_rows, unit_columns;
+    bool is_flat; /* one row, whose bands are then rows of the result's last axis */
     plan_band band;
 } map_step;
 
@@ -42,6 +43,13 @@ static void band_work(const void *args, const plan_frame *frame, const void *in,
     (void)in;
     const map_step *s = args;
     int64_t offsets[MAP_MAX_INPUTS];
+    if (s->is_flat) {
+        const int64_t width = s->columns / s->band.rows;
+        map_run(&s->program, frame,
+                (map_area){0, 1, made.first * width, (made.end - made.first) * width}, NULL, out,
+                s->columns);
+        return;
+    }
     for (int64_t row = made.first, count; row < made.end; row += count) {
         const int64_t plane = row / s->rows;
         count = int_min(made.end, (plane + 1) * s->rows) - row;
@@ -162,9 +170,11 @@ tufa_status *lower_map(planner *p, plan_chain chain) {
     TRY_NEW(s->plane_strides, p->arena, s->program.input_count);
     divide_into_planes(s, w);
     choose_units(p, s);
+    s->is_flat = s->columns == shape_count(shape);
+    const int64_t width = s->is_flat ? shape_last(shape) : s->columns;
     s->band = (plan_band){.out = s->out,
-                          .out_row_size = s->columns * (int64_t)sizeof(float),
-                          .rows = shape_count(shape) / s->columns,
+                          .out_row_size = width * (int64_t)sizeof(float),
+                          .rows = shape_count(shape) / width,
                           .line = 1,
                           .work = band_work};
     int64_t units = shape_count(&s->planes) * int_ceil_div(s->rows, s->unit_rows) *

@@ -28,6 +28,7 @@ static void run_lines(const window_step *s, const plan_frame *frame, const float
     window_rows r = s->rows;
     r.channels = channels.end - channels.first;
     r.filter = s->filter ? (const float *)frame->memory[s->filter] + channels.first : NULL;
+    r.is_far = in == frame->memory[s->image];
     r.first_pixel = pixels.first;
     r.end_pixel = pixels.end;
     for (int64_t line = lines.first, count; line < lines.end; line += count) {

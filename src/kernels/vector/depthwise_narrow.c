@@ -20,6 +20,9 @@ typedef struct {
     float *out;
     int64_t at, step, out_step; /* `at` is the next column in each line, up to `line_size` */
     uint64_t line_size;
+    const float *ahead[2]; /* the lines that the next row adds */
+    int64_t out_line_size;
+    bool prefetches;
 } slider;
 
 /* The next column is at place 0, 1 and 2 of the windows that have these sums, which may be NULL. */
@@ -40,6 +43,11 @@ ALWAYS_INLINE void take_column(slider *s, int rows, vec_f32 *left, vec_f32 *midd
 /* Completes the oldest window, and starts a new one. False if that was the last. */
 ALWAYS_INLINE bool next_pixel(slider *s, int rows, int stride, int64_t end, vec_f32 *oldest,
                               vec_f32 *next, vec_f32 *fresh) {
+    if (s->prefetches) {
+        VEC_FOR(y, stride)
+            VEC_FOR(x, stride) __builtin_prefetch(s->ahead[y] + s->at + x * s->step, 0, 2);
+        __builtin_prefetch(s->out + s->out_line_size, 1);
+    }
     if (stride == 2) take_column(s, rows, NULL, oldest, NULL);
     take_column(s, rows, fresh, next, oldest);
     vec_store(s->out, finish_held(&s->finish, *oldest));
@@ -72,6 +80,7 @@ ALWAYS_INLINE void slide_channels(const window_rows *d, const row_part *part, in
     slider s;
     s.step = d->image_step;
     s.out_step = d->out_step;
+    s.out_line_size = d->x.output * d->out_step;
     s.line_size = (uint64_t)(d->x.input * s.step);
     for (int64_t next = part->first; next < part->end; next += VEC_LANES) {
         const int64_t c =
@@ -85,6 +94,9 @@ ALWAYS_INLINE void slide_channels(const window_rows *d, const row_part *part, in
                 VEC_OPAQUE(weight);
             }
         }
+        VEC_FOR(y, stride)
+            s.ahead[y] = part->lines[rows ? rows - 1 : 0] + c + (y + 1) * (int64_t)s.line_size;
+        s.prefetches = d->is_far && next % GEMM_LINE == 0;
         s.finish = finish_hold(&d->finish, c);
         s.at = start;
         s.out = part->out + c;
