@@ -52,6 +52,6 @@ ENGINES = {
     "litert": Engine("LiteRT", peers.litert, ("written.tflite", "respelled.tflite"), ("tflite",)),
     "onnxruntime": Engine("ONNX Runtime", peers.onnx_runtime, ("respelled.onnx",)),
     "openvino": Engine("OpenVINO", peers.openvino, ("written.pb", "respelled.onnx")),
-    # It converts fewer models than the others do, so the lead over it is given apart.
+    # Shown for reference. The lead is over the engines that TensorFlow's users turn to.
     "mnn": Engine("MNN", peers.mnn, ("respelled.mnn",), sets_the_bar=False),
 }

@@ -67,6 +67,17 @@ def _lstm(keras: Any, x: Any) -> Any:
     return keras.layers.Dense(10)(keras.layers.LSTM(256)(x))
 
 
+def _wavenet(keras: Any, x: Any) -> Any:
+    layers = keras.layers
+    x = layers.Conv1D(64, 1)(x)
+    for dilation in [1, 2, 4, 8, 16, 32, 64, 128] * 2:
+        causal = {"padding": "causal", "dilation_rate": dilation}
+        signal = layers.Conv1D(64, 3, activation="tanh", **causal)(x)
+        gate = layers.Conv1D(64, 3, activation="sigmoid", **causal)(x)
+        x = x + layers.Conv1D(64, 1)(signal * gate)
+    return layers.Conv1D(32, 1)(x)
+
+
 def _dense_stack(keras: Any, x: Any, *widths: int) -> Any:
     for width in widths[:-1]:
         x = keras.layers.Dense(width, "relu")(x)
@@ -93,6 +104,13 @@ GROUPS = {
         "MLP": Model(lambda keras, x: _dense_stack(keras, x, 64, 64, 10), (1, 32)),
     },
     "quantized": {"MobileNetV2-int8": Model(_application("MobileNetV2"), IMAGE, int8=True)},
+    # The kernels were not tuned on these.
+    "further": {
+        "DenseNet121": Model(_application("DenseNet121"), IMAGE),
+        "InceptionV3": Model(_application("InceptionV3"), (1, 299, 299, 3)),
+        "ConvNeXtTiny": Model(_application("ConvNeXtTiny"), IMAGE, 0, 255),
+        "WaveNet": Model(_wavenet, (1, 2000, 40), open_axes=2),
+    },
     # Its time is what a call costs, Python's share included.
     "overhead": {"Empty": Model(lambda keras, x: keras.layers.ReLU()(x), (1, 1))},
 }
@@ -112,6 +130,9 @@ def _as_if_trained(keras: Any, network: Any, batch: np.ndarray) -> None:
     for weight in network.weights:
         if weight.name in draws:
             weight.assign(weight * (weight.name == "bias") + draws[weight.name](weight.shape))
+    for layer in network.layers:
+        if "layer_scale" in layer.name:
+            layer.gamma.assign(draws["gamma"](layer.gamma.shape))
     norms = [n for n in network.layers if isinstance(n, keras.layers.BatchNormalization)]
     for norm in norms:
         norm.momentum = 0.0

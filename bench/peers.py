@@ -70,8 +70,9 @@ def tensorflow(
     with tf.Graph().as_default():
         session = tf.compat.v1.Session(config=config)
         feeds, fetches = (_import_for_xla if xla else _import)(tf, session, case, file)
-    run = session._make_callable_from_options(CallableOptions(feed=feeds, fetch=fetches))
-    return Bound(partial(run, *case.inputs.values()), list)
+    fed = dict(zip(feeds, case.inputs.values()))  # a signature may have two keys for one tensor
+    run = session._make_callable_from_options(CallableOptions(feed=list(fed), fetch=fetches))
+    return Bound(partial(run, *fed.values()), list)
 
 
 def litert(case: Case, file: Path, threads: int) -> Bound:

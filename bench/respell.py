@@ -123,8 +123,7 @@ def _lite_lstm(layer: Any, x: Any, **_: Any) -> Any:
     return steps if layer.return_sequences else last
 
 
-Spellings = dict[type, Callable[..., Any]]
-ACTIVATIONS = {keras.activations.gelu: _gelu, keras.activations.silu: _silu}
+Spellings = dict[Any, Callable[..., Any]]  # by a layer's class, or by an activation
 LITE_SPELLINGS: Spellings = {
     keras.layers.Conv1D: _causal_convolution,
     keras.layers.Embedding: _embedding,
@@ -132,7 +131,10 @@ LITE_SPELLINGS: Spellings = {
     keras.layers.LSTM: _lite_lstm,
     keras.layers.MultiHeadAttention: _self_attention,
 }
-SPELLINGS = LITE_SPELLINGS | {
+SPELLINGS: Spellings = {
+    **LITE_SPELLINGS,
+    keras.activations.gelu: _gelu,
+    keras.activations.silu: _silu,
     keras.layers.BatchNormalization: _batch_norm,
     keras.layers.GlobalAveragePooling2D: _global_pool,
     keras.layers.LSTM: _block_lstm,
@@ -147,7 +149,7 @@ def respell(network: Any, spellings: Spellings) -> bool:
         is_grouped = getattr(layer, "groups", 1) > 1
         if spelling := _depthwise if is_grouped else spellings.get(type(layer)):
             layer.call, changed = partial(spelling, layer), True
-        if activation := ACTIVATIONS.get(getattr(layer, "activation", None)):
+        if activation := spellings.get(getattr(layer, "activation", None)):
             layer.activation, changed = activation, True
         if isinstance(layer, keras.Model):
             changed |= respell(layer, spellings)

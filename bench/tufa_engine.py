@@ -46,7 +46,7 @@ def _library() -> c.CDLL:
     """native/call.c, and through it all of libtufa."""
     with tempfile.TemporaryDirectory() as folder:
         path = compile_c(Path(folder) / "call.so", ["call.c"], ["-shared", "-fPIC", *TUFA])
-        library = c.PyDLL(str(path))
+        library = c.CDLL(str(path))
     library.tufa_status_message.restype = library.tufa_dtype_name.restype = c.c_char_p
     library.tufa_result_output.restype = c.POINTER(Tensor)
     library.bound_call_run.restype = None

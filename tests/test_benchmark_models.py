@@ -8,7 +8,7 @@ from bench.models import GROUPS, INPUT, MODELS, OUTPUT, build, export
 from oracle import assert_same
 from oracle.runner import run_steps
 
-SLOW_TO_EXPORT = {"EfficientNetB0", *GROUPS.get("further", [])}
+SLOW_TO_EXPORT = {"EfficientNetB0", *GROUPS["further"]}
 NAMES = [
     pytest.param(name, marks=[pytest.mark.sweep] * (name in SLOW_TO_EXPORT))
     for name, model in MODELS.items()
