@@ -65,6 +65,7 @@ const pass_def *const pass_pipeline_specialise[] = {
     &pass_simplify,
     &pass_hoist_items,
     &pass_fold_padding,
+    &pass_hoist_strides,
     &pass_fuse_attention,
     &pass_fuse,
     NULL,

@@ -230,6 +230,18 @@ def convolution(rng, shape):
     return rng.choice([lambda x: f(pad(x), w, strides, padding)] * 4 + dilated)
 
 
+@kind(weight=1)
+def subsampled_block(rng, shape):
+    size, stride = rng.randint(1, 3), rng.randint(2, 3)
+    w, v = (constant(rng, [n, n, shape[-1], shape[-1]]) / 4 for n in (size, 1))
+
+    def block(x):
+        y = x + tf.nn.conv2d(tf.nn.relu(tf.nn.conv2d(x, w, 1, "SAME")), v, 1, "VALID")
+        return tf.nn.conv2d(y, v, stride, "SAME") + tf.nn.max_pool2d(y, 1, stride, "VALID")
+
+    return block
+
+
 @kind(weight=2)
 def pool(rng, shape):
     strides, padding, pad = window(rng)

@@ -105,9 +105,9 @@ ALWAYS_INLINE void slide_channels(const window_rows *d, const row_part *part, in
 }
 
 typedef void slide_function(const window_rows *d, const row_part *part);
-#define SLIDE(rows, stride)                                                           \
-    static void slide_##rows##_##stride(const window_rows *d, const row_part *part) { \
-        slide_channels(d, part, rows, stride);                                        \
+#define SLIDE(rows, stride)                                                                       \
+    VEC_CROWDED static void slide_##rows##_##stride(const window_rows *d, const row_part *part) { \
+        slide_channels(d, part, rows, stride);                                                    \
     }
 
 /* clang-format off */

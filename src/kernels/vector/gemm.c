@@ -50,10 +50,10 @@ ALWAYS_INLINE void tile(const gemm_block *g, int64_t row, int64_t column, const 
 /* A function for each shape of tile, so that each gets the registers to itself. */
 typedef void tile_function(const gemm_block *g, int64_t row, int64_t column, const float *w,
                            const float *ahead);
-#define TILE(name, rows, vectors)                                                      \
-    static void name(const gemm_block *g, int64_t row, int64_t column, const float *w, \
-                     const float *ahead) {                                             \
-        tile(g, row, column, w, ahead, TILE_HEIGHT(rows), vectors);                    \
+#define TILE(name, rows, vectors)                                                                  \
+    VEC_CROWDED static void name(const gemm_block *g, int64_t row, int64_t column, const float *w, \
+                                 const float *ahead) {                                             \
+        tile(g, row, column, w, ahead, TILE_HEIGHT(rows), vectors);                                \
     }
 #define SHAPES(rows) TILE(narrow_##rows, rows, 1) TILE(full_##rows, rows, GEMM_VECTORS)
 #define NARROW(rows) TILE_ENTRY(rows, narrow_##rows)

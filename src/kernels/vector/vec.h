@@ -56,6 +56,14 @@ ALWAYS_INLINE void vec_accumulate(vec_f32 *sum, vec_f32 a, vec_f32 b) {
 }
 #endif
 
+/* For a function that needs nearly every register. GCC otherwise allocates them afresh for each
+ * loop of a nest, and spills sums to get from one choice to the next. */
+#ifdef __clang__
+#define VEC_CROWDED
+#else
+#define VEC_CROWDED __attribute__((optimize("ira-region=one")))
+#endif
+
 /* Hides how a counter or address was made. The compiler then steps it as written, and does not keep
  * a table of its multiples or work out its last value, either of which costs more than a short
  * loop. */

@@ -135,9 +135,10 @@ ALWAYS_INLINE void multiply_tiles(const point_products *p, int64_t first, int64_
         }
 }
 
-#define MULTIPLY(rows)                                                                   \
-    static void multiply_##rows(const point_products *p, int64_t first, int64_t count) { \
-        multiply_tiles(p, first, count, TILE_HEIGHT(rows));                              \
+#define MULTIPLY(rows)                                                              \
+    VEC_CROWDED static void multiply_##rows(const point_products *p, int64_t first, \
+                                            int64_t count) {                        \
+        multiply_tiles(p, first, count, TILE_HEIGHT(rows));                         \
     }
 EACH_TILE_HEIGHT(MULTIPLY)
 
