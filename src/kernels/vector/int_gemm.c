@@ -3,6 +3,7 @@
 #include "kernels/vector/int_entries.h"
 
 enum { TILE_ROWS = 6, SLICE_PAIRS = INT_SAFE_DEPTH / 2, UNROLL = 2 };
+enum { LINE = 64, PREFETCH_SHARE = 32 * INT_PANEL, PREFETCH_DISTANCE = 16 * LINE };
 
 /* Tiles, one below the other. */
 typedef struct {
@@ -29,14 +30,19 @@ ALWAYS_INLINE void multiply_add(vec_i32 sums[][2], int rows, int vectors, int_ty
     }
 }
 
+/* Each of the first few tiles asks for a share of the next slice. */
+ALWAYS_INLINE void prefetch_share(const tile_stack *t, int64_t tile) {
+    const int64_t end = int_min((tile + 1) * PREFETCH_SHARE, t->pairs * 2 * INT_PANEL);
+    for (int64_t at = tile * PREFETCH_SHARE; at < end; at += LINE)
+        __builtin_prefetch(t->ahead + at, 0, 2);
+}
+
 /* `type` is that of the weights. */
 ALWAYS_INLINE void run_tiles(tile_stack t, int rows, int vectors, int_type type) {
     const int16_t *a[TILE_ROWS];
     VEC_FOR(i, rows) a[i] = t.a + i * t.a_step;
     for (int64_t tile = 0; tile < t.tiles; tile++, t.sums += rows) {
-        for (int64_t line = 8 * tile;
-             rows == TILE_ROWS && line < int_min(8 * tile + 8, t.pairs * INT_PANEL / 32); line++)
-            __builtin_prefetch(t.ahead + 64 * line, 0, 2);
+        if (rows == TILE_ROWS) prefetch_share(&t, tile);
         vec_i32 sums[TILE_ROWS][2];
         if (t.start) {
             VEC_FOR(i, rows)
@@ -47,7 +53,8 @@ ALWAYS_INLINE void run_tiles(tile_stack t, int rows, int vectors, int_type type)
         }
         int64_t pair = 0;
         for (; pair + UNROLL <= t.pairs; pair += UNROLL) {
-            if (type == INT_I8) __builtin_prefetch((const char *)t.w + 2 * pair * INT_PANEL + 1024);
+            if (type == INT_I8)
+                __builtin_prefetch((const char *)t.w + 2 * pair * INT_PANEL + PREFETCH_DISTANCE);
             VEC_FOR(u, UNROLL) multiply_add(sums, rows, vectors, type, a, t.w, pair + u);
         }
         if (pair < t.pairs) multiply_add(sums, rows, vectors, type, a, t.w, pair);

@@ -36,8 +36,6 @@ static void decode_operand(const int_operand *o, int64_t first, int64_t count, i
     }
 }
 
-ALWAYS_INLINE vec_i32 times(vec_i32 a, vec_i32 b) { return (vec_i32)((vec_u32)a * (vec_u32)b); }
-
 ALWAYS_INLINE void combine(int_binary_function function, const int_binary *b, int32_t *x,
                            const int32_t *y, int64_t count) {
     vec_multiplier for_x = vec_splat_multiplier(b->for_x), for_y = vec_splat_multiplier(b->for_y);
@@ -45,11 +43,11 @@ ALWAYS_INLINE void combine(int_binary_function function, const int_binary *b, in
     for_x.left += b->gain_bits, for_y.left += b->gain_bits;
     for (int64_t i = 0; i < count; i += VEC_LANES) {
         vec_i32 left = vec_load_ints(x + i), right = vec_load_ints(y + i), result;
-        if (function == BINARY_MUL || function == BINARY_PRELU) result = times(left, right);
+        if (function == BINARY_MUL || function == BINARY_PRELU) result = vec_mul_ints(left, right);
         else if (function == BINARY_ADD)
-            result = vec_scale(left, &for_x) + vec_scale(right, &for_y);
-        else result = vec_scale(left, &for_x) - vec_scale(right, &for_y);
-        if (function == BINARY_SQUARED_DIFFERENCE) result = times(result, result);
+            result = vec_add_ints(vec_scale(left, &for_x), vec_scale(right, &for_y));
+        else result = vec_sub_ints(vec_scale(left, &for_x), vec_scale(right, &for_y));
+        if (function == BINARY_SQUARED_DIFFERENCE) result = vec_mul_ints(result, result);
         result = vec_scale(result, &for_result);
         if (function == BINARY_PRELU)
             result = vec_select_ints(left < 0, result, vec_scale(left, &for_x));

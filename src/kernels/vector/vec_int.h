@@ -72,7 +72,16 @@ ALWAYS_INLINE vec_i32 vec_widen(int_type type, const void *from) {
     return type == INT_I16 ? vec_shorts_to_ints(from) : vec_bytes_to_ints(type, from);
 }
 
-/* It wraps. */
+/* These wrap, as they must for the lanes past an operand's end, which may hold anything. */
+ALWAYS_INLINE vec_i32 vec_add_ints(vec_i32 a, vec_i32 b) {
+    return (vec_i32)((vec_u32)a + (vec_u32)b);
+}
+ALWAYS_INLINE vec_i32 vec_sub_ints(vec_i32 a, vec_i32 b) {
+    return (vec_i32)((vec_u32)a - (vec_u32)b);
+}
+ALWAYS_INLINE vec_i32 vec_mul_ints(vec_i32 a, vec_i32 b) {
+    return (vec_i32)((vec_u32)a * (vec_u32)b);
+}
 ALWAYS_INLINE uint32_t vec_sum_ints(vec_i32 v) {
     uint32_t sum = 0;
     VEC_FOR(i, VEC_LANES) sum += (uint32_t)v[i];
@@ -129,7 +138,7 @@ ALWAYS_INLINE vec_multiplier vec_splat_multiplier(int_multiplier m) {
 
 ALWAYS_INLINE vec_i32 vec_scale(vec_i32 x, const vec_multiplier *m) {
     x = (vec_i32)((vec_u32)x << (vec_u32)m->left);
-    return (vec_mul_shift(x, m->mantissa, m->nudge, 31) + (x < m->negative)) >> m->right;
+    return vec_add_ints(vec_mul_shift(x, m->mantissa, m->nudge, 31), x < m->negative) >> m->right;
 }
 
 /* The same where the shift is negative, but that a negative result may be too high by one. */

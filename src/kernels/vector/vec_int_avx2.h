@@ -70,9 +70,9 @@ ALWAYS_INLINE vec_u8 vec_look_up(const uint8_t *table, vec_u8 index) {
                    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows + 8 + i)),
                                        (__m256i)(index ^ 0x80));
     VEC_FOR(round, 3) {
+        const int half = 4 >> round;
         index += index;
-        VEC_FOR(i, 4 >> round)
-            found[i] = _mm256_blendv_epi8(found[i], found[i + (4 >> round)], (__m256i)index);
+        VEC_FOR(i, half) found[i] = _mm256_blendv_epi8(found[i], found[i + half], (__m256i)index);
     }
     return (vec_u8)found[0];
 }

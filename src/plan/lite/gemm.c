@@ -1,11 +1,19 @@
 #include "plan/lite/gemm.h"
 
 enum {
-    ROW_GRAIN = 12, /* whole tiles, and whole groups of the finish */
-    ENOUGH_ROWS = 48, /* to pay for widening the weights */
+    ROW_GRAIN = 6, /* whole tiles */
+    ENOUGH_ROWS = 10 * ROW_GRAIN, /* to pay for widening the weights */
     BLOCK_NUMBERS = 12 << 10, /* of the gathered rows: most of L1 */
     MACS_PER_CYCLE = 22,
 };
+
+/* A thread's scratch. It lasts from one task to the next, so blocks of the same rows gather once.
+ */
+typedef struct {
+    int64_t line; /* 1 + the index of the block of rows, counted through the products */
+    float scales[INT_BLOCK_ROWS];
+    _Alignas(MEM_ALIGNMENT) int16_t rows[];
+} gathered_rows;
 
 typedef struct {
     int64_t index, first_row, matrix;
@@ -21,20 +29,20 @@ static gemm_product product_at(const lite_gemm *g, int64_t index) {
 }
 
 static void gather_rows(const lite_gemm *g, const plan_frame *frame, const gemm_product *product,
-                        int64_t row, float *row_scales) {
+                        int64_t row, gathered_rows *out) {
     int_windows w = g->windows;
     w.images = lite_input_array(&g->operands.input, frame);
     w.first_channel = product->index * g->channel_stride;
     w.first_pixel = product->first_row + row, w.pixels = int_min(g->block_rows, g->rows - row);
-    w.rows = frame->scratch;
+    w.rows = out->rows;
     frame->kernels->integer->gather(&w);
     const float *scales = frame->memory[g->operands.sample_scales];
     for (int64_t i = 0; scales && i < w.pixels; i++)
-        row_scales[i] = scales[(w.first_pixel + i) / g->sample_rows];
+        out->scales[i] = scales[(w.first_pixel + i) / g->sample_rows];
 }
 
 static void run_block(const lite_gemm *g, const plan_frame *frame, const gemm_product *product,
-                      int64_t row, int64_t column, const float *row_scales) {
+                      int64_t row, int64_t column, const gathered_rows *a) {
     const product_operands *o = &g->operands;
     const int_packing *w = &o->packing;
     const integer_kernels *kernels = frame->kernels->integer;
@@ -42,25 +50,26 @@ static void run_block(const lite_gemm *g, const plan_frame *frame, const gemm_pr
         .rows = int_min(g->block_rows, g->rows - row),
         .columns = int_min(g->block_columns, w->columns - column),
         .depth = w->depth,
-        .a = frame->scratch,
+        .a = a->rows,
         .filter = product_filter(
             o, frame, product->matrix * int_ceil_div(w->columns, w->width) + column / w->width),
         .results = {&o->finish, frame->memory[o->out],
                     row + (g->side_by_side ? 0 : product->index * g->rows),
                     column + (g->side_by_side ? product->index * w->columns : 0), o->channels,
-                    row_scales, 1},
+                    a->scales, 1},
     });
 }
 
 static void gemm_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const lite_gemm *g = args;
-    float row_scales[INT_BLOCK_ROWS];
+    gathered_rows *a = frame->scratch;
     for (int64_t unit = first; unit < end; unit++) {
         int64_t column = unit % g->column_blocks, line = unit / g->column_blocks;
         int64_t row = line % g->row_blocks * g->block_rows;
         gemm_product product = product_at(g, line / g->row_blocks);
-        if (unit == first || column == 0) gather_rows(g, frame, &product, row, row_scales);
-        run_block(g, frame, &product, row, column * g->block_columns, row_scales);
+        if (a->line != line + 1) gather_rows(g, frame, &product, row, a);
+        a->line = line + 1;
+        run_block(g, frame, &product, row, column * g->block_columns, a);
     }
 }
 
@@ -69,16 +78,15 @@ static int64_t even_share(int64_t total, int64_t parts, int64_t grain) {
     return int_round_up(int_ceil_div(total, parts), grain);
 }
 
-/* Every block of columns gathers the rows anew, so the columns are cut only as far as the threads
- * need. */
-static void choose_blocks(lite_gemm *g, int64_t tasks, int64_t threads) {
+/* Blocks of rows fit the cache, and their columns are cut until there is a block for each task. */
+static void choose_blocks(lite_gemm *g, int64_t tasks) {
     const int_packing *w = &g->operands.packing;
     const int64_t products = shape_count(&g->batch);
-    int64_t height = int_clamp(BLOCK_NUMBERS / w->depth, ENOUGH_ROWS + ROW_GRAIN, INT_BLOCK_ROWS);
+    int64_t height = int_clamp(BLOCK_NUMBERS / w->depth, ENOUGH_ROWS, INT_BLOCK_ROWS);
     int64_t row_parts = int_ceil_div(g->rows, height);
-    g->block_rows = even_share(g->rows, row_parts, ROW_GRAIN / 2);
+    g->block_rows = even_share(g->rows, row_parts, ROW_GRAIN);
     g->row_blocks = int_ceil_div(g->rows, g->block_rows);
-    int64_t column_parts = int_ceil_div(int_min(tasks, 4 * threads), products * g->row_blocks);
+    int64_t column_parts = int_ceil_div(tasks, products * g->row_blocks);
     g->block_columns = even_share(w->columns, column_parts, w->width);
     g->column_blocks = int_ceil_div(w->columns, g->block_columns);
 }
@@ -91,12 +99,12 @@ tufa_status *lite_gemm_plan(planner *p, const ir_op *op, lite_gemm *g) {
     const double weights = depth * (double)int_round_up(w->columns, (w->width + 1) / 2);
     const double cycles = (rows + (double)products) * weights / MACS_PER_CYCLE +
                           rows * (depth / 8 + (double)w->columns * product_finish_cycles(o));
-    choose_blocks(g, plan_task_count(p, cycles), p->plan->target.threads);
-    return plan_add_step(p, (plan_step){op, w->width == 1 ? "int dot" : "int gemm", g, gemm_work,
-                                        products * g->row_blocks * g->column_blocks,
-                                        .scratch = int_min(g->rows, g->block_rows) * w->depth *
-                                                       (int64_t)sizeof(int16_t) +
-                                                   INT_SLACK,
-                                        .cycles = cycles,
-                                        .flops = 2 * rows * depth * (double)w->columns});
+    choose_blocks(g, plan_task_count(p, cycles));
+    const int64_t numbers = int_min(g->rows, g->block_rows) * w->depth;
+    return plan_add_step(
+        p, (plan_step){op, w->width == 1 ? "int dot" : "int gemm", g, gemm_work,
+                       products * g->row_blocks * g->column_blocks,
+                       .scratch = (int64_t)sizeof(gathered_rows) + 2 * numbers + INT_SLACK,
+                       .resumes = true, .cycles = cycles,
+                       .flops = 2 * rows * depth * (double)w->columns});
 }
