@@ -31,13 +31,13 @@ static __attribute__((noinline, unused)) void copy_lanes(void *to, const void *f
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 
 /* It also lacks these widenings. */
-#define WIDEN(from, to, lanes, v)                                                \
+#define CONVERT_LANES(from, to, lanes, v)                                        \
     ({                                                                           \
         typedef from narrow_ __attribute__((vector_size(sizeof(from) * lanes))); \
         typedef to wide_ __attribute__((vector_size(64)));                       \
         (simde__m512i) __builtin_convertvector((narrow_)(v), wide_);             \
     })
-#define _mm512_cvtepu8_epi16(v) WIDEN(uint8_t, int16_t, 32, v)
-#define _mm512_cvtepi8_epi32(v) WIDEN(int8_t, int32_t, 16, v)
-#define _mm512_cvtepu8_epi32(v) WIDEN(uint8_t, int32_t, 16, v)
-#define _mm512_cvtepi16_epi32(v) WIDEN(int16_t, int32_t, 16, v)
+#define _mm512_cvtepu8_epi16(v) CONVERT_LANES(uint8_t, int16_t, 32, v)
+#define _mm512_cvtepi8_epi32(v) CONVERT_LANES(int8_t, int32_t, 16, v)
+#define _mm512_cvtepu8_epi32(v) CONVERT_LANES(uint8_t, int32_t, 16, v)
+#define _mm512_cvtepi16_epi32(v) CONVERT_LANES(int16_t, int32_t, 16, v)
