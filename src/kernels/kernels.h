@@ -104,9 +104,10 @@ typedef struct {
     float share;
 } blend_pair;
 
-typedef struct {
+typedef struct kernel_set {
     const char *name;
-    int panel_width; /* columns */
+    int lanes, panel_width; /* columns */
+    const struct kernel_set *narrower; /* with half the lanes and the same rounding; or NULL */
     void (*gemm)(const gemm_block *block);
     /* Copies the left matrix in the order that `gemm` reads it, with each row rounded up to whole
      * lines. Several taps must each be whole lines. */
@@ -141,6 +142,9 @@ typedef struct {
 
 /* The sets that this processor can run, best first; NULL past the last. */
 const kernel_set *kernels_at(size_t index);
+
+/* The set or its narrower one, for a kernel that takes `columns` in whole grains. */
+const kernel_set *kernels_fitting(const kernel_set *set, int64_t columns, int grain);
 
 /* One of those by name, or the best if `name` is NULL. */
 tufa_status *kernels_select(const char *name, const kernel_set **out);

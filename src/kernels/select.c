@@ -1,6 +1,14 @@
 #include "base/text.h"
 #include "kernels/kernels.h"
 
+/* Some processors do a wide vector as two halves, so a quarter of the lanes is too many to waste.
+ */
+const kernel_set *kernels_fitting(const kernel_set *set, int64_t columns, int grain) {
+    bool is_wasteful = columns < set->lanes ||
+                       4 * int_round_up(columns, grain / 2) <= 3 * int_round_up(columns, grain);
+    return set->narrower && is_wasteful ? set->narrower : set;
+}
+
 tufa_status *kernels_select(const char *name, const kernel_set **out) {
     for (size_t i = 0; (*out = kernels_at(i)); i++)
         if (!name || !strcmp(name, (*out)->name)) return NULL;

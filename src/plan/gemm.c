@@ -155,7 +155,7 @@ static const plan_band *describe_band(gemm_step *g) {
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     gemm_step *g;
     TRY_NEW(g, p->arena, 1);
-    *g = (gemm_step){*spec, .kernels = p->plan->target.kernels,
+    *g = (gemm_step){*spec, .kernels = plan_kernels_for(p, spec->packing.columns),
                      .products = shape_count(&spec->batch.shape), .rows = 1};
     gemm_packing *w = &g->spec.packing;
     const bool thin = w->columns * 4 <= g->kernels->panel_width &&

@@ -151,8 +151,8 @@ bool takes_window(const ir_op *op) {
 }
 
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
-    const kernel_set *kernels = p->plan->target.kernels;
     const tensor_shape *image = &op->in[0]->type.shape;
+    const kernel_set *kernels = plan_kernels_for(p, shape_last(image));
     bool depthwise = op->def == &op_depthwise_conv2d;
     window_geometry g;
     TRY(window_resolve(op->attrs, image, depthwise ? op->in[1]->type.shape.dims : NULL, &g));
@@ -208,8 +208,8 @@ tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain
     window_rows rows = rows_of(&g);
     window_step *s;
     TRY_NEW(s, p->arena, 1);
-    *s = (window_step){p->plan->target.kernels->sum_patches, rows, .height = rows.y.input,
-                       .width = rows.x.input};
+    *s = (window_step){plan_kernels_for(p, rows.channels)->sum_patches, rows,
+                       .height = rows.y.input, .width = rows.x.input};
     TRY(plan_patches(p, op, &s->image));
     plan_touch(p, s->image);
     s->rows.image_step = shape_product(filter, 0, 3);

@@ -31,6 +31,7 @@ typedef struct {
     int64_t tiles, blocks, panels, block_tiles; /* the last is the most in a block */
     plan_ref image, filter;
     plan_epilogue epilogue;
+    const kernel_set *kernels;
 } winograd_step;
 
 /* What a thread keeps. The floats are the transformed patches, and then a panel's room. */
@@ -83,7 +84,7 @@ static void list_tiles(const winograd_step *s, int64_t first, int64_t count, win
 
 /* The transforms spread a NaN or an infinity over its whole tile, so such a tile is done again as a
  * plain product. */
-static void multiply_directly(const plan_frame *frame, const winograd_block *b,
+static void multiply_directly(const winograd_step *s, const winograd_block *b,
                               const winograd_panel *panel, const winograd_tile *tile) {
     const int64_t channels = b->channels, line = WINOGRAD_PATCH * channels;
     float *patch = panel->room;
@@ -108,7 +109,7 @@ static void multiply_directly(const plan_frame *frame, const winograd_block *b,
                           .c_step = b->out.x,
                           .finish = panel->finish};
         if (row.finish.residual) row.finish.residual += offset;
-        frame->kernels->gemm(&row);
+        s->kernels->gemm(&row);
     }
 }
 
@@ -148,7 +149,7 @@ static winograd_block start_block(const winograd_step *s, const plan_frame *fram
     if (kept->block_after == index + 1) return block;
     kept->block_after = index + 1;
     list_tiles(s, first, 2 * block.tile_count, kept->tiles);
-    frame->kernels->winograd_patches(&block);
+    s->kernels->winograd_patches(&block);
     return block;
 }
 
@@ -158,7 +159,7 @@ static int64_t patches_size(const winograd_step *s) {
 
 static void winograd_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const winograd_step *s = args;
-    const int64_t width = frame->kernels->panel_width;
+    const int64_t width = s->kernels->panel_width;
     for (int64_t unit = first; unit < end; unit++) {
         const winograd_block block = start_block(s, frame, unit / s->panels);
         const int64_t column = unit % s->panels * width;
@@ -172,9 +173,9 @@ static void winograd_work(const void *args, const plan_frame *frame, int64_t fir
                         ? block.tiles + block.tile_count
                         : NULL,
         };
-        for (uint64_t spoiled = frame->kernels->winograd_panel(&block, &panel); spoiled;
+        for (uint64_t spoiled = s->kernels->winograd_panel(&block, &panel); spoiled;
              spoiled &= spoiled - 1)
-            multiply_directly(frame, &block, &panel, &block.tiles[__builtin_ctzll(spoiled)]);
+            multiply_directly(s, &block, &panel, &block.tiles[__builtin_ctzll(spoiled)]);
         if (s->epilogue.rest.count) run_rest(s, frame, &block, column, panel.columns);
     }
 }
@@ -214,10 +215,12 @@ bool takes_winograd(const ir_op *op) {
 }
 
 tufa_status *lower_winograd(planner *p, const ir_op *op, plan_chain chain) {
-    const int64_t width = p->plan->target.kernels->panel_width;
     winograd_step *s;
     TRY_NEW(s, p->arena, 1);
     *s = describe(op);
+    const kernel_set *best = p->plan->target.kernels;
+    s->kernels = kernels_fitting(best, s->columns, best->panel_width);
+    const int64_t width = s->kernels->panel_width;
     const int64_t fitting =
         int_clamp(PATCHES_FLOATS / WINOGRAD_POINTS / s->channels, FEWEST_TILES, MOST_TILES);
     s->blocks = int_max((s->tiles + fitting * 3 / 4) / fitting, 1);

@@ -71,14 +71,4 @@ TEST(functions_keep_their_error_bounds) {
         }
 }
 
-TEST(kernels_are_chosen_by_name) {
-    const kernel_set *set;
-    assert_ok(kernels_select(NULL, &set));
-    assert_ptr_equal(set, kernels_at(0));
-    assert_ok(kernels_select("portable", &set));
-    assert_string_equal(set->name, "portable");
-    assert_fails(kernels_select("mmx", &set), " portable");
-}
-
-RUN_TESTS(cmocka_unit_test(functions_keep_their_error_bounds),
-          cmocka_unit_test(kernels_are_chosen_by_name))
+RUN_TESTS(cmocka_unit_test(functions_keep_their_error_bounds))

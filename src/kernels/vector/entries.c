@@ -2,8 +2,16 @@
 
 #include "kernels/vector/int_entries.h"
 
+#ifdef VEC_NARROWER
+extern const kernel_set VEC_NARROWER;
+#endif
+
 const kernel_set VEC_NAME(kernels) = {
     .name = VEC_TARGET,
+#ifdef VEC_NARROWER
+    .narrower = &VEC_NARROWER,
+#endif
+    .lanes = VEC_LANES,
     .panel_width = GEMM_VECTORS * VEC_LANES,
     .gemm = VEC_NAME(kernel_gemm),
     .gather_rows = VEC_NAME(kernel_gather_rows),

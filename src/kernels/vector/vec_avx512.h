@@ -7,9 +7,10 @@
 
 #define VEC_NAME(name) name##_avx512
 #define VEC_TARGET "avx512"
+#define VEC_NARROWER kernels_avx2
 
 /* Each row of a tile needs a general register for its address, and those run out first. */
-enum { VEC_LANES = 16, GEMM_ROWS = 6, GEMM_VECTORS = 2 };
+enum { VEC_LANES = 16, GEMM_ROWS = 8, GEMM_VECTORS = 2 };
 
 typedef float vec_f32 __attribute__((vector_size(64)));
 typedef int32_t vec_mask __attribute__((vector_size(64)));

@@ -8,8 +8,8 @@
 #define VEC_NAME(name) name##_neon
 #define VEC_TARGET "neon"
 
-/* Four FMA pipes with a latency of four need 16 sums at least. */
-enum { VEC_LANES = 4, GEMM_ROWS = 6, GEMM_VECTORS = 2 };
+/* Four FMA pipes with a latency of four need 16 sums, and 24 leave room for the operands. */
+enum { VEC_LANES = 4, GEMM_ROWS = 12, GEMM_VECTORS = 2 };
 
 typedef float vec_f32 __attribute__((vector_size(16)));
 
