@@ -115,6 +115,8 @@ typedef struct kernel_set {
     /* Like `gemm`, from panels one column wide: for products with too few columns to fill a vector.
      */
     void (*dot)(const gemm_block *block);
+    /* The same from the groups of sparse.h, starting at a window. */
+    void (*sparse_gemm)(const gemm_block *block);
     void (*winograd_patches)(const winograd_block *block);
     /* Gives a bit for each tile that met a NaN or an infinity, whose results mean nothing. */
     uint64_t (*winograd_panel)(const winograd_block *block, const winograd_panel *panel);

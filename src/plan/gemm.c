@@ -1,9 +1,11 @@
+#include "kernels/sparse.h"
 #include "plan/gemm_blocks.h"
 
 typedef struct {
     gemm_spec spec;
     plan_ref w;
     const kernel_set *kernels;
+    void (*multiply)(const gemm_block *block);
     int64_t products, rows;
     gemm_blocks blocks;
     plan_band band;
@@ -70,14 +72,17 @@ static gemm_block block_of_rows(const gemm_step *g, const gemm_product *product,
 static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_product *product,
                       gemm_block *block, map_area area) {
     const gemm_spec *s = &g->spec;
-    block->w = (const float *)frame->memory[g->w] +
-               product->matrix * gemm_packed_size(&s->packing) + area.column * s->packing.depth;
+    const float *w = frame->memory[g->w];
+    if (s->is_sparse) block->w = sparse_window_at(w, area.column);
+    else
+        block->w =
+            w + product->matrix * gemm_packed_size(&s->packing) + area.column * s->packing.depth;
     area.row += product->row;
     area.column += product->column;
     block->columns = area.columns;
     block->c = product->out + area.row * s->epilogue.step + area.column;
     block->finish = epilogue_finish(&s->epilogue, frame, area.row, area.column);
-    (s->packing.width == 1 ? g->kernels->dot : g->kernels->gemm)(block);
+    g->multiply(block);
     epilogue_run_rest(&s->epilogue, frame, product->out, area);
 }
 
@@ -162,10 +167,14 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
                       w->depth / spec->tap_count >= 2 * w->columns + 4;
     w->width = thin ? 1 : g->kernels->panel_width;
     for (int axis = 0; axis < GEMM_ROW_AXES; axis++) g->rows *= spec->row_counts[axis];
-    TRY(gemm_plan_weights(p, op, spec->weights, w, &g->w));
+    double density;
+    TRY(gemm_plan_sparse_weights(p, spec, &density, &g->w));
+    const bool sparse = g->spec.is_sparse = density < 1;
+    if (!sparse) TRY(gemm_plan_weights(p, op, spec->weights, w, &g->w));
+    g->multiply = sparse ? g->kernels->sparse_gemm : thin ? g->kernels->dot : g->kernels->gemm;
 
     /* Fewer rows than a few still take the time to read the weights. */
-    const double weights = (double)g->products * (double)gemm_packed_size(w);
+    const double weights = fmin(2 * density, 1) * (double)g->products * (double)gemm_packed_size(w);
     const double results = (double)g->products * (double)g->rows * (double)w->columns;
     const double cycles = weights * (double)int_max(g->rows, 3) / GEMM_MACS_PER_CYCLE +
                           results * (0.25 + spec->epilogue.rest.cycles);
@@ -176,7 +185,11 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     p->plan->buffers.items[spec->epilogue.out].by_columns =
         g->products * b.down < int_min(p->plan->target.threads, b.across);
     return plan_add_step(
-        p, (plan_step){op, thin ? "dot" : "gemm", g, gemm_work, g->products * b.down * b.across,
+        p, (plan_step){op,
+                       sparse ? "sparse"
+                       : thin ? "dot"
+                              : "gemm",
+                       g, gemm_work, g->products * b.down * b.across,
                        .scratch = b.gathers ? (int64_t)sizeof(gemm_scratch) + gathered : 0,
                        .resumes = b.gathers, .cycles = cycles,
                        .flops = 2 * results * (double)w->depth, .band = describe_band(g)});

@@ -24,7 +24,8 @@ typedef struct {
     const int64_t *taps; /* as in gemm_block; NULL for one run */
     int64_t tap_count;
     const ir_value *weights;
-    gemm_packing packing; /* `width` is filled in */
+    gemm_packing packing; /* `width` is filled in, as is `is_sparse` */
+    bool is_sparse;
     gemm_batch batch; /* all zeros for one product */
     plan_epilogue epilogue;
     int64_t pixel_step; /* between the rows or pixels of `a`; 0 if it has none */
@@ -35,3 +36,8 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec);
 /* Constant weights are packed now, and others by a step. */
 tufa_status *gemm_plan_weights(planner *p, const ir_op *op, const ir_value *weights,
                                const gemm_packing *packing, plan_ref *out);
+
+/* Packs constant weights for the sparse kernel if that is quicker, and gives the share of them that
+ * are not zeros. Otherwise it gives 1, and does nothing. */
+tufa_status *gemm_plan_sparse_weights(planner *p, const gemm_spec *spec, double *density,
+                                      plan_ref *out);

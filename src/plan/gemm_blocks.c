@@ -1,7 +1,10 @@
 #include "plan/gemm_blocks.h"
 
+#include "kernels/sparse.h"
+
 enum {
     ROW_GRAIN = 6, /* whole tiles */
+    SPARSE_ROW_GRAIN = 24,
     FEWEST_ROWS = 4 * ROW_GRAIN,
     ENOUGH_ROWS = 11 * ROW_GRAIN, /* to pay for bringing a panel of weights into cache */
     ROWS_PER_THREAD = 80, /* to hide the time that all the weights take to come from memory */
@@ -16,7 +19,7 @@ enum {
 /* Rows that are far apart compete for the same sets of L1, and are too many streams to prefetch. */
 static bool is_worth_gathering(const gemm_spec *spec, int64_t rows, int64_t columns) {
     const gemm_packing *w = &spec->packing;
-    return w->width > 1 && rows >= FEWEST_ROWS && w->depth >= GATHERED_DEPTH &&
+    return w->width > 1 && !spec->is_sparse && rows >= FEWEST_ROWS && w->depth >= GATHERED_DEPTH &&
            columns >= GATHERED_COLUMNS &&
            (spec->tap_count == 1 || w->depth / spec->tap_count % GEMM_LINE == 0);
 }
@@ -35,21 +38,23 @@ gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t 
     const bool shares_rows =
         rows >= threads * ROWS_PER_THREAD || weights <= dim_mul(rows, row_floats + w->columns);
     gemm_blocks b = {
+        .row_grain = spec->is_sparse ? SPARSE_ROW_GRAIN : ROW_GRAIN,
         .gathers = is_worth_gathering(spec, rows, shares_rows ? w->columns : w->columns / threads)};
     const int64_t fitting = b.gathers ? GATHERED_FLOATS / w->depth : BLOCK_FLOATS / row_floats;
-    const int64_t grains = int_ceil_div(rows, ROW_GRAIN);
-    b.down = int_ceil_div(grains, int_clamp(fitting, ENOUGH_ROWS, GEMM_MOST_ROWS) / ROW_GRAIN);
+    const int64_t grains = int_ceil_div(rows, b.row_grain);
+    b.down = int_ceil_div(grains, int_clamp(fitting, ENOUGH_ROWS, GEMM_MOST_ROWS) / b.row_grain);
     if (shares_rows) {
         const int64_t parts = weights > CACHED_WEIGHTS ? threads : wanted;
         b.down = int_max(b.down, int_min(parts, rows / FEWEST_ROWS));
         if (b.down > threads) b.down = int_min(int_round_up(b.down, threads), grains);
     }
-    b.most_rows = int_min(int_ceil_div(grains, b.down) * ROW_GRAIN, rows);
+    b.most_rows = int_min(int_ceil_div(grains, b.down) * b.row_grain, rows);
 
     /* With a row or two, the kernel takes four panels at once. */
     const int64_t across =
         int_max(int_ceil_div(wanted, b.down), int_ceil_div(w->columns, BLOCK_FLOATS / b.most_rows));
-    b.columns = int_round_up(int_ceil_div(w->columns, across), rows <= 2 ? 4 * w->width : w->width);
+    const int64_t grain = spec->is_sparse ? SPARSE_WINDOW : rows <= 2 ? 4 * w->width : w->width;
+    b.columns = int_round_up(int_ceil_div(w->columns, across), grain);
     b.across = int_ceil_div(w->columns, b.columns);
     b.is_far = dim_mul(rows, w->columns) > FAR_FLOATS / products || threads > 1;
     b.rows_first = shares_rows && b.columns * w->depth <= BLOCK_FLOATS && weights <= CACHED_WEIGHTS;
@@ -57,7 +62,7 @@ gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t 
 }
 
 row_span gemm_block_rows(const gemm_blocks *blocks, int64_t rows, int64_t index) {
-    const int64_t grains = int_ceil_div(rows, ROW_GRAIN);
-    return (row_span){grains * index / blocks->down * ROW_GRAIN,
-                      int_min(grains * (index + 1) / blocks->down * ROW_GRAIN, rows)};
+    const int64_t grains = int_ceil_div(rows, blocks->row_grain);
+    return (row_span){grains * index / blocks->down * blocks->row_grain,
+                      int_min(grains * (index + 1) / blocks->down * blocks->row_grain, rows)};
 }

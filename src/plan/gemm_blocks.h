@@ -9,6 +9,7 @@ enum { GEMM_MOST_ROWS = 192 }; /* in a block */
 typedef struct {
     int64_t down, across; /* blocks */
     int64_t most_rows, columns; /* in one */
+    int64_t row_grain;
     bool
         gathers; /* a thread first copies the block's rows into the order that tiles read them in */
     bool rows_first, is_far; /* as in gemm_block */

@@ -25,6 +25,7 @@ typedef struct {
     tensor plain;
     packing *packings;
     const packing *invertible;
+    int64_t nonzeros; /* -1 until they are counted */
 } weight;
 
 static void weight_destroy(object *self) {
@@ -50,7 +51,7 @@ static tufa_status *weight_new(mem_budget *budget, tufa_dtype dtype, const tenso
     TRY(shape_check(shape));
     weight *w;
     TRY_ALLOC(w = mem_alloc(sizeof *w));
-    *w = (weight){.budget = object_retain(budget), .dtype = dtype, .shape = *shape};
+    *w = (weight){.budget = object_retain(budget), .dtype = dtype, .shape = *shape, .nonzeros = -1};
     object_init(&w->base, &weight_class);
     pthread_mutex_init(&w->lock, NULL);
     *out = (tensor){dtype, *shape, shape_count(shape), NULL, &w->base};
@@ -115,6 +116,29 @@ tufa_status *weight_force(tensor *t) {
     tensor_release(t);
     *t = plain;
     return NULL;
+}
+
+static int64_t count_nonzeros(const uint32_t *bits, int64_t count) {
+    enum { SAMPLES = 256 };
+    int64_t found = 0;
+    for (uint64_t i = 0; i < SAMPLES; i++) /* scattered, since zeros may come in whole rows */
+        found += bits[i * UINT64_C(2654435761) % (uint64_t)count] << 1 != 0;
+    if (found > SAMPLES * 2 / 3) return count;
+    found = 0;
+    for (int64_t i = 0; i < count; i++) found += bits[i] << 1 != 0;
+    return found;
+}
+
+tufa_status *weight_count_nonzeros(const tensor *t, int64_t *out) {
+    *out = t->count;
+    if (!tensor_is_deferred(t) || !t->count) return NULL;
+    weight *w = (weight *)t->owner;
+    pthread_mutex_lock(&w->lock);
+    tufa_status *error = w->nonzeros < 0 ? make_plain(w, &(tensor_pages){0}) : NULL;
+    if (!error && w->nonzeros < 0) w->nonzeros = count_nonzeros(w->plain.data, t->count);
+    *out = w->nonzeros;
+    pthread_mutex_unlock(&w->lock);
+    return error;
 }
 
 /* ---- Packing ---- */

@@ -31,6 +31,10 @@ tufa_status *weight_read(const tensor *t, tensor *out);
 /* Replaces a deferred *t with its plain elements. */
 tufa_status *weight_force(tensor *t);
 
+/* How many elements of a float32 constant are not zeros. It gives them all unless the constant is
+ * deferred and a sample shows a good part to be zeros. A weight is looked at only once. */
+tufa_status *weight_count_nonzeros(const tensor *t, int64_t *out);
+
 /* An arrangement of a weight for a kernel. Layouts that are equal share one packed copy. */
 typedef struct weight_layout {
     void (*pack)(const struct weight_layout *self, const void *plain, void *packed);

@@ -16,6 +16,7 @@ const kernel_set VEC_NAME(kernels) = {
     .gemm = VEC_NAME(kernel_gemm),
     .gather_rows = VEC_NAME(kernel_gather_rows),
     .dot = VEC_NAME(kernel_dot),
+    .sparse_gemm = VEC_NAME(kernel_sparse_gemm),
     .winograd_patches = VEC_NAME(kernel_winograd_patches),
     .winograd_panel = VEC_NAME(kernel_winograd_panel),
     .sum_patches = VEC_NAME(kernel_sum_patches),

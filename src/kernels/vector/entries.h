@@ -5,6 +5,7 @@
 
 void VEC_NAME(kernel_gemm)(const gemm_block *g);
 void VEC_NAME(kernel_gather_rows)(const gemm_block *g, float *to);
+void VEC_NAME(kernel_sparse_gemm)(const gemm_block *g);
 void VEC_NAME(kernel_dot)(const gemm_block *g);
 void VEC_NAME(kernel_winograd_patches)(const winograd_block *block);
 uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd_panel *shared);
