@@ -124,13 +124,23 @@ static int64_t bound_of(const ir_op *loop, const ir_value *condition, int depth)
     return bound->shape.rank ? DIM_UNKNOWN : ir_type_element(bound, 0);
 }
 
+/* A list, or a tensor array's flow, that changes only by an item's being set. */
+static bool is_filled(const ir_op *loop, int index) {
+    const ir_block *body = loop->regions[WHILE_BODY];
+    const ir_value *next = ir_return_of(body)->in[index];
+    const ir_op *set = ir_defined_by(next, &op_tensor_list_set_item);
+    const ir_op *write = ir_defined_by(next, &op_tensor_array_write);
+    return (set && set->in[0] == body->params[index]) ||
+           (write && write->in[write->in_count - 1] == body->params[index]);
+}
+
 /* In a loop over rows, nothing but a list with an item for each may pass from turn to turn. */
 static void enter_loop(const site *s, int64_t over, values *state) {
     for (int i = 0; i < state->count; i++) {
         if (flow_is_invariant(s->op, i)) continue;
         fact *f = &state->facts[i];
         state->types[i] = ir_type_plain(&state->types[i]);
-        if (!over || (f->is_blank && f->items.dims[0] == over)) continue;
+        if (!over || (f->is_blank && f->items.dims[0] == over && is_filled(s->op, i))) continue;
         *f = is_counter(s->op, i) ? (fact){.kind = FACT_COUNTER, .target = over}
                                   : (fact){.items = SHAPE_UNKNOWN, .cause = s->op};
     }

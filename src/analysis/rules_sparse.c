@@ -41,6 +41,7 @@ static bool places(const site *s, int operand, int values, int64_t target) {
 static bool is_sparse(const site *s, int indices, int values, int sizes_at, tensor_shape *shape) {
     *shape = site_sizes(s, sizes_at);
     return shape->rank > 0 && site_shape(s, indices)->rank == 2 &&
+           (site_is(s, indices, FACT_INDICES) || site_shape(s, indices)->dims[1] == 1) &&
            places(s, indices, values, shape->dims[0]);
 }
 

@@ -109,7 +109,9 @@ static bool apply_rule(site *s) {
     set_all(s, is_shared ? FACT_SHARED : FACT_ROWS);
     if (!rule || (is_shared && !rule->eager)) return is_shared;
     s->detail = rule->detail;
-    return rule->apply(s) || (is_shared && (set_all(s, FACT_SHARED), true));
+    if (rule->apply(s)) return true;
+    set_all(s, FACT_SHARED);
+    return is_shared;
 }
 
 /* The earliest op to blame. One that only takes sizes is not. */
@@ -161,7 +163,7 @@ tufa_status *rowwise_walk(analysis *a, ir_block *block, const fact *params, fact
     IR_EACH_OP(op, block) {
         if (a->steps_left-- <= 0)
             return status_unimplemented("its loops are nested too deeply to be followed");
-        site s = {a, &a->sizes, op, facts, op->out_count ? &facts[op->out->id] : NULL, 0};
+        site s = {a, &a->sizes, op, facts, facts + (op->out_count ? op->out->id : 0), 0};
         if (op->def != &op_return) TRY(visit(&s));
         else
             for (int i = 0; i < op->in_count; i++) results[i] = *site_fact(&s, i);

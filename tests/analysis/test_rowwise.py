@@ -79,6 +79,19 @@ def count_of_each(x):
     return tf.gather(tf.math.unsorted_segment_sum(tf.ones_like(at), at, tf.size(distinct)), at)
 
 
+def diagonal(x):
+    at = tf.tile(tf.range(rows(x))[:, None], [1, 2])
+    return tf.raw_ops.SparseToDense(
+        sparse_indices=at, output_shape=[rows(x), ROWS], sparse_values=x, default_value=0.0
+    )
+
+
+def add_to_list(x):
+    count = rows(x)
+    blank = tf.TensorArray(tf.float32, count, element_shape=[ROWS])
+    return repeat(blank, count, lambda items: items.unstack(items.stack() + x)).stack()
+
+
 INDEPENDENT = {
     "dense": (SQUARE, lambda x: tf.nn.softmax(tf.nn.relu(x @ W + W[0]))),
     "rows as columns": (SQUARE, lambda x: tf.transpose(tf.matmul(W, x, transpose_b=True))),
@@ -155,6 +168,8 @@ MIXING = {
     ),
     "map with all": (SQUARE, lambda x: tf.map_fn(lambda r: tf.reduce_sum(x * r), x)),
     "map with position": (IDS, lambda x: tf.map_fn(lambda i: x[i] + i, tf.range(rows(x)))),
+    "diagonal": (SQUARE, lambda x: diagonal(x[:, 0])),
+    "whole list at each turn": (SQUARE, add_to_list),
     "branch on its number": (SQUARE, lambda x: tf.cond(rows(x) > 3, lambda: x, lambda: -x)),
     "padded to the longest": (TEXT, lambda x: tf.reduce_mean(words(x).to_tensor() + 9, 1)),
     "indicator of padding": (
@@ -175,6 +190,23 @@ def test_independent(name, tmp_path):
 def test_mixing(name, tmp_path):
     array, function = MIXING[name]
     assert not judge(function, array, tmp_path)
+
+
+def test_tf1_recurrence(tmp_path):
+    """Its loops are frames of Switch and Merge, over tensor arrays."""
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        v1.disable_control_flow_v2()
+        try:
+            x = v1.placeholder(tf.float32, [None, ROWS, 4])
+            y = tf.map_fn(tf.reduce_max, over_time(x, lambda h, t: tf.tanh(h @ W[:4, :4] + t)))
+        finally:
+            v1.enable_control_flow_v2()
+        v1.saved_model.simple_save(session, str(tmp_path / "model"), {"x": x}, {"y": y})
+        expected = session.run(y, {x: CUBE})
+    actual, is_independent = score(tmp_path / "model", CUBE, tmp_path, "--batch-size=3")
+    assert is_independent
+    np.testing.assert_allclose(actual, expected, 1e-4, 1e-5)
 
 
 def test_state(tmp_path):
