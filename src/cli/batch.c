@@ -115,7 +115,7 @@ static tufa_status *gather(scorer *s, int64_t *next, int64_t end) {
     for (s->rows = 0; *next < end && s->rows < s->feed->run_rows; ++*next) {
         bool is_sound;
         TRY(decode(s, *next, &is_sound));
-        const field *misfit = is_sound ? find_misfit(s) : NULL;
+        const field *misfit = is_sound && s->feed->has_open_shapes ? find_misfit(s) : NULL;
         if (is_sound && !misfit && !s->rows++) s->first_row = *next;
         for (size_t i = 0; i < fields; i++)
             values[i].size = s->sizes[i] = is_sound && !misfit ? values[i].size : s->sizes[i];
@@ -131,7 +131,7 @@ static tufa_status *gather(scorer *s, int64_t *next, int64_t end) {
 
 /* A fixed batch is filled up with its last row. */
 static tufa_status *pad(field_values *values, int64_t rows, int64_t wanted) {
-    size_t size = values->size / (size_t)rows;
+    size_t size = values->size / (size_t)int_max(rows, 1);
     for (; rows < wanted && size; rows++) {
         char *room;
         TRY_ALLOC(room = field_extend(values, size));

@@ -85,11 +85,12 @@ tufa_status *choices_of_rows(cli_args *args, dataset_options *out) {
 }
 
 static tufa_status *choose_rejects(cli_args *args, result_choices *out) {
+    enum { SKIP = 2 };
     int on_error;
     TRY(flag_choice(args, FLAG_ON_ERROR, "stop skip", &on_error));
     out->rejects_path = flag_value(args, FLAG_REJECTS);
-    REQUIRE(!out->rejects_path || on_error == 2, "--rejects needs --on-error skip");
-    if (on_error != 2 || out->rejects_path) return NULL;
+    REQUIRE(!out->rejects_path || on_error == SKIP, "--rejects needs --on-error skip");
+    if (on_error != SKIP || out->rejects_path) return NULL;
     const char *beside = out->path && file_kind_of(out->path) != FILE_SPECIAL ? out->path : "tufa";
     const char *name = basename(beside), *end = strrchr(name, '.') ?: name + strlen(name);
     TRY_ALLOC(out->rejects_path =

@@ -53,12 +53,12 @@ static tufa_status *open_sources(cli_args *args, feed *f, const job_sources *giv
 }
 
 /* Finds whether the model has a batch of its own, and whether each row may have its own shape. */
-static tufa_status *survey_fields(feed *f, bool *has_open_shapes) {
+static tufa_status *survey_fields(feed *f) {
     LIST_EACH(item, &f->fields) {
         const field *input = *item;
         if (!feed_takes(input)) continue;
         f->is_whole_table |= input->is_whole_table;
-        *has_open_shapes |= !shape_is_static(&input->shape);
+        f->has_open_shapes |= !shape_is_static(&input->shape);
         int64_t batch = input->declared.rank > 0 ? input->declared.dims[0] : DIM_UNKNOWN;
         if (!input->has_batch_axis) batch = 1;
         if (!dim_is_known(batch) || input->is_whole_table) continue;
@@ -100,10 +100,9 @@ static int64_t bytes_of_row(const feed *f) {
 
 /* No choice depends on the threads, so neither do the results. */
 static tufa_status *choose_batches(cli_args *args, feed *f, const field *inputs) {
-    bool has_open_shapes = false;
     int64_t asked, fitting = f->has_file_rows ? MOST_FILES : MOST_ROWS;
     TRY(flag_count(args, FLAG_BATCH_SIZE, &asked));
-    TRY(survey_fields(f, &has_open_shapes));
+    TRY(survey_fields(f));
     f->is_whole_table |= !f->sources.count;
     if (f->is_whole_table) {
         REQUIRE(!asked && !flag_value(args, FLAG_KEEP),
@@ -116,7 +115,7 @@ static tufa_status *choose_batches(cli_args *args, feed *f, const field *inputs)
             "--batch-size %" PRId64 ": the model takes %" PRId64 " at a time", asked, f->run_rows);
     TRY(analyse(f, inputs, &args->arena));
     while (fitting > 1 && bytes_of_row(f) > LARGEST_TENSOR / fitting) fitting /= 2;
-    if (f->has_file_rows && has_open_shapes) fitting = 1;
+    if (f->has_file_rows && f->has_open_shapes) fitting = 1;
     if (!f->is_fixed) f->run_rows = asked ?: f->verdict.obstacle ? FEED_WHOLE : fitting;
     f->batch_rows = f->run_rows * int_max(1, int_min(fitting, FEWEST_ROWS) / f->run_rows);
     return NULL;

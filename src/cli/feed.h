@@ -27,6 +27,7 @@ typedef struct {
     bool is_alone; /* a run is one row, so whatever it gives is that row's */
     bool is_whole_table; /* the rows together are one input, so the results' rows are not theirs */
     bool has_file_rows;
+    bool has_open_shapes; /* rows may differ in shape */
 } feed;
 
 /* `results` may be NULL. The caller closes *out, even on failure. */

@@ -69,7 +69,9 @@ static bool is_formula(str s) {
 
 static bool is_plain(str s) {
     for (size_t i = 0; i < s.size; i++)
-        if (s.data[i] < ' ' || s.data[i] > '~' || strchr(",;\"", s.data[i])) return false;
+        if (s.data[i] < ' ' || s.data[i] > '~' || s.data[i] == ',' || s.data[i] == ';' ||
+            s.data[i] == '"')
+            return false;
     return s.size;
 }
 

@@ -31,7 +31,8 @@ static tufa_status *parse_format(str chunk, wav_audio *out) {
     wav_format pcm = pcm_format(fields[CHANNELS], fields[RATE]);
     REQUIRE(
         fields[ENCODING] == pcm.fields[ENCODING] && fields[SAMPLE_BITS] == pcm.fields[SAMPLE_BITS],
-        "it has %" PRIu64 "-bit samples in encoding %" PRIu64 ", but only 16-bit PCM is supported",
+        "it has %" PRIu64 "-bit samples in encoding %" PRIu64 ", but only 16-bit PCM is supported"
+        "; convert it, as in: ffmpeg -i FILE sound.wav",
         fields[SAMPLE_BITS], fields[ENCODING]);
     REQUIRE(fields[CHANNELS] && !memcmp(fields, pcm.fields, sizeof fields),
             "its format does not add up for %" PRIu64 " channels at %" PRIu64 " Hz",

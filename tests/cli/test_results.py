@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oracle import TUFA
+from oracle.build import EMULATOR, ROOT, TUFA
 from oracle.cli import assert_fails, tufa
 from oracle.tables import column, constant, rows_of, scored
 
@@ -173,7 +173,7 @@ def test_output_that_is_also_an_input(copy):
 
 
 def test_closed_pipe_ends_it_quietly(copy):
-    command = [TUFA, "run", copy([-1]), "--inputs", numbers(100_000), "--threads=3"]
+    command = [*EMULATOR, TUFA, "run", copy([-1]), "--inputs", numbers(100_000), "--threads=3"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.read(30_000)
         process.stdout.close()
@@ -182,7 +182,7 @@ def test_closed_pipe_ends_it_quietly(copy):
 
 def test_interruption_leaves_the_old_file(copy):
     Path("out.csv").write_text("old")
-    command = [TUFA, "run", copy([-1]), "--inputs=-", "--output=out.csv"]
+    command = [*EMULATOR, TUFA, "run", copy([-1]), "--inputs=-", "--output=out.csv"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write(b"x\n" + b"1\n" * 500_000)
         process.send_signal(signal.SIGTERM)
@@ -194,7 +194,7 @@ def test_interruption_leaves_the_old_file(copy):
 
 def test_progress_on_a_terminal(copy):
     screen, terminal = pty.openpty()
-    command = [TUFA, "run", copy([-1]), "--inputs", numbers(2000), "--output=out.csv"]
+    command = [*EMULATOR, TUFA, "run", copy([-1]), "--inputs", numbers(2000), "--output=out.csv"]
     subprocess.run(command, stderr=terminal, check=True)
     shown = os.read(screen, 10_000).decode()
     assert "] 100%" in shown and shown.endswith("\x1b[Ktufa: scored 2,000 rows into out.csv\r\n")
@@ -226,3 +226,10 @@ def test_wrong_usage(words, saying):
 
 def test_flags_for_rows_are_not_ignored():
     assert_fails("run", "m", "--input=x.npy", "--scale=2", saying=["--scale"], status=2)
+
+
+def test_example_of_the_docs():
+    docs = (ROOT / "docs/scoring.md").read_text()
+    command, *shown = docs.split("$ build/bin/tufa ")[1].split("```")[0].splitlines()
+    done = tufa(*command.split(), cwd=ROOT)
+    assert (done.stderr + done.stdout).startswith("\n".join(shown)[:-3])

@@ -261,6 +261,7 @@ MATRIX = [[1.5, 2, 3], [4, 5, 6]]
         ("a,b,c\n1.5,2,3\n4,5,6\n", "--inputs t"),
         ("x,y,z\n1.5,2,3\n4,5,6\n", "--input x=t"),
         ("Title,,\n\na,b,c\n1.5,2,3\n4,5,6\n", "--input x=t"),
+        ("2024\na,b,c\n1.5,2,3\n4,5,6\n", "--input x=t"),
         ("Title\n1.5,2,3\n4,5,6\n", "--input x=t"),
         (",0,1,2\n0,1.5,2,3\n1,4,5,6\n", "--input x=t"),
         ("0,1,2\n1.5,2,3\n4,5,6\n", "--input x=t --header yes"),
@@ -297,6 +298,12 @@ def test_table_that_does_not_fit(copy):
     ]
     assert_fails("run", model, "--input", save("0,1\n.5,2\n"), saying=["header", "row of data"])
     assert_fails("run", model, "--input", save("1,q\n3,4\n"), saying=["line 1: column 2"])
+
+
+def test_short_first_row_is_no_title(copy):
+    assert_fails(
+        "run", copy([-1, 2]), "--input", save("1\n3,4\n5,6\n"), saying=["line 1", "1 cell"]
+    )
 
 
 def test_tables_side_by_side(graph):

@@ -14,7 +14,7 @@ static tufa_status *read_labels(stream **in, mem_arena *arena, ranking *out) {
     TRY(stream_peek_all(*in, &rest));
     TRY_ALLOC(rest.data = arena_copy(arena, rest.data, rest.size));
     if (!utf8_is_valid(rest)) TRY(utf8_from_legacy(arena, &rest));
-    while (rest.size && memchr("\r\n", rest.data[rest.size - 1], 2)) rest.size--;
+    while (rest.size && strchr("\r\n", rest.data[rest.size - 1])) rest.size--;
     while (str_next(&rest, '\n', &line)) {
         if (str_ends_with(line, str_of("\r"))) line.size--;
         TRY(LIST_PUSH(arena, &out->labels, line));

@@ -18,6 +18,7 @@ bool cell_is_missing(const cell *c, tufa_dtype dtype) {
 }
 
 static tufa_status *read_scalar(const cell_reader *r, const cell *c) {
+    if (cell_read_plain(r, c)) return NULL;
     const field *f = r->field;
     bool is_missing = cell_is_missing(c, f->dtype) || !c->text.size;
     str written = is_missing ? str_of(f->fill ?: "") : c->text;
@@ -30,7 +31,6 @@ static tufa_status *read_scalar(const cell_reader *r, const cell *c) {
     decimal_mark mark = is_missing || c->kind == CELL_JSON ? MARK_POINT : r->mark;
     void *room;
     TRY_ALLOC(room = field_extend(r->out, dtype_size(f->dtype)));
-    if (number_read_plain(written, mark, f->dtype, room)) return NULL;
     return number_read(written, mark, f->dtype, room);
 }
 

@@ -31,5 +31,15 @@ bool cell_is_missing(const cell *c, tufa_dtype dtype);
  * A missing one is the field's fill, or else the empty string, or else an error. */
 tufa_status *cell_read(const cell_reader *r, const cell *c, tensor_shape *shape);
 
+/* The same for nearly every cell, which is a plain number. False for any other. */
+static inline bool cell_read_plain(const cell_reader *r, const cell *c) {
+    field_values *out = r->out;
+    if (c->kind == CELL_FEATURE || out->capacity - out->size <= sizeof(double)) return false;
+    size_t size = number_read_plain(c->text, c->kind == CELL_JSON ? MARK_POINT : r->mark,
+                                    r->field->dtype, out->data + out->size);
+    out->size += size;
+    return size;
+}
+
 /* The cell as one string: as a table shows it, or as a JSON value. */
 tufa_status *cell_as_string(const cell *c, bool as_json, mem_arena *arena, str *out);

@@ -18,9 +18,13 @@ static tufa_status *blame(const sheet *s, int64_t place, tufa_status *error) {
     return s->columns.count > 1 ? status_wrap(error, "column %" PRId64, place + 1) : error;
 }
 
+static bool is_single(const field *f) {
+    return !f->shape.rank || (f->shape.rank == 1 && f->shape.dims[0] == 1);
+}
+
 static tufa_status *check_shape(const field *f, const tensor_shape *given, field_values *out) {
-    if (!given->rank && (!f->shape.rank || (f->shape.rank == 1 && f->shape.dims[0] == 1)))
-        return NULL;
+    bool is_any_list = f->role == FIELD_FEATURE && f->shape.rank == 1 && f->shape.dims[0] < 0;
+    if (is_any_list ? given->rank <= 1 : !given->rank && is_single(f)) return NULL;
     REQUIRE(field_fits(&f->shape, given, &out->shape),
             "it gives %" PRId64 " value%s, of shape %s, but \"%s\" takes %s from each row",
             shape_count(given), shape_count(given) == 1 ? "" : "s", SHAPE_TEXT(given), f->name,
@@ -43,10 +47,13 @@ static tufa_status *read_values(const row_cells *row, const field *f, const bind
                                 field_values *out) {
     cell_reader r = {f, row->sheet->mark, &row->scratch->arena, out};
     const int64_t *places = b->columns.items;
+    if (b->columns.count == 1 && is_single(f) && cell_read_plain(&r, &row->cells[*places]))
+        return NULL;
     if (b->columns.count == 1)
         return blame(row->sheet, *places, read_one_column(&r, &row->cells[*places]));
     LIST_EACH(place, &b->columns) {
         tensor_shape given;
+        if (cell_read_plain(&r, &row->cells[*place])) continue;
         TRY(blame(row->sheet, *place, cell_read(&r, &row->cells[*place], &given)));
         if (given.rank)
             return blame(row->sheet, *place, status_invalid("it has a list, not one value"));

@@ -105,25 +105,32 @@ static bool is_counting(const sample_row *row) {
     return row->width > 1;
 }
 
-/* The data begins at the first row with numbers; words right above that are its header. */
+/* The first row of the usual width that has numbers, if they are wanted and any has. */
+static size_t find_data(const reading *r, bool takes_numbers) {
+    for (int needs_numbers = takes_numbers; needs_numbers >= 0; needs_numbers--)
+        LIST_EACH(row, &r->rows)
+            if (has_width(row, r->width) && (row->numbers || !needs_numbers))
+                return (size_t)(row - r->rows.items);
+    return 0;
+}
+
+static bool is_own_header(const sample_row *row, const sheet_wish *wish) {
+    bool has_unnamed_index = is_counting(row) && !row->cells.items[0].size;
+    return wish->header == HEADER_YES || has_unnamed_index ||
+           (wish->takes_numbers ? !row->numbers : !wish->whole);
+}
+
+/* Words right above the data are its header. With none, numbers above it are bad rows, not a title.
+ */
 static bool find_header_by_content(reading *r, const sheet_wish *wish) {
     const sample_row *rows = r->rows.items;
     r->width = commonest_width(r);
-    size_t first = 0;
-    for (; first < r->rows.count; first++) {
-        const sample_row *row = &rows[first];
-        if (row->numbers && (has_width(row, r->width) || row->numbers == row->filled)) break;
-    }
-    if (first == r->rows.count || !wish->takes_numbers)
-        for (first = 0; !has_width(&rows[first], r->width);) first++;
-    bool is_unnamed_index = is_counting(&rows[first]) && !rows[first].cells.items[0].size;
-    bool has_only_words = wish->takes_numbers && !rows[first].numbers;
-    bool has_header = first && has_width(&rows[first - 1], r->width) &&
-                      rows[first - 1].filled + 1 >= r->width && rows[first - 1].width == r->width;
-    if (!has_header && (wish->header == HEADER_YES || is_unnamed_index || has_only_words ||
-                        (!wish->whole && !wish->takes_numbers)))
-        has_header = true, first++;
+    size_t first = find_data(r, wish->takes_numbers);
+    bool has_header =
+        first && rows[first - 1].width == r->width && rows[first - 1].filled + 1 >= r->width;
+    if (!has_header && is_own_header(&rows[first], wish)) has_header = true, first++;
     if (has_header && wish->header == HEADER_NO) has_header = false, first--;
+    while (!has_header && first && rows[first - 1].numbers == rows[first - 1].filled) first--;
     r->first = first;
     return has_header;
 }

@@ -78,6 +78,8 @@ tufa_status *dataset_open_files(dataset *d) {
     if (d->options->names_files) TRY(dataset_add_string(d, FIELD_PATH, "path"));
     text choice = {0};
     tufa_status *error = plan(d, &choice);
+    if (d->kind == KIND_FILES && d->paths.count == 1 && !d->options->kind)
+        text_add(&choice, "; for a row from each line, say --as lines");
     if (!error) dataset_tell(d, "%s", text_cstr(&choice));
     text_free(&choice);
     return error;

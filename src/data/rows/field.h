@@ -13,8 +13,8 @@ typedef enum {
 } field_role;
 
 typedef struct field {
-    field_role role;
     const char *name;
+    field_role role;
     tufa_dtype dtype;
     tensor_shape declared; /* an input's includes any batch axis */
     bool is_optional; /* a row may lack it */

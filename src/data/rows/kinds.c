@@ -79,7 +79,7 @@ static const char *advice_for(str start) {
 /* Past any byte-order mark, or the zero halves of UTF-16. */
 static bool looks_like_json(str start) {
     size_t at = 0;
-    while (at < start.size && memchr("\0 \t\r\n\xEF\xBB\xBF\xFE\xFF", start.data[at], 10)) at++;
+    while (at < start.size && strchr(" \t\r\n\xEF\xBB\xBF\xFE\xFF", start.data[at])) at++;
     return at < start.size && (start.data[at] == '{' || start.data[at] == '[');
 }
 

@@ -33,8 +33,8 @@ static int find_word(const char *words, str s) {
 
 bool number_is_missing(str s) {
     s = number_trim(s);
-    return !s.size ||
-           (!is_digit(s.data[0]) && find_word("na n/a #n/a <na> nan -nan null none \\n ?", s) >= 0);
+    return !s.size || (!is_digit(s.data[s.size - 1]) &&
+                       find_word("na n/a #n/a <na> nan -nan null none \\n ?", s) >= 0);
 }
 
 /* Takes one of the alternatives, which are separated by bars, off the front. */
@@ -168,24 +168,28 @@ tufa_status *number_read(str s, decimal_mark mark, tufa_dtype dtype, void *to) {
     return NULL;
 }
 
-bool number_read_plain(str s, decimal_mark mark, tufa_dtype dtype, void *to) {
-    if (dtype == TUFA_I64) return str_to_int(s, to);
-    int64_t whole;
-    if (dtype == TUFA_I32)
-        return str_to_int(s, &whole) && (*(int32_t *)to = (int32_t)whole) == whole;
-    if (dtype != TUFA_F32 && dtype != TUFA_F64) return false;
-    char copy[32];
-    if (mark == MARK_COMMA || mark == MARK_UNKNOWN) {
-        if (s.size > sizeof copy) return false;
-        for (size_t i = 0; i < s.size; i++) {
-            if (s.data[i] == '.') return false;
-            copy[i] = (char)(s.data[i] == ',' && mark == MARK_COMMA ? '.' : s.data[i]);
-        }
-        s.data = copy;
-    }
+static size_t read_plain_real(str s, bool is_float, void *to) {
     double real;
-    if (!decimal_read(s, dtype == TUFA_F32, &real)) return false;
-    if (dtype == TUFA_F32) *(float *)to = (float)real;
+    if (!decimal_read(s, is_float, &real)) return 0;
+    if (is_float) *(float *)to = (float)real;
     else *(double *)to = real;
-    return true;
+    return is_float ? sizeof(float) : sizeof(double);
+}
+
+size_t number_read_plain(str s, decimal_mark mark, tufa_dtype dtype, void *to) {
+    int64_t whole;
+    if (dtype == TUFA_I64) return str_to_int(s, to) ? sizeof(int64_t) : 0;
+    if (dtype == TUFA_I32)
+        return str_to_int(s, &whole) && (*(int32_t *)to = (int32_t)whole) == whole ? sizeof(int32_t)
+                                                                                   : 0;
+    if (dtype != TUFA_F32 && dtype != TUFA_F64) return 0;
+    if (mark == MARK_POINT || mark == MARK_LIKELY_POINT)
+        return read_plain_real(s, dtype == TUFA_F32, to);
+    char copy[32];
+    if (s.size > sizeof copy) return 0;
+    for (size_t i = 0; i < s.size; i++) {
+        if (s.data[i] == '.') return 0;
+        copy[i] = (char)(s.data[i] == ',' && mark == MARK_COMMA ? '.' : s.data[i]);
+    }
+    return read_plain_real((str){copy, s.size}, dtype == TUFA_F32, to);
 }

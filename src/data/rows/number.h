@@ -23,5 +23,6 @@ bool number_is_written(str s, decimal_mark mark);
  * means two things while the mark is not known. */
 tufa_status *number_read(str s, decimal_mark mark, tufa_dtype dtype, void *to);
 
-/* Only the usual forms of the usual dtypes, at a fraction of the cost. False for any other. */
-bool number_read_plain(str s, decimal_mark mark, tufa_dtype dtype, void *to);
+/* Only the usual forms of the usual dtypes, at a fraction of the cost. It gives the element's size,
+ * which is at most a double's; or 0 for any other. */
+size_t number_read_plain(str s, decimal_mark mark, tufa_dtype dtype, void *to);

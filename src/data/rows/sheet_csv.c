@@ -4,7 +4,7 @@
 /* A spreadsheet saves an empty row as its delimiters. */
 static bool is_blank(const csv_dialect *dialect, str record) {
     for (size_t i = 0; i < record.size; i++)
-        if (record.data[i] != dialect->delimiter && !memchr(" \t\r\x1A", record.data[i], 4))
+        if (record.data[i] != dialect->delimiter && !strchr(" \t\r\x1A", record.data[i]))
             return false;
     return true;
 }
