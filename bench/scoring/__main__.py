@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 RIVAL = [sys.executable, "-m", "bench.scoring.rival"]
 FLAGS = {
     "table": ["--keep", "id"],
-    "pictures": ["--size", "224x224", "--mean", "127.5", "--scale", "1/127.5", "--top", "1"],
+    "pictures": ["--size", "128x128", "--mean", "127.5", "--scale", "1/127.5", "--top", "1"],
 }
 
 
@@ -47,7 +47,7 @@ def _agree(ours: Path, theirs: Path) -> bool:
     with ours.open() as a, theirs.open() as b:
         pairs = zip(csv.reader(a), csv.reader(b), strict=True)
         next(pairs)
-        return all(x[0] == y[0] and abs(float(x[-1]) - float(y[-1])) < 1e-4 for x, y in pairs)
+        return all(x[0] == y[0] and abs(float(x[-1]) / float(y[-1]) - 1) < 1e-3 for x, y in pairs)
 
 
 def _inputs(case: str, rows: int, cache: Path) -> Path:
@@ -64,7 +64,7 @@ def _race(case: str, rows: int, args: argparse.Namespace) -> bool:
     rival = _run(*RIVAL, case, model, inputs, theirs)
     streaming = float(rival.printed)
     print(
-        f"| {case} | {rows:,} | {tufa.seconds:.2f} s | {tufa.peak_mb:.0f} MiB "
+        f"| {case.title()} | {rows:,} | {tufa.seconds:.2f} s | {tufa.peak_mb:.0f} MiB "
         f"| {rival.seconds:.1f} s | {streaming:.1f} s | {rival.peak_mb:.0f} MiB "
         f"| {rival.seconds / tufa.seconds:.1f}x | {streaming / tufa.seconds:.1f}x |",
         flush=True,

@@ -34,21 +34,31 @@ def write_table(rows: int, path: Path) -> None:
         out.writelines(f"{row:08},{cells[row % DISTINCT_ROWS]}\n" for row in range(rows))
 
 
+def _picture() -> tf.Tensor:
+    """Of a common size in ImageNet, with detail at every scale so that it compresses as a photo."""
+    octaves = (tf.image.resize(rng.normal(size=(n, n, 3)), (375, 500)) for n in (4, 32, 256))
+    return tf.saturate_cast(128 + 25 * sum(octaves), tf.uint8)
+
+
 def picture_model() -> keras.Model:
-    return keras.applications.MobileNetV2(weights=None)
+    """A small one, so that reading and decoding count. Random weights would give every picture the
+    same scores, unless the batch norms have seen some data."""
+    model = keras.applications.MobileNetV2((128, 128, 3), alpha=0.35, weights=None)
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0
+    model(tf.image.resize([_picture() for _ in range(8)], (128, 128)) / 127.5 - 1, training=True)
+    return model
 
 
 def write_pictures(rows: int, folder: Path) -> None:
-    """Of a common size in ImageNet, with detail at every scale so that they compress as photos."""
     folder.mkdir()
     for row in range(rows):
         path = folder / f"{row:06}.jpg"
-        if row >= DISTINCT_PICTURES:
+        if row < DISTINCT_PICTURES:
+            path.write_bytes(tf.io.encode_jpeg(_picture(), quality=90).numpy())
+        else:
             path.hardlink_to(folder / f"{row % DISTINCT_PICTURES:06}.jpg")
-            continue
-        octaves = (tf.image.resize(rng.normal(size=(n, n, 3)), (375, 500)) for n in (4, 32, 256))
-        pixels = tf.saturate_cast(128 + 25 * sum(octaves), tf.uint8)
-        path.write_bytes(tf.io.encode_jpeg(pixels, quality=90).numpy())
 
 
 def main(case: str, rows: str, model: str, inputs: str) -> None:
