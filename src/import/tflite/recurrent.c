@@ -2,6 +2,7 @@
  * is a loop. Float and hybrid cells are the same algebra over different products. */
 #include "import/tflite/converters.h"
 #include "import/tflite/scan.h"
+#include "ops/linalg/mat_mul.h"
 #include "ops/lite/lstm_cell.h"
 
 enum { INPUT_GATE, FORGET_GATE, CANDIDATE, OUTPUT_GATE, LSTM_GATES };
@@ -33,9 +34,37 @@ static ir_value *integer_dense(tflite_node *n, ir_value *rows, int source, int f
     return ir_result(ir_build(n->b, &op_lite_mat_mul, &attrs, in, bias ? 3 : 2), 0);
 }
 
+static ir_value *joined(tflite_node *n, ir_value **parts, int count, int axis) {
+    if (count == 1) return parts[0];
+    parts[count] = node_int(n, axis);
+    return ir_result(ir_build(n->b, &op_concat, NULL, parts, count + 1), 0);
+}
+
+/* One operand of every gate, end to end. */
+static ir_value *of_every_gate(tflite_node *n, const layer *l, int first) {
+    ir_value *parts[LSTM_GATES + 1];
+    int count = 0;
+    for (int gate = first_gate(n, l); gate < l->gates; gate++)
+        parts[count++] = node_in(n, first + gate);
+    return joined(n, parts, count, 0);
+}
+
+/* Float gates with no layer norm are alike, so one product serves them all. */
+static bool gates_are_alike(const tflite_node *n, const layer *l, int weights) {
+    for (int gate = first_gate(n, l); gate < l->gates; gate++)
+        if (tflite_is_quantized(node_operand(n, weights + gate)) || node_has(n, l->norms + gate))
+            return false;
+    return !is_integer(n);
+}
+
 /* The products of every gate, side by side. `source` is the operand that the rows came from. */
 static ir_value *gate_products(tflite_node *n, const layer *l, ir_value *rows, int source) {
     int weights = source == 0 ? l->input_weights : l->state_weights, count = 0;
+    if (gates_are_alike(n, l, weights)) {
+        ir_value *products = IR_BUILD(n->b, &op_mat_mul, &(mat_mul_attrs){.transpose_b = true},
+                                      rows, of_every_gate(n, l, weights));
+        return source ? products : EMIT(n, add, products, of_every_gate(n, l, l->biases));
+    }
     ir_value *parts[LSTM_GATES + 1];
     for (int gate = first_gate(n, l); gate < l->gates; gate++) {
         bool biased = source == 0 && !node_has(n, l->norms + gate);
@@ -43,9 +72,7 @@ static ir_value *gate_products(tflite_node *n, const layer *l, ir_value *rows, i
         parts[count++] = is_integer(n) ? integer_dense(n, rows, source, weights + gate, bias)
                                        : tflite_dense(n, rows, weights + gate, bias);
     }
-    if (count == 1) return parts[0];
-    parts[count++] = node_int(n, 1);
-    return ir_result(ir_build(n->b, &op_concat, NULL, parts, count), 0);
+    return joined(n, parts, count, 1);
 }
 
 static void rnn_step(const tflite_scan *scan, tflite_node *n, ir_value *item, ir_value **states) {
