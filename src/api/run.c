@@ -89,10 +89,13 @@ tufa_status *tufa_run(tufa_entry *handle, const tufa_tensor *inputs, size_t inpu
     entry *e = handle->entry;
     size_t outputs = (size_t)e->outputs.count, tensors = outputs + (size_t)e->inputs.count;
     tufa_result *result;
-    TRY_ALLOC(result = mem_zalloc(sizeof *result + outputs * sizeof(tufa_tensor) +
-                                  tensors * sizeof(tensor)));
+    /* Not zeroed, since glibc's calloc goes past its cache of small blocks. */
+    TRY_ALLOC(result = mem_alloc(sizeof *result + outputs * sizeof(tufa_tensor) +
+                                 tensors * sizeof(tensor)));
     result->entry = object_retain(e);
     result->outputs = (tensor *)(result->views + outputs);
+    for (size_t i = 0; i < tensors; i++)
+        result->outputs[i].dtype = TUFA_NO_DTYPE, result->outputs[i].owner = NULL;
     tufa_status *error = run(result, inputs, input_count);
     if (error) tufa_result_free(result);
     else *out = result;

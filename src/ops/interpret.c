@@ -1,5 +1,6 @@
 #include "ops/interpret.h"
 
+#include "ops/ops.h"
 #include "ops/profiler.h"
 #include "tensor/weight.h"
 
@@ -45,9 +46,10 @@ static tufa_status *run_call(op_call *call) {
     int type_count = call->in_count + call->out_count;
     ir_type few[6], *room = few;
     if (type_count > (int)COUNT_OF(few)) TRY_NEW(room, call->scratch, type_count);
-    bool needs_kernel;
+    bool needs_kernel = true;
     TRY(read_operands(call->op, call->in));
-    TRY(prepare(call, room, &needs_kernel));
+    /* A cluster has no rule to run, and is all that most models consist of. */
+    if (def != &op_cluster) TRY(prepare(call, room, &needs_kernel));
     if (needs_kernel && !def->eval) return status_internal("the op has no kernel");
     if (needs_kernel) TRY(def->eval(call));
     for (int i = 0; i < call->out_count; i++) {
@@ -109,14 +111,16 @@ static tufa_status *run_ops(op_env *env, const ir_block *block, tensor *values, 
 }
 
 tufa_status *op_run_block(op_env *env, const ir_block *block, tensor *args, tensor *results) {
-    tensor *values = mem_zalloc((size_t)(block->value_count + block->widest) * sizeof *values);
+    size_t count = (size_t)block->value_count + (size_t)block->widest;
+    tensor few[12], *values = count <= COUNT_OF(few) ? few : mem_alloc(count * sizeof *values);
     if (!values) {
         op_release_all(args, block->param_count);
         return status_no_memory();
     }
     for (int i = 0; i < block->param_count; i++) values[i] = tensor_move(&args[i]);
+    for (int i = block->param_count; i < block->value_count; i++) values[i].owner = NULL;
     tufa_status *error = run_ops(env, block, values, results);
     op_release_all(values, block->value_count);
-    mem_free(values);
+    if (values != few) mem_free(values);
     return error;
 }

@@ -11,6 +11,9 @@
 #include "passes/outline.h"
 #include "passes/passes.h"
 
+/* Reads of state that wait for no input go before everything, and so split no cluster. */
+enum { FIRST_PHASE = -1 };
+
 typedef struct placement {
     ir_op *op;
     int phase;
@@ -64,7 +67,7 @@ static void place_planned(placement *all, placement *p) {
         const placement *source = source_of(all, op->in[i]);
         if (!source) continue;
         bool must_wait = !source->foldable && ir_operand_arg(op, i)->flags & ARG_DECIDES_SHAPE;
-        p->phase = (int)int_max(p->phase, int_round_up(source->phase + must_wait, 2));
+        p->phase = (int)int_max(p->phase, (source->phase + must_wait + 1) & ~1);
     }
     bool all_foldable = !op->region_count;
     for (int i = 0; i < op->in_count; i++) {
@@ -82,6 +85,7 @@ static void place_unplanned(placement *all, placement *p, int *last_effect) {
     for (int i = 0; i < p->op->in_count; i++) {
         const placement *source = source_of(all, p->op->in[i]);
         if (source) p->phase = (int)int_max(p->phase, source->phase | 1);
+        else if (!p->op->in[i]->op) p->phase = (int)int_max(p->phase, 1);
     }
     if (has_effects) *last_effect = p->phase;
 }
@@ -123,7 +127,7 @@ static tufa_status *cluster_block(clusterer *c, ir_block *block) {
     TRY_NEW(ops, &c->scratch, block->op_count);
 
     size_t count = 0;
-    int last_effect = 1;
+    int last_effect = FIRST_PHASE;
     IR_EACH_OP(op, block) {
         if (op->def == &op_const || op->def == &op_return) continue;
         placement *p = order[count++] = &all[op->id];

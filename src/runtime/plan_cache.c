@@ -24,8 +24,8 @@ void plan_cache_free(plan_cache *cache) {
     for (int i = 0; i < cache->count; i++) forget(&cache->plans[i]);
 }
 
-/* Writes the key if `out` is not NULL, and gives its size. */
-static size_t write_key(const plan_cache *cache, const op_call *call, char *out) {
+/* Gives the key's size, and writes it if it fits. */
+static size_t write_key(const plan_cache *cache, const op_call *call, char *out, size_t room) {
     size_t size = 0;
     for (int i = 0; i < call->in_count; i++) {
         const tensor *t = &call->in[i];
@@ -35,7 +35,7 @@ static size_t write_key(const plan_cache *cache, const op_call *call, char *out)
             {t->data, cache->by_value[i] ? tensor_bytes(t) : 0},
         };
         for (size_t j = 0; j < COUNT_OF(parts); size += parts[j++].size)
-            if (out) mem_copy(out + size, parts[j].data, parts[j].size);
+            if (size + parts[j].size <= room) mem_copy(out + size, parts[j].data, parts[j].size);
     }
     return size;
 }
@@ -49,7 +49,7 @@ static void put_first(plan_cache *cache, int vacated, cached_plan cached) {
 static bool find(plan_cache *cache, str key, plan **out) {
     for (int i = 0; i < cache->count; i++) {
         if (!str_equal((str){cache->plans[i].key, cache->plans[i].key_size}, key)) continue;
-        put_first(cache, i, cache->plans[i]);
+        if (i) put_first(cache, i, cache->plans[i]);
         *out = object_retain(cache->plans[0].plan);
         cache->debt = (int)int_max(cache->debt - HIT_REPAYS, 0);
         return true;
@@ -96,10 +96,12 @@ static tufa_status *make_plan(const plan_cache *cache, const op_call *call,
 
 tufa_status *plan_cache_get(plan_cache *cache, const op_call *call, const plan_target *target,
                             pass_observer observer, bool thrifty, plan **out) {
-    char few[256], *bytes = few;
-    size_t size = write_key(cache, call, NULL);
-    if (size > sizeof few) TRY_NEW(bytes, call->scratch, size);
-    str key = {bytes, write_key(cache, call, bytes)};
+    char few[256], *many;
+    str key = {few, write_key(cache, call, few, sizeof few)};
+    if (key.size > sizeof few) {
+        TRY_NEW(many, call->scratch, key.size);
+        key = (str){many, write_key(cache, call, many, key.size)};
+    }
     *out = NULL;
     pthread_mutex_lock(&cache->lock);
     bool found = find(cache, key, out), declined = !found && thrifty && cache->debt > MOST_DEBT;
