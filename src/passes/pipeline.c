@@ -37,6 +37,7 @@ const pass_def *const pass_pipeline_entry[] = {
     &pass_fold_constants,
 
     /* Bring products, convolutions and what surrounds them into the forms that the planner knows. */
+    &pass_wrap_indices,
     &pass_split_products,
     &pass_lower_einsum,
     &pass_fold_dilation,

@@ -73,6 +73,7 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
         return plan_hold(p, ir_constant_of(op->out), &p->views[op->out->id].ref);
     if (op->def == &op_fused || op->def == &op_attention) return lower_fused(p, op);
     if (op->def->traits & OP_VIEW) return plan_reshape(p, op->out, op->in[0]);
+    if (op->def == &op_gather) return lower_gather(p, op);
     if (op->def == &op_scan) return lower_scan(p, op);
     if (op->def == &op_concat) return lower_concat(p, op);
     plan_lowering *quantized = lite_lowering_of(op);

@@ -34,6 +34,7 @@ tufa_status *lower_move(planner *p, const ir_op *op);
 
 /* For any dtype. */
 tufa_status *lower_concat(planner *p, const ir_op *op);
+tufa_status *lower_gather(planner *p, const ir_op *op);
 tufa_status *lower_scan(planner *p, const ir_op *op);
 
 /* All but the Return, once the parameters have their views. */

@@ -298,6 +298,17 @@ def run(steps, pool):
     return pool
 
 
+@kind(needs_exact=True, keeps_exact=True)
+def lookup_from_either_end(rng, shape):
+    table = constant(rng, [4])
+
+    def function(x):
+        i = whole(x) % 8 - 4
+        return tf.gather(table, tf.where(i < 0, i + 4, i))
+
+    return function
+
+
 @kind(weight=2)
 def recurrence(rng, shape):
     """A cell over the first axis, as Keras or as TF1 writes it."""

@@ -98,3 +98,27 @@ const op_def op_gather_nd = {
     .shape = gather_nd_shape,
     .eval = gather_nd_eval,
 };
+
+#define WRAP(type)                                                               \
+    do {                                                                         \
+        const type *in = call->in[0].data, size = *(type *)call->in[1].data;     \
+        type *out = call->out[0].data;                                           \
+        for (int64_t i = 0, count = call->out[0].count; i < count; i++)          \
+            out[i] = (type)((uint64_t)in[i] + (uint64_t)(in[i] < 0 ? size : 0)); \
+    } while (0)
+
+static tufa_status *wrap_indices_eval(op_call *call) {
+    if (call->in[0].dtype == TUFA_I32) WRAP(int32_t);
+    else WRAP(int64_t);
+    return NULL;
+}
+
+/* Adds `size` to the indices that are negative. */
+const op_def op_wrap_indices = {
+    .name = "_WrapIndices",
+    .inputs = OP_ARGS(ARG("indices", DTYPES_INDEX, ARG_T), ARG("size", 0, ARG_T | ARG_RANK(0))),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .traits = OP_ANY_RANK,
+    .shape = op_same_shape,
+    .eval = wrap_indices_eval,
+};
