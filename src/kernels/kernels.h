@@ -31,6 +31,7 @@ typedef struct {
      * while the rows do. */
     bool rows_first;
     bool is_far; /* the output is unlikely to be in this core's cache */
+    bool backward; /* with a row or two, the last panels go first */
 } gemm_block;
 
 typedef struct {

@@ -12,7 +12,7 @@ ALWAYS_INLINE void multiply_taps(vec_f32 *sums, const gemm_block *g, int64_t row
         int64_t k = *tap;
         const int64_t end = k + g->depth;
         for (; k + TILE_UNROLL <= end; k += TILE_UNROLL, w += TILE_UNROLL * PANEL, ahead += PANEL) {
-            tile_prefetch(ahead);
+            if (vectors <= GEMM_VECTORS) tile_prefetch(ahead);
             VEC_FOR(u, TILE_UNROLL)
                 tile_multiply_add(sums, rows, vectors, a, k + u, w + u * PANEL, panel_size);
             VEC_OPAQUE(k);
@@ -95,10 +95,15 @@ ALWAYS_INLINE void run_tile(const gemm_block *g, int64_t index, int64_t row, int
 void VEC_NAME(kernel_gemm)(const gemm_block *g) {
     const int64_t depth = g->tap_count * g->depth;
     int64_t first = 0;
-    if (g->rows < (int64_t)COUNT_OF(wide))
-        for (int64_t width = MOST_PANELS / g->rows * PANEL; first + width <= g->columns;
-             first += width)
-            wide[g->rows](g, 0, first, g->w + first * depth, g->w);
+    if (g->rows < (int64_t)COUNT_OF(wide)) {
+        const int64_t width = (MOST_PANELS * PANEL) >> (g->rows - 1);
+        first = g->columns & -width;
+        for (int64_t done = 0; done < first; done += width) {
+            const int64_t column = g->backward ? first - width - done : done;
+            wide[g->rows](g, 0, column, g->w + column * depth, g->w);
+        }
+        if (first == g->columns) return;
+    }
     const tile_split split = tile_split_of(g->rows, GEMM_ROWS);
     if (g->rows_first) {
         EACH_TILE(t, row, rows, split)
