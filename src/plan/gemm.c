@@ -1,4 +1,5 @@
 #include "kernels/sparse.h"
+#include "plan/columns.h"
 #include "plan/gemm_blocks.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     int64_t products, rows;
     gemm_blocks blocks;
     plan_band band;
+    plan_columns columns;
 } gemm_step;
 
 /* The rows that a thread has gathered. */
@@ -27,6 +29,10 @@ static int64_t row_offset(const gemm_spec *s, int64_t row) {
 static void point_at_rows(const gemm_spec *s, const float *a, int64_t first, int64_t count,
                           const float **out) {
     enum { LAST = GEMM_ROW_AXES - 1 };
+    if (first + count <= s->row_counts[LAST]) {
+        for (int64_t i = 0; i < count; i++) out[i] = a + (first + i) * s->row_strides[LAST];
+        return;
+    }
     for (int64_t done = 0; done < count;) {
         int64_t row = first + done, offset = row_offset(s, row);
         int64_t run = int_min(count - done, s->row_counts[LAST] - row % s->row_counts[LAST]);
@@ -80,10 +86,21 @@ static void run_block(const gemm_step *g, const plan_frame *frame, const gemm_pr
     area.row += product->row;
     area.column += product->column;
     block->columns = area.columns;
+    block->backward = frame->backward;
     block->c = product->out + area.row * s->epilogue.step + area.column;
     block->finish = epilogue_finish(&s->epilogue, frame, area.row, area.column);
     g->multiply(block);
     epilogue_run_rest(&s->epilogue, frame, product->out, area);
+}
+
+/* Every row of a lone product that is one block tall. */
+static void columns_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const gemm_step *g = args;
+    const float *a[GEMM_MOST_ROWS];
+    const gemm_product product = {frame->memory[g->spec.a],
+                                  .out = frame->memory[g->spec.epilogue.out]};
+    gemm_block block = block_of_rows(g, &product, (row_span){0, g->rows}, a);
+    run_block(g, frame, &product, &block, (map_area){0, g->rows, first, end - first});
 }
 
 static void gemm_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
@@ -91,6 +108,10 @@ static void gemm_work(const void *args, const plan_frame *frame, int64_t first, 
     const gemm_blocks *b = &g->blocks;
     const float *a[GEMM_MOST_ROWS];
     gemm_scratch *kept = frame->scratch;
+    if (g->products * b->down * b->across == 1 && !b->gathers) { /* a tiny one notices divisions */
+        columns_work(g, frame, 0, g->spec.packing.columns);
+        return;
+    }
     for (int64_t unit = first; unit < end;) {
         /* Products that lie side by side share their rows' cache lines, so they take turns at each
          * block. */
@@ -157,6 +178,15 @@ static const plan_band *describe_band(gemm_step *g) {
     return &g->band;
 }
 
+static const plan_columns *describe_columns(gemm_step *g) {
+    const gemm_spec *s = &g->spec;
+    if (g->products > 1 || g->rows > GEMM_MOST_ROWS || g->blocks.gathers || s->is_sparse)
+        return NULL;
+    g->columns = (plan_columns){s->epilogue.out, s->packing.columns, s->epilogue.step,
+                                gemm_column_grain(&s->packing, g->rows), .work = columns_work};
+    return &g->columns;
+}
+
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     gemm_step *g;
     TRY_NEW(g, p->arena, 1);
@@ -185,12 +215,13 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     p->plan->buffers.items[spec->epilogue.out].by_columns =
         g->products * b.down < int_min(p->plan->target.threads, b.across);
     return plan_add_step(
-        p, (plan_step){op,
-                       sparse ? "sparse"
-                       : thin ? "dot"
-                              : "gemm",
-                       g, gemm_work, g->products * b.down * b.across,
-                       .scratch = b.gathers ? (int64_t)sizeof(gemm_scratch) + gathered : 0,
-                       .resumes = b.gathers, .cycles = cycles,
-                       .flops = 2 * results * (double)w->depth, .band = describe_band(g)});
+        p,
+        (plan_step){op,
+                    sparse ? "sparse"
+                    : thin ? "dot"
+                           : "gemm",
+                    g, gemm_work, g->products * b.down * b.across,
+                    .scratch = b.gathers ? (int64_t)sizeof(gemm_scratch) + gathered : 0,
+                    .resumes = b.gathers, .cycles = cycles, .flops = 2 * results * (double)w->depth,
+                    .band = describe_band(g), .columns = describe_columns(g)});
 }

@@ -50,10 +50,9 @@ gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t 
     }
     b.most_rows = int_min(int_ceil_div(grains, b.down) * b.row_grain, rows);
 
-    /* With a row or two, the kernel takes four panels at once. */
     const int64_t across =
         int_max(int_ceil_div(wanted, b.down), int_ceil_div(w->columns, BLOCK_FLOATS / b.most_rows));
-    const int64_t grain = spec->is_sparse ? SPARSE_WINDOW : rows <= 2 ? 4 * w->width : w->width;
+    const int64_t grain = spec->is_sparse ? SPARSE_WINDOW : gemm_column_grain(w, rows);
     b.columns = int_round_up(int_ceil_div(w->columns, across), grain);
     b.across = int_ceil_div(w->columns, b.columns);
     b.is_far = dim_mul(rows, w->columns) > FAR_FLOATS / products || threads > 1;

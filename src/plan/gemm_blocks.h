@@ -20,3 +20,8 @@ gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t 
 
 /* The rows of the blocks that are `index` down. */
 row_span gemm_block_rows(const gemm_blocks *blocks, int64_t rows, int64_t index);
+
+/* With a row or two, the kernel takes four panels at once. */
+static inline int64_t gemm_column_grain(const gemm_packing *w, int64_t rows) {
+    return rows <= 2 ? 4 * w->width : w->width;
+}

@@ -1,5 +1,6 @@
 /* Elementwise ops on their own, with any broadcasting. The last two axes, after merging, are the
  * program's rows and columns; a unit of work is part of one such plane. */
+#include "plan/columns.h"
 #include "plan/lower.h"
 #include "tensor/walk.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     tensor_shape planes;
     int64_t (*plane_strides)[LIMIT_RANK]; /* for each input */
     int64_t rows, columns, unit_rows, unit_columns;
+    plan_columns by_columns;
     bool is_flat; /* one row, whose bands are then rows of the result's last axis */
     plan_band band;
 } map_step;
@@ -36,6 +38,12 @@ static void map_work(const void *args, const plan_frame *frame, int64_t first, i
         float *out = (float *)frame->memory[s->out] + plane * s->rows * s->columns;
         map_run(&s->program, frame, area, offsets, out, s->columns);
     }
+}
+
+static void columns_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const map_step *s = args;
+    map_run(&s->program, frame, (map_area){0, s->rows, first, end - first}, NULL,
+            frame->memory[s->out], s->columns);
 }
 
 static void band_work(const void *args, const plan_frame *frame, const void *in, void *out,
@@ -179,7 +187,9 @@ tufa_status *lower_map(planner *p, plan_chain chain) {
                           .work = band_work};
     int64_t units = shape_count(&s->planes) * int_ceil_div(s->rows, s->unit_rows) *
                     int_ceil_div(s->columns, s->unit_columns);
+    s->by_columns = (plan_columns){s->out, s->columns, s->columns, 1, &s->program, columns_work};
     return plan_add_step(p, (plan_step){last, "map", s, map_work, units,
+                                        .columns = s->planes.rank ? NULL : &s->by_columns,
                                         .cycles = (double)shape_count(shape) * s->program.cycles,
                                         .band = &s->band});
 }

@@ -71,7 +71,8 @@ typedef struct {
     int64_t scratch; /* bytes for each thread */
     double cycles, flops; /* of all the units; the cycles are an estimate for one core */
     bool resumes; /* the scratch starts with an int64_t that is 0 until this step's units set it */
-    const plan_band *band; /* may be NULL */
+    const plan_band *band; /* may be NULL, as may the next */
+    const struct plan_columns *columns;
     int64_t tasks; /* set by the planner, as is `clock` */
     int clock;
     tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */

@@ -166,8 +166,9 @@ def test_windows_overlap_and_bound_the_memory(check_loops):
     assert run(build, x, max_memory="4M")[0].shape == (1, 4000)
 
 
-def test_answers_do_not_depend_on_the_thread_count():
-    w, u, x = values(8, 1024) / 4, values(256, 1024) / 16, values(9, 1, 8)
+@pytest.mark.parametrize("batch", [1, 2, 5])
+def test_a_cell_is_one_step_and_ignores_the_thread_count(batch):
+    w, u, x = values(8, 1024) / 4, values(256, 1024) / 16, values(9, batch, 8)
 
     def cell(state, item):
         i, f, g, o = tf.split(item @ w + state[0] @ u, 4, 1)
@@ -175,10 +176,41 @@ def test_answers_do_not_depend_on_the_thread_count():
         return tf.sigmoid(o) * tf.tanh(c), c
 
     def build(x):
-        return tf.scan(cell, x, (tf.zeros([1, 256]),) * 2)[0]
+        return tf.scan(cell, x, (tf.zeros([batch, 256]),) * 2)[0]
+
+    graph_def, feeds, fetches = trace(build, x)
+    check_graph_def(graph_def, feeds, fetches, **CLOSE)
+    with written(graph_def.SerializeToString(), ".pb") as path:
+        kernels = kernels_of(path, f"--fetch={fetches[0]}", "--threads=2")
+    assert "cell" in kernels and "map" not in kernels
+    assert len({run(build, x, threads=n)[0].tobytes() for n in (1, 2, 3, 4)}) == 1
+
+
+def test_a_team_crosses_windows_and_meetings():
+    w, u, x = values(2, 512), values(256, 512) / 32, values(1201, 1, 2)
+
+    def build(x):
+        def cell(state, item):
+            gates = tf.split(item @ w + state[0] @ u, 2, 1)
+            return tf.tanh(gates[0]) * tf.sigmoid(gates[1]) + state[1] / 4, state[0]
+
+        return tf.scan(cell, x, (tf.ones([1, 256]),) * 2)
 
     check_graph_def(*trace(build, x), **CLOSE)
-    assert len({run(build, x, threads=n)[0].tobytes() for n in (1, 2, 3, 7)}) == 1
+    assert len({run(build, x, threads=n)[1].tobytes() for n in (1, 2, 4)}) == 1
+
+
+def test_columns_that_another_thread_makes_are_waited_for():
+    u, h = values(256, 512) / 16, values(1, 256)
+
+    def step(i, h):
+        sums = h @ u
+        return [tf.tanh(sums[:, :256]) * sums[:, 128:384]]
+
+    graph_def, feeds, fetches = trace(lambda h: count_up(3, step, h)[1], h)
+    check_graph_def(graph_def, feeds, fetches, **CLOSE)
+    with written(graph_def.SerializeToString(), ".pb") as path:
+        assert "cell" not in kernels_of(path, f"--fetch={fetches[0]}", "--threads=2")
 
 
 def grows(x):
