@@ -44,10 +44,12 @@ class Products:
         self.scale = None if dtype == F32 else quant(dtype, 4)
 
     def input(self, shape):
-        values = (
-            random_array(shape, F32, -1, 2) if self.dtype == F32 else numbers(shape, self.dtype)
-        )
-        return self.g.input(values, self.scale)
+        """A hybrid op's input has few values, so that none chances to lie so near a tie that
+        LiteRT quantizes it the other way."""
+        if self.dtype != F32:
+            return self.g.input(numbers(shape, self.dtype), self.scale)
+        values = F32(3 * np.sqrt([2, 3, 5, 6, 7, 10, 11, 13, 14, 15, 17, 19]) % 3 - 1)
+        return self.g.input(values[random_array(shape, np.int32, 0, values.size)])
 
     def filter_and_bias(self, shape, axis, per_channel=True, bias_dtype=None):
         count = shape[axis] if per_channel and self.dtype != U8 else 1

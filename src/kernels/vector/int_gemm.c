@@ -98,10 +98,10 @@ static void add_slice(const int_gemm_block *g, tile_stack t, int64_t columns) {
 }
 
 static void carry(int_panel_sums *s, int64_t totals[][INT_PANEL]) {
+    if (!s->carried) memset(totals, 0, INT_BLOCK_ROWS * sizeof *totals);
     for (int64_t row = 0; row < s->rows; row++)
         for (int j = 0; j < s->columns; j++)
-            totals[row][j] =
-                (s->carried ? totals[row][j] : 0) + s->sums[row][j / VEC_LANES][j % VEC_LANES];
+            totals[row][j] += s->sums[row][j / VEC_LANES][j % VEC_LANES];
     s->carried = (const int64_t(*)[INT_PANEL])totals;
 }
 
