@@ -13,7 +13,10 @@ typedef struct {
     float low, high;
 } kernel_finish;
 
-enum { GEMM_LINE = 16 }; /* floats in a cache line */
+enum {
+    GEMM_LINE = 16, /* floats in a cache line */
+    GEMM_LONGEST_SUM = 8192, /* a deeper product is summed in parts, and is not gathered */
+};
 
 /* A block of a matrix product. Row i of the left matrix is `tap_count` runs of `depth` floats, at
  * a[i] + taps[t], which makes a convolution a product with no im2col. */
@@ -119,7 +122,8 @@ typedef struct kernel_set {
     /* The same from the groups of sparse.h, starting at a window. */
     void (*sparse_gemm)(const gemm_block *block);
     void (*winograd_patches)(const winograd_block *block);
-    /* Gives a bit for each tile that met a NaN or an infinity, whose results mean nothing. */
+    /* Gives a bit for each tile that cannot be trusted: it met a NaN or an infinity, or some of its
+     * pixels dwarf others. */
     uint64_t (*winograd_panel)(const winograd_block *block, const winograd_panel *panel);
     void (*depthwise)(const window_rows *rows);
     void (*max_pool)(const window_rows *rows);

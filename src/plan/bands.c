@@ -18,6 +18,7 @@ enum {
     MOST_ROWS = 256,
     ROWS_FOR_FAR_WEIGHTS = 96,
     BANDS_PER_THREAD = 3,
+    MOST_UNITS = 1 << 18, /* sizing the windows looks at each */
 };
 
 typedef struct {
@@ -143,7 +144,7 @@ static double try_chain(const plan *p, const plan_step *steps, int count, chain 
     /* Weights that do not stay in L2 are read again for each band, which must then be tall. */
     const int64_t fewest =
         weight_size > CACHE_SIZE / 2 ? int_ceil_div(ROWS_FOR_FAR_WEIGHTS, grain) : 1;
-    if (weight_size > MOST_WEIGHTS || grains < fewest) return -1;
+    if (weight_size > MOST_WEIGHTS || grains < fewest || c->units > MOST_UNITS) return -1;
     do size_windows(c, grains, false);
     while (c->scratch_size + weight_size > CACHE_SIZE && grains-- > fewest);
     if (c->bands < 2 * threads) return -1;
@@ -201,7 +202,7 @@ static tufa_status *join(plan *p, const plan_step *steps, int count, int *lasts_
     size_windows(c, c->band_units, true);
     plan_step joined = {steps->op,       "bands",        c, chain_work, c->units,
                         c->scratch_size, .resumes = true};
-const plan_step *largest = steps;
+    const plan_step *largest = steps;
     for (int i = 0; i < count; i++) {
         if (steps[i].flops >= largest->flops) joined.op = (largest = &steps[i])->op;
         joined.cycles += steps[i].cycles;

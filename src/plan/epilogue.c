@@ -21,13 +21,15 @@ static bool is_per_column(const matcher *m, const ir_op *op, const ir_value *ope
 }
 
 static tufa_status *read_per_column(const matcher *m, const ir_value *operand, plan_ref *out) {
-    float scalar, *repeated;
+    float scalar;
     int64_t columns = m->epilogue->columns;
     if (!plan_scalar_of(m->planner, operand, &scalar)) return plan_read(m->planner, operand, out);
-    TRY_NEW(repeated, m->planner->arena, columns);
-    for (int64_t j = 0; j < columns; j++) repeated[j] = scalar;
-    tensor vector = tensor_borrow(TUFA_F32, SHAPE(columns), repeated);
-    return plan_hold(m->planner, &vector, out);
+    tensor repeated;
+    TRY(tensor_alloc(m->planner->plan->func->budget, TUFA_F32, &SHAPE(columns), &repeated));
+    for (int64_t j = 0; j < columns; j++) ((float *)repeated.data)[j] = scalar;
+    tufa_status *error = plan_hold(m->planner, &repeated, out);
+    tensor_release(&repeated);
+    return error;
 }
 
 static bool match_clamp(matcher *m, const ir_op *op, const ir_value *other) {

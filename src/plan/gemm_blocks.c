@@ -20,7 +20,7 @@ enum {
 static bool is_worth_gathering(const gemm_spec *spec, int64_t rows, int64_t columns) {
     const gemm_packing *w = &spec->packing;
     return w->width > 1 && !spec->is_sparse && rows >= FEWEST_ROWS && w->depth >= GATHERED_DEPTH &&
-           columns >= GATHERED_COLUMNS &&
+           w->depth <= GEMM_LONGEST_SUM && columns >= GATHERED_COLUMNS &&
            (spec->tap_count == 1 || w->depth / spec->tap_count % GEMM_LINE == 0);
 }
 

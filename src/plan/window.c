@@ -9,6 +9,7 @@
 enum {
     SPAN = 112, /* pixels: whole tiles of the depthwise kernel */
     UNIT_CHANNELS = 32,
+    LARGEST_MULTIPLIER = 7, /* from 8 on, each channel fills a vector as a product of its own */
     BLOCK_FLOATS = 32 << 10, /* of output, which the rest of the epilogue should find in L2 */
 };
 
@@ -147,12 +148,29 @@ bool takes_window(const ir_op *op) {
     const window_attrs *attrs = op->attrs;
     bool across_channels = attrs->ksize.count == 4 && attrs->ksize.items[3] != 1;
     return !format_channels_first(attrs->data_format) && !across_channels &&
-           shape_last(&op->in[0]->type.shape) == shape_last(&op->out->type.shape);
+           shape_last(&op->out->type.shape) / shape_last(&op->in[0]->type.shape) <=
+               LARGEST_MULTIPLIER;
+}
+
+/* A depthwise filter with a multiplier is a plain one over repeated channels. */
+static tufa_status *read_image(planner *p, const ir_op *op, window_step *s) {
+    const tensor_shape *image = &op->in[0]->type.shape;
+    const int64_t channels = shape_last(image);
+    s->rows.channels = shape_last(&op->out->type.shape);
+    TRY(plan_read_rows(p, op->in[0], &s->image, &s->rows.image_step));
+    if (s->rows.channels == channels) return NULL;
+    const plan_view given = {s->image, (int64_t[]){s->rows.image_step, 1, 0}};
+    const ir_type repeated = {
+        .dtype = TUFA_F32,
+        .shape = SHAPE(shape_product(image, 0, 3), channels, s->rows.channels / channels)};
+    s->rows.image_step = s->rows.channels;
+    TRY(plan_temporary(p, shape_count(&repeated.shape) * (int64_t)sizeof(float), &s->image));
+    return plan_copy(p, op, &repeated, given, (plan_view){.ref = s->image});
 }
 
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
     const tensor_shape *image = &op->in[0]->type.shape;
-    const kernel_set *kernels = plan_kernels_for(p, shape_last(image));
+    const kernel_set *kernels = plan_kernels_for(p, shape_last(&op->out->type.shape));
     bool depthwise = op->def == &op_depthwise_conv2d;
     window_geometry g;
     TRY(window_resolve(op->attrs, image, depthwise ? op->in[1]->type.shape.dims : NULL, &g));
@@ -161,7 +179,7 @@ tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
     TRY_NEW(s, p->arena, 1);
     *s = (window_step){op->def == &op_max_pool ? kernels->max_pool : kernels->average_pool, rows,
                        .height = rows.y.output, .width = rows.x.output};
-    TRY(plan_read_rows(p, op->in[0], &s->image, &s->rows.image_step));
+    TRY(read_image(p, op, s));
     s->image_size = shape_product(image, 1, 3) * s->rows.image_step;
     if (depthwise) {
         s->kernel = kernels->depthwise;

@@ -11,6 +11,7 @@ enum {
     FEWEST_TILES = 24, /* in a block, to pay for transforming the filter */
     MOST_TILES = 32,
     PATCHES_FLOATS = 48 << 10, /* a share of L2 */
+    MOST_PLACES = 1 << 16, /* along both axes, since the plan lists them */
     TAPS = 3,
 };
 
@@ -82,8 +83,8 @@ static void list_tiles(const winograd_step *s, int64_t first, int64_t count, win
     }
 }
 
-/* The transforms spread a NaN or an infinity over its whole tile, so such a tile is done again as a
- * plain product. */
+/* For a tile whose transforms would spread a NaN, an infinity or a large value's rounding over the
+ * rest of it. */
 static void multiply_directly(const winograd_step *s, const winograd_block *b,
                               const winograd_panel *panel, const winograd_tile *tile) {
     const int64_t channels = b->channels, line = WINOGRAD_PATCH * channels;
@@ -157,6 +158,17 @@ static int64_t patches_size(const winograd_step *s) {
     return WINOGRAD_POINTS * winograd_patches_step(s->block_tiles, s->channels);
 }
 
+/* A filter of small whole numbers, halves or the like was made by hand, and may be counted on for
+ * exact sums. A trained one fails this at once. */
+static bool is_handmade(const float *filter, int64_t count) {
+    bool any = false;
+    for (int64_t i = 0; i < count; i++) {
+        if (filter[i] * 256 != truncf(filter[i] * 256)) return false;
+        any |= filter[i] != 0;
+    }
+    return any;
+}
+
 static void winograd_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const winograd_step *s = args;
     const int64_t width = s->kernels->panel_width;
@@ -173,9 +185,11 @@ static void winograd_work(const void *args, const plan_frame *frame, int64_t fir
                         ? block.tiles + block.tile_count
                         : NULL,
         };
-        for (uint64_t spoiled = s->kernels->winograd_panel(&block, &panel); spoiled;
-             spoiled &= spoiled - 1)
-            multiply_directly(s, &block, &panel, &block.tiles[__builtin_ctzll(spoiled)]);
+        uint64_t left = is_handmade(panel.filter, TAPS * TAPS * s->channels * width)
+                            ? UINT64_MAX >> (64 - block.tile_count)
+                            : s->kernels->winograd_panel(&block, &panel);
+        for (; left; left &= left - 1)
+            multiply_directly(s, &block, &panel, &block.tiles[__builtin_ctzll(left)]);
         if (s->epilogue.rest.count) run_rest(s, frame, &block, column, panel.columns);
     }
 }
@@ -210,7 +224,7 @@ bool takes_winograd(const ir_op *op) {
     const double direct = (double)s.y.axis.output * (double)s.x.axis.output *
                           (double)shape_count(&op->in[1]->type.shape);
     return s.y.axis.stride == 1 && s.x.axis.stride == 1 && s.channels == filter[2] &&
-           s.columns >= FEWEST_CHANNELS &&
+           s.columns >= FEWEST_CHANNELS && s.y.tiles + s.x.tiles <= MOST_PLACES &&
            block_cost(&s, (double)s.y.tiles * (double)s.x.tiles) < 0.8 * direct;
 }
 

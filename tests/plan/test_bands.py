@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from oracle import random_array
+from oracle import TufaError, random_array
 from oracle.graphs import run_graph
 from plan.steps import check_steps, values
 
@@ -81,3 +81,22 @@ def test_results_do_not_depend_on_the_threads():
     ]
     for run in runs[1:]:
         np.testing.assert_array_equal(run[y.name], runs[0][y.name])
+
+
+@pytest.mark.parametrize(
+    "shape, layer",
+    [
+        ([2**35, 8], lambda x: tf.matmul(tf.tanh(x), weights(8, 8))),
+        ([1, 8, 2**26, 8], lambda x: conv(x, 3, 32)),
+        (
+            [1, 1, 1, 2**32, 8],
+            lambda x: tf.nn.avg_pool2d(tf.reshape(x, [1, 1, 1, -1]), 1, 1, "SAME") * 2,
+        ),
+    ],
+)
+def test_planning_a_huge_shape_ends_at_the_memory_limit(shape, layer):
+    with tf.Graph().as_default() as graph:
+        x = tf.compat.v1.placeholder(tf.float32, [8])
+        y = tf.reduce_sum(layer(tf.broadcast_to(x, tf.constant(shape, tf.int64))))
+    with pytest.raises(TufaError, match="memory limit"):
+        run_graph(graph.as_graph_def(), {x.name: values(8)}, [y.name], max_memory="16M")

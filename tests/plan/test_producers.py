@@ -110,16 +110,16 @@ def test_conv3d():
 @pytest.mark.parametrize("channels", [3, 8, 21])
 @pytest.mark.parametrize("window", [1, 2, 3, 5, 7, 9])
 def test_depthwise(channels, window):
-    def convolutions(x, w, doubling):
+    def convolutions(x, w, *multiplying):
         convolve = tf.compat.v1.nn.depthwise_conv2d_native
-        outputs = [convolve(x, doubling, [1, 1, 1, 1], "SAME")]
+        outputs = [convolve(x, wide, [1, 1, 1, 1], "SAME") for wide in multiplying]
         for stride in 1, 2, 3:
             strides = [1, stride, stride, 1]
             outputs += [convolve(x, w, strides, padding) for padding in ["VALID", "SAME"]]
             outputs.append(convolve(x[:, :2, :3], w, strides, "SAME"))
         return [*outputs, tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME", dilations=[2, 2])]
 
-    filters = [values(window, window, channels, multiplier) for multiplier in (1, 2)]
+    filters = [values(window, window, channels, multiplier) for multiplier in (1, 2, 9)]
     check_graph(convolutions, values(2, 9, 45, channels), *filters, **EXACT)
 
 
@@ -199,3 +199,17 @@ def test_windows_follow_a_product_divided_by_columns(channels):
 
     filters = values(1, 1, 160, channels), values(5, 5, channels, 1), values(channels)
     check_graph(block, values(1, 7, 7, 160), *filters, **EXACT)
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+def test_a_very_deep_sum_keeps_its_small_terms(rows):
+    a, b = np.full((rows, 50_000), 0.1, np.float32), np.full((50_000, 19), 0.1, np.float32)
+    check("MatMul", a=a, b=b, rtol=2e-5)
+
+
+@pytest.mark.parametrize("window, channels", [((3, 3), 1000), ((40, 5), 45)])
+def test_a_very_deep_convolution(window, channels):
+    def layer(x, w):
+        return tf.nn.relu(tf.nn.conv2d(x, w, 2, "VALID") + values(21))
+
+    check_graph(layer, values(1, 43, 9, channels), values(*window, channels, 21), **EXACT)

@@ -72,3 +72,20 @@ def test_direct_where_tiles_would_not_pay(shape, stride):
     assert "winograd" not in check_steps(
         lambda x: tf.nn.conv2d(x, w, stride, "SAME"), values(*shape)
     )
+
+
+def test_a_huge_value_does_not_spoil_its_neighbours():
+    x, w = values(1, 24, 24, 32), np.abs(weights(32, 32))
+    x[0, 9, 14] = x[0, 23, 0] = -1e9
+    assert check_steps(lambda x: tf.nn.conv2d(x, w, 1, "SAME"), x) == ["winograd"]
+
+
+def test_an_empty_window_gives_exactly_zero():
+    x, w = np.zeros((1, 24, 24, 32), np.float32), weights(32, 32)
+    x[0, 5:14, 7:18] = values(9, 11, 32)
+    assert "winograd" in check_steps(lambda x: tf.nn.conv2d(x, w, 1, "SAME") != 0, x)
+
+
+def test_a_filter_that_counts_is_exact():
+    mask, ones = (values(1, 24, 23, 32) > 0).astype(np.float32), np.ones((3, 3, 32, 32), np.float32)
+    check_steps(lambda x: tf.nn.conv2d(x, ones, 1, "SAME"), mask, rtol=0, atol=0)

@@ -4,6 +4,7 @@
 #include "kernels/vector/vec.h"
 
 void VEC_NAME(kernel_gemm)(const gemm_block *g);
+void VEC_NAME(kernel_gemm_deep)(const gemm_block *g);
 void VEC_NAME(kernel_gather_rows)(const gemm_block *g, float *to);
 void VEC_NAME(kernel_sparse_gemm)(const gemm_block *g);
 void VEC_NAME(kernel_dot)(const gemm_block *g);

@@ -94,6 +94,10 @@ ALWAYS_INLINE void run_tile(const gemm_block *g, int64_t index, int64_t row, int
 
 void VEC_NAME(kernel_gemm)(const gemm_block *g) {
     const int64_t depth = g->tap_count * g->depth;
+    if (depth > GEMM_LONGEST_SUM) {
+        VEC_NAME(kernel_gemm_deep)(g);
+        return;
+    }
     int64_t first = 0;
     if (g->rows < (int64_t)COUNT_OF(wide)) {
         const int64_t width = (MOST_PANELS * PANEL) >> (g->rows - 1);

@@ -197,11 +197,14 @@ static void sum_points(const winograd_block *b, const winograd_panel *panel, int
     }
 }
 
-/* Gives the sum of the tile's corners, which every point has a part in. */
+/* A result's rounding error goes with the size of its whole tile. Gives the least result's size
+ * less a small share of all of theirs, which over a few columns is negative only if some pixel is a
+ * hundred times below the mean. */
 ALWAYS_INLINE vec_f32 finish_pixels(const winograd_panel *panel, winograd_tile tile,
                                     winograd_steps out, const float *sums, int64_t sums_step,
                                     int64_t column, int lanes, bool whole) {
-    vec_f32 columns[PATCH][TILE], m[PATCH], y[TILE], corners = vec_splat(0);
+    vec_f32 columns[PATCH][TILE], m[PATCH], y[TILE], total = vec_splat(0),
+                                                     least = vec_splat(INFINITY);
 #pragma GCC unroll 1
     for (int x = 0; x < PATCH; x++, sums += sums_step) {
         VEC_FOR(i, PATCH) m[i] = vec_load(sums + i * PATCH * sums_step);
@@ -210,7 +213,11 @@ ALWAYS_INLINE vec_f32 finish_pixels(const winograd_panel *panel, winograd_tile t
     for (int row = 0; row < tile.y.length; row++) {
         VEC_FOR(x, PATCH) m[x] = columns[x][row];
         interpolate(m, y);
-        corners += y[0] + y[TILE - 1];
+        VEC_FOR(x, TILE) {
+            if (!whole && x >= tile.x.length) break;
+            total += vec_abs(y[x]);
+            least = vec_min(vec_abs(y[x]), least);
+        }
         const int64_t offset = tile.out + row * out.y + column;
         if (whole) finish_column(&panel->finish, y, TILE, column, lanes, panel->out, offset, out.x);
         else
@@ -219,7 +226,7 @@ ALWAYS_INLINE vec_f32 finish_pixels(const winograd_panel *panel, winograd_tile t
                     finish_column(&panel->finish, &y[x], 1, column, lanes, panel->out,
                                   offset + x * out.x, 0);
     }
-    return corners;
+    return times_plus(-0x1p-11F, total, least);
 }
 
 uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd_panel *shared) {
@@ -229,15 +236,15 @@ uint64_t VEC_NAME(kernel_winograd_panel)(const winograd_block *b, const winograd
     uint64_t spoiled = 0;
     for (int64_t t = 0; t < b->tile_count; t++) {
         const winograd_tile tile = b->tiles[t];
-        vec_f32 total = vec_splat(0);
+        vec_f32 margin = vec_splat(0);
         for (int64_t column = 0; column < panel.columns; column += VEC_LANES) {
             const float *sums = panel.room + t * PANEL + column;
             const int lanes = vec_lanes_for(panel.columns - column);
             if (lanes == VEC_LANES && tile.y.length == TILE && tile.x.length == TILE)
-                total += finish_pixels(&panel, tile, b->out, sums, step, column, VEC_LANES, true);
-            else total += finish_pixels(&panel, tile, b->out, sums, step, column, lanes, false);
+                margin += finish_pixels(&panel, tile, b->out, sums, step, column, VEC_LANES, true);
+            else margin += finish_pixels(&panel, tile, b->out, sums, step, column, lanes, false);
         }
-        spoiled |= (uint64_t)!isfinite(vec_sum(total)) << t;
+        spoiled |= (uint64_t) !(vec_sum(margin) >= 0) << t;
     }
     return spoiled;
 }
