@@ -72,7 +72,8 @@ static tufa_status *describe_steps(session *s, mem_arena *arena, tooling_profile
             qsort(ns, (size_t)runs, sizeof *ns, ascending);
             step.calls = (double)history->calls / (double)runs;
             step.flops = history->flops / (double)runs;
-            step.median_ms = (double)(ns[(runs - 1) / 2] + ns[runs / 2]) / 2e6;
+            const int64_t middle_two = ns[(runs - 1) / 2] + ns[runs / 2];
+            step.median_ms = (double)middle_two / 2e6;
             step.min_ms = (double)ns[0] / 1e6;
         }
         TRY(LIST_PUSH(arena, &out->steps, step));
