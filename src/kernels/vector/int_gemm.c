@@ -98,7 +98,6 @@ static void add_slice(const int_gemm_block *g, tile_stack t, int64_t columns) {
 }
 
 static void carry(int_panel_sums *s, int64_t totals[][INT_PANEL]) {
-    if (!s->carried) memset(totals, 0, INT_BLOCK_ROWS * sizeof *totals);
     for (int64_t row = 0; row < s->rows; row++)
         for (int j = 0; j < s->columns; j++)
             totals[row][j] += s->sums[row][j / VEC_LANES][j % VEC_LANES];
@@ -115,6 +114,7 @@ void VEC_NAME(int_gemm)(const int_gemm_block *g) {
     s.rows = g->rows;
     for (int64_t left = g->columns; left > 0; left -= INT_PANEL, to.column += INT_PANEL) {
         s.columns = int_min(left, INT_PANEL), s.carried = NULL;
+        if (wide) memset(totals, 0, sizeof totals);
         tile_stack t = {.a_step = g->depth, .tiles = 1, .sums = s.sums};
         for (int64_t done = 0; done < pairs; done += SLICE_PAIRS) {
             if (done && wide) carry(&s, totals);
