@@ -86,8 +86,10 @@ static bool expand(expansion *e, const ir_value *value, form *out) {
     if (op->in_count == 1) return add_times(out, &a, op->def == &op_neg ? &minus_one : &a);
     if (!expand(e, op->in[1], &b)) return false;
     if (op->def == &op_mul) return add_times(out, &a, &b);
+    double divisor;
     if (op->def == &op_real_div)
-        return op->in[1]->type.value && add_times(out, &a, &(form){.plain = {1 / *b.plain}});
+        return match_scalar(op->in[1], &divisor) && divisor != 0 && !isnan(divisor) &&
+               add_times(out, &a, &(form){.plain = {1 / divisor}});
     return add_times(out, &a, &one) && add_times(out, &b, op->def == &op_sub ? &minus_one : &one);
 }
 
@@ -103,23 +105,26 @@ static bool has_form(const ir_value *value, const ir_value *x, const ir_value *c
     return true;
 }
 
-/* Tries each op of the activation's core kind below `value`, and each input below that. */
-static ir_value *find_input(const activation *a, const ir_value *root, const ir_value *value,
-                            int depth) {
-    const ir_op *core = ir_defined_by(value, a->core);
-    ir_value *x = core && ir_sole_user(value) ? core->in[0] : NULL;
-    for (int i = 0; x && i < MOST_DEPTH; i++) {
-        if (has_form(core->in[0], x, NULL, &a->inside) && has_form(root, x, value, &a->outside))
+/* Tries each value that the core's operand is made from. */
+static ir_value *input_of(const activation *a, const ir_value *root, const ir_op *core) {
+    ir_value *x = core->in[0];
+    for (int i = 0; i < MOST_DEPTH; i++, x = x->op->in[0]) {
+        if (has_form(core->in[0], x, NULL, &a->inside) && has_form(root, x, core->out, &a->outside))
             return x;
-        x = is_arithmetic(x->op) ? x->op->in[0] : NULL;
-    }
-    if (!depth || !is_arithmetic(value->op)) return NULL;
-    for (int i = 0; i < value->op->in_count; i++) {
-        const ir_value *operand = value->op->in[i];
-        x = ir_sole_user(operand) ? find_input(a, root, operand, depth - 1) : NULL;
-        if (x) return x;
+        if (!is_arithmetic(x->op)) break;
     }
     return NULL;
+}
+
+/* Tries each op of the activation's core kind that only `value` is made from. */
+static ir_value *find_input(const activation *a, const ir_value *root, const ir_value *value,
+                            int depth) {
+    if (ir_defined_by(value, a->core)) return input_of(a, root, value->op);
+    if (!depth || !is_arithmetic(value->op)) return NULL;
+    ir_value *x = NULL;
+    for (int i = 0; i < value->op->in_count && !x; i++)
+        if (ir_sole_user(value->op->in[i])) x = find_input(a, root, value->op->in[i], depth - 1);
+    return x;
 }
 
 static ir_value *from_polynomials(ir_builder *b, const ir_op *op) {

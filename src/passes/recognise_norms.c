@@ -120,7 +120,8 @@ static ir_value *rewrite(ir_builder *b, const ir_op *op, const norm *n) {
 /* Tries each root of a variance that `op` is made from, by way of `value`. */
 static ir_value *search(ir_builder *b, const ir_op *op, ir_value *value, int depth) {
     norm n = {.root = moments_unviewed(value)->op};
-    if (n.root && (n.root->def == &op_rsqrt || n.root->def == &op_sqrt))
+    if (!n.root) return NULL;
+    if (n.root->def == &op_rsqrt || n.root->def == &op_sqrt)
         return moments_match(n.root->in[0], &n.moments) ? rewrite(b, op, &n) : NULL;
     ir_value *found = NULL;
     if (depth && is_arithmetic(n.root))

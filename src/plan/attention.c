@@ -11,6 +11,7 @@ enum {
     MOST_ROWS = 4 * ROW_GRAIN,
     UNITS_PER_THREAD = 4,
     MACS_PER_CYCLE = 12,
+    MOST_UNIT_CYCLES = 20000000, /* a deadline is looked at only between units */
 };
 
 /* Elementwise ops on scores. Each input has its own way through the heads. */
@@ -167,6 +168,7 @@ static tufa_status *add_step(planner *p, const ir_op *op, attention_step *s) {
     /* Threads that share a head each pack it, so heads are divided only if there are few. */
     int64_t units = int_min(plan_task_count(p, scores * each),
                             (int64_t)p->plan->target.threads * UNITS_PER_THREAD);
+    units = int_max(units, (int64_t)fmin(scores * each / MOST_UNIT_CYCLES, scores));
     s->unit_rows = int_round_up(int_ceil_div(queries, int_ceil_div(units, heads)), ROW_GRAIN);
     s->units_per_head = int_ceil_div(queries, s->unit_rows);
     int64_t floats = s->scores_at + int_min(queries, MOST_ROWS) * keys;

@@ -42,9 +42,7 @@ static void run_piece(const map_job *job, map_area piece, float *room, int64_t s
     const map_program *program = job->program;
     const map_instruction *last = &program->instructions[program->count - 1];
     for (const map_instruction *step = program->instructions; step <= last; step++) {
-        map_block block;
-        block.rows = piece.rows;
-        block.columns = piece.columns;
+        map_block block = {.rows = piece.rows, .columns = piece.columns};
         block.out = step < last ? room + step->slot * slot_size
                                 : job->out + piece.row * job->out_step + piece.column;
         block.out_step = step < last ? piece.columns : job->out_step;

@@ -38,19 +38,20 @@ tufa_status *lower_mat_mul(planner *p, const ir_op *op, plan_chain chain) {
     TRY(matrices_read(p, op, 0, &left));
     const bool right_transposed = mat_mul_transposes(op, 1);
     const int64_t depth = shape_last(&left.shape), columns = shape_last(&op->out->type.shape);
+    const tensor_shape *right = &op->in[1]->type.shape;
     gemm_spec spec = {
         .a = left.ref,
         .row_counts = {1, 1, 1, 1},
         .tap_count = 1,
         .weights = op->in[1],
-        .packing = {.matrices = shape_count(&op->in[1]->type.shape) / (depth * columns),
+        .packing = {.matrices = shape_product(right, 0, right->rank - 2),
                     .depth = depth,
                     .columns = columns,
                     .matrix_step = depth * columns,
                     .depth_step = right_transposed ? 1 : columns,
                     .column_step = right_transposed ? depth : 1},
     };
-    if (!describe_as_one(&left, &spec)) describe_as_batch(&left, op->in[1]->type.shape, &spec);
+    if (!describe_as_one(&left, &spec)) describe_as_batch(&left, *right, &spec);
     TRY(epilogue_plan(p, op, chain, &spec.epilogue));
     return gemm_plan(p, op, &spec);
 }

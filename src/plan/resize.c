@@ -88,5 +88,5 @@ tufa_status *lower_resize(planner *p, const ir_op *op, plan_chain chain) {
     return plan_add_step(
         p, (plan_step){op, "resize", s, bilinear ? bilinear_work : nearest_work, rows,
                        .scratch = bilinear ? 2 * s->out_row * (int64_t)sizeof(float) : 0,
-                       .cycles = (double)rows * (double)(s->out_row / 2 + 4 * s->width)});
+                       .cycles = (double)rows * (double)s->width * (4 + 0.5 * (double)channels)});
 }
