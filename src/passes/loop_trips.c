@@ -42,10 +42,10 @@ static progression follow_op(const ir_op *op, const progression *values) {
     return (progression){0};
 }
 
-static progression *follow_counters(ir_builder *b, mem_arena *scratch, const ir_op *loop,
-                                    const ir_block *block) {
+/* NULL if memory ran out. */
+static progression *follow_counters(mem_arena *scratch, const ir_op *loop, const ir_block *block) {
     progression *values = arena_alloc(scratch, (size_t)block->value_count, sizeof *values);
-    if (!ir_check(b, values ? NULL : status_no_memory())) return NULL;
+    if (!values) return NULL;
     for (int i = 0; i < block->param_count; i++) {
         values[i] = constant_of(loop->in[i]);
         values[i].step = loop_increment_of(loop, i);
@@ -89,10 +89,10 @@ static bool none_wraps(const ir_block *block, const progression *values, int64_t
 
 bool loop_count_trips(ir_builder *b, mem_arena *scratch, counted_loop *loop) {
     const ir_block *cond = loop->op->regions[WHILE_COND], *body = loop->op->regions[WHILE_BODY];
-    const progression *tested = follow_counters(b, scratch, loop->op, cond);
-    loop->values = follow_counters(b, scratch, loop->op, body);
+    const progression *tested = follow_counters(scratch, loop->op, cond);
+    loop->values = follow_counters(scratch, loop->op, body);
     int64_t *trips = arena_alloc(scratch, (size_t)cond->value_count, sizeof *trips);
-    if (!ir_check(b, trips ? NULL : status_no_memory())) return false;
+    if (!tested || !loop->values || !trips) return ir_check(b, status_no_memory());
     for (int i = 0; i < cond->value_count; i++) trips[i] = UNSURE;
     IR_EACH_OP(op, cond) {
         if (op->def->traits & OP_EFFECTS || op->region_count) return false;

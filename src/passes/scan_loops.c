@@ -206,6 +206,8 @@ static void replace_stacks(scanner *s, ir_op *scan) {
 static void replace_variables(scanner *s, ir_op *scan) {
     ir_op *loop = s->loop.op;
     for (int i = 0, carried = 0; i < loop->in_count; i++) {
+        ir_op *fill = ir_defined_by(loop->in[i], &op_tensor_array_scatter);
+        if (fill) pass_replace_op(fill, &fill->in[3]);
         const progression *counter = &s->loop.values[i];
         const ir_type *type = &loop->in[i]->type;
         ir_value *result = s->kinds[i] == VARIABLE_CARRIED ? &scan->out[carried++] : loop->in[i];
@@ -213,8 +215,6 @@ static void replace_variables(scanner *s, ir_op *scan) {
             result = ir_ints(s->b, type->dtype, type->shape,
                              &(int64_t){counter->start + counter->step * s->loop.trips});
         if (result) ir_replace(&loop->out[i], result);
-        ir_op *fill = ir_defined_by(loop->in[i], &op_tensor_array_scatter);
-        if (fill) pass_replace_op(fill, &fill->in[3]);
     }
 }
 
@@ -251,7 +251,7 @@ static bool scan_loop(pass_context *context, ir_builder *b, ir_op *op) {
     if (op->def == &op_tensor_list_get_item) return read_row(b, op);
     if (op->def != &op_while) return pass_fold_small_constants.visit(context, b, op);
     mem_arena scratch = {0};
-    scanner s = {b, &scratch, .loop = {op}, .body = op->regions[WHILE_BODY]};
+    scanner s = {b, &scratch, .loop = {.op = op}, .body = op->regions[WHILE_BODY]};
     bool changed = convert(&s, op);
     arena_free(&scratch);
     return changed;
