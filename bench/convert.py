@@ -21,7 +21,12 @@ INT8_STEPS = 4  # twice what LiteRT's own kernels differ by
 
 
 def _trace(network: Any, model: Model) -> Any:
-    traced = tf.function(lambda x: network(x, training=False), autograph=False)
+    def call(x: Any) -> Any:
+        y = network(x, training=False)
+        is_row = y.shape.rank > len(network.output_shape)  # as respelled 1-D layers leave it
+        return tf.squeeze(y, 1) if is_row else y
+
+    traced = tf.function(call, autograph=False)
     return traced.get_concrete_function(tf.TensorSpec(model.shape, model.dtype, INPUT))
 
 

@@ -67,14 +67,15 @@ def _depthwise(layer: Any, x: Any, **_: Any) -> Any:
 
 
 def _causal_convolution(layer: Any, x: Any, **_: Any) -> Any:
-    """With the dilation as an attribute, where Keras has SpaceToBatchND."""
+    """With the dilation as an attribute, where Keras has SpaceToBatchND. The result keeps an axis
+    of height 1, or the peers would change layout around every layer."""
     kernel, bias = map(_array, layer.weights)
     (dilation,) = layer.dilation_rate
     reach = dilation * (len(kernel) - 1)
-    row = tf.expand_dims(x, 1)
+    row = tf.expand_dims(x, 1) if x.shape.rank == 3 else x
     padded = tf.pad(row, [(0, 0), (0, 0), (reach, 0), (0, 0)]) if reach else row
     y = tf.nn.conv2d(padded, kernel[None], 1, "VALID", dilations=[1, dilation])
-    return tf.squeeze(layer.activation(tf.nn.bias_add(y, bias)), 1)
+    return layer.activation(tf.nn.bias_add(y, bias))
 
 
 def _global_pool(layer: Any, x: Any, **_: Any) -> Any:
