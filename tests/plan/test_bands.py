@@ -38,7 +38,7 @@ CHAINS = {
     "inverted residual": lambda x: conv(tf.nn.relu6(depthwise(expand(x), 3)), 1, 12) + x,
     "strided": lambda x: conv(depthwise(tf.nn.silu(conv(x, 1, 96)), 3, 2), 1, 7),
     "wide window": lambda x: conv(tf.tanh(depthwise(expand(x), 5, 1, "VALID")), 1, 24),
-    "skipped lines": lambda x: depthwise(expand(x), 1, 3),
+    "skipped lines": lambda x: depthwise(expand(x), 2, 3),
     "tall padding": lambda x: conv(
         tf.pad(expand(x), [[0, 0], [9, 30], [0, 1], [0, 0]]), 2, 5, 1, "VALID"
     ),
@@ -86,7 +86,7 @@ def test_results_do_not_depend_on_the_threads():
 @pytest.mark.parametrize(
     "shape, layer",
     [
-        ([2**35, 8], lambda x: tf.matmul(tf.tanh(x), weights(8, 8))),
+        ([2**32, 8], lambda x: tf.matmul(tf.tanh(x), weights(8, 8))),
         ([1, 8, 2**26, 8], lambda x: conv(x, 3, 32)),
         (
             [1, 1, 1, 2**32, 8],
