@@ -32,6 +32,10 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|kernels/vector)/")
 add_library(tufa_core STATIC ${core_sources})
 target_compile_definitions(tufa_core PRIVATE TUFA_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Generic tuning clears structs with `rep stos`, whose start-up a microsecond's run notices.
+  target_compile_options(tufa_core PRIVATE -mtune=skylake)
+endif()
 target_link_libraries(tufa_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
 # Each file in cmake/ adds one part.

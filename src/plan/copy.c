@@ -20,6 +20,13 @@ static void copy_work(const void *args, const plan_frame *frame, int64_t first, 
               s->from_strides);
 }
 
+static void run_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const copy_step *s = args;
+    const int64_t start = first * s->element_size;
+    memmove((char *)frame->memory[s->to] + start, (const char *)frame->memory[s->from] + start,
+            (size_t)((end - first) * s->element_size));
+}
+
 tufa_status *plan_copy(planner *p, const ir_op *op, const ir_type *box, plan_view from,
                        plan_view to) {
     if (!shape_count(&box->shape)) return NULL;
@@ -35,8 +42,9 @@ tufa_status *plan_copy(planner *p, const ir_op *op, const ir_type *box, plan_vie
     const int last = w.shape.rank - 1;
     for (int axis = 1; axis < last; axis++)
         if (w.shape.dims[axis] > w.shape.dims[s->axis]) s->axis = axis;
-    double cycles_each =
-        s->from_strides[last] == 1 && s->to_strides[last] == 1 ? (double)s->element_size / 8 : 2;
-    return plan_add_step(p, (plan_step){op, "copy", s, copy_work, w.shape.dims[s->axis],
+    const bool has_runs = s->from_strides[last] == 1 && s->to_strides[last] == 1;
+    const double cycles_each = has_runs ? (double)s->element_size / 8 : 2;
+    return plan_add_step(p, (plan_step){op, "copy", s, has_runs && !last ? run_work : copy_work,
+                                        w.shape.dims[s->axis],
                                         .cycles = (double)shape_count(&box->shape) * cycles_each});
 }

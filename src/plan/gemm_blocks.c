@@ -8,6 +8,8 @@ enum {
     FEWEST_ROWS = 4 * ROW_GRAIN,
     ENOUGH_ROWS = 11 * ROW_GRAIN, /* to pay for bringing a panel of weights into cache */
     ROWS_PER_THREAD = 80, /* to hide the time that all the weights take to come from memory */
+    NEAR_WEIGHTS = 256 << 10, /* floats that a small model keeps in L3 */
+    ROWS_FOR_NEAR_WEIGHTS = 30,
     CACHED_WEIGHTS = 96 << 10, /* floats that stay in L2 from one block to the next */
     GATHERED_DEPTH = 512,
     GATHERED_COLUMNS = 256, /* that a thread multiplies the rows by, to pay for the copy */
@@ -36,7 +38,8 @@ gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t 
     /* Threads that divide the rows keep them from one step to the next, but each reads all the
      * weights. */
     const bool shares_rows =
-        rows >= threads * ROWS_PER_THREAD || weights <= dim_mul(rows, row_floats + w->columns);
+        rows >= threads * (weights > NEAR_WEIGHTS ? ROWS_PER_THREAD : ROWS_FOR_NEAR_WEIGHTS) ||
+        weights <= dim_mul(rows, row_floats + w->columns);
     gemm_blocks b = {
         .row_grain = spec->is_sparse ? SPARSE_ROW_GRAIN : ROW_GRAIN,
         .gathers = is_worth_gathering(spec, rows, shares_rows ? w->columns : w->columns / threads)};

@@ -21,6 +21,9 @@ tufa_status *plan_build(ir_func *func, const plan_target *target, plan **out);
 
 int64_t plan_arena_size(const plan *p);
 
+/* True if the call's operands are plain, and have the planned shapes. */
+bool plan_fits(const plan *p, const op_call *call);
+
 /* True if one run takes so long that making the plan for it alone would still pay. */
 bool plan_pays_at_once(const plan *p);
 

@@ -8,6 +8,17 @@ enum {
 
 int64_t plan_arena_size(const plan *p) { return p->arena_size; }
 
+bool plan_fits(const plan *p, const op_call *call) {
+    for (int i = 0; i < call->in_count; i++) {
+        const tensor_shape *given = &call->in[i].shape,
+                           *planned = &p->func->body->params[i]->type.shape;
+        if (given->rank != planned->rank || !call->in[i].data) return false;
+        for (int axis = 0; axis < given->rank; axis++)
+            if (given->dims[axis] != planned->dims[axis]) return false;
+    }
+    return true;
+}
+
 bool plan_pays_at_once(const plan *p) {
     return p->cycles > 5.0 * PLANNING_CYCLES_PER_STEP * (double)p->steps.count;
 }

@@ -5,6 +5,7 @@
 #include "ops/interpret.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
+#include "runtime/latest_plan.h"
 #include "runtime/plan_cache.h"
 #include "tensor/weight.h"
 
@@ -12,6 +13,7 @@ enum { FEWEST_ELEMENTS_WORTH_A_PLAN = 2048 }; /* for one op, on shapes unlikely 
 
 typedef struct {
     plan_cache cache;
+    latest_plan latest;
     _Atomic(executor *) apart; /* for calls that get no plan; made at the first of them */
 } cluster;
 
@@ -22,6 +24,7 @@ struct executor {
     bool is_singly;
     cluster *clusters;
     int64_t cluster_count;
+    const ir_op *sole; /* a cluster that is the whole function, or NULL */
 };
 
 /* Without `clusters`, only counts them. */
@@ -38,10 +41,20 @@ static tufa_status *find_clusters(executor *e, const ir_block *block) {
     return NULL;
 }
 
+static const ir_op *sole_cluster(const ir_block *body) {
+    const ir_op *op = body->first, *returned = body->last;
+    bool is_all = op->def == &op_cluster && op->next == returned &&
+                  op->in_count == body->param_count && op->out_count == returned->in_count;
+    for (int i = 0; is_all && i < op->in_count; i++) is_all = op->in[i] == body->params[i];
+    for (int i = 0; is_all && i < op->out_count; i++) is_all = returned->in[i] == &op->out[i];
+    return is_all ? op : NULL;
+}
+
 static tufa_status *build(executor *e, const ir_block *block, const pass_def *const *split) {
     TRY(ir_clone_as_func(block, &e->func));
     if (split) TRY(pass_run_pipeline(split, &(pass_context){.func = e->func}));
     TRY(find_clusters(e, e->func->body));
+    e->sole = sole_cluster(e->func->body);
     TRY_NEW(e->clusters, &e->func->arena, e->cluster_count);
     return find_clusters(e, e->func->body);
 }
@@ -67,6 +80,7 @@ void executor_free(executor *e) {
     if (!e) return;
     for (int64_t i = 0; e->clusters && i < e->cluster_count; i++) {
         plan_cache_free(&e->clusters[i].cache);
+        latest_plan_free(&e->clusters[i].latest);
         executor_free(e->clusters[i].apart);
     }
     ir_func_free(e->func);
@@ -112,22 +126,41 @@ static bool is_small(const op_call *call) {
 static tufa_status *run_cluster(op_call *call) {
     const executor *e = call->env->executor;
     cluster *c = &e->clusters[((const cluster_attrs *)call->attrs)->index];
+    tufa_status *error = NULL;
+    if (latest_plan_run(&c->latest, call, &error)) return error;
     plan *p = NULL;
     for (int i = 0; i < call->in_count; i++) TRY(weight_force(&call->in[i]));
     if (!e->is_singly || !is_small(call))
         TRY(plan_cache_get(&c->cache, call, &e->device->target, e->observer, !e->is_singly, &p));
     if (!p && !e->is_singly) return run_apart(e, c, call);
     if (!p) return op_run_block(call->env, c->cache.region, call->in, call->out);
-    tufa_status *error = run_plan(e->device, p, call);
+    error = run_plan(e->device, p, call);
+    if (c->cache.by_shapes) latest_plan_offer(&c->latest, p, e->device->budget);
     object_release(p);
     return error;
 }
 
+/* A model that is one small cluster needs no interpreter. */
+static bool run_sole_cluster(const executor *e, op_env *env, tensor *args, tensor *results,
+                             tufa_status **error) {
+    const ir_op *op = e->sole;
+    op_call call = {op, op->attrs, args, results, op->in_count, op->out_count, env, NULL};
+    for (int i = 0; i < op->out_count; i++) results[i].owner = NULL;
+    if (!latest_plan_run(&e->clusters[((const cluster_attrs *)op->attrs)->index].latest, &call,
+                         error))
+        return false;
+    op_release_all(args, op->in_count);
+    if (*error) op_release_all(results, op->out_count);
+    return true;
+}
+
 tufa_status *executor_run(executor *e, op_env *env, tensor *args, tensor *results) {
+    tufa_status *error = NULL;
+    if (e->sole && !env->profiler && run_sole_cluster(e, env, args, results, &error)) return error;
     void *outer = env->executor;
     env->executor = e;
     env->run_cluster = run_cluster;
-    tufa_status *error = op_run_block(env, e->func->body, args, results);
+    error = op_run_block(env, e->func->body, args, results);
     env->executor = outer;
     return error;
 }

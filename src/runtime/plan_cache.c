@@ -12,6 +12,7 @@ tufa_status *plan_cache_init(plan_cache *cache, const ir_block *region, mem_aren
     for (int i = 0; i < region->param_count; i++)
         IR_EACH_USE(use, region->params[i])
             cache->by_value[i] |= ir_operand_arg(use->op, use->index)->flags & ARG_DECIDES_SHAPE;
+    cache->by_shapes = !memchr(cache->by_value, true, (size_t)region->param_count);
     return NULL;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const ir_block *region;
     bool *by_value; /* for each parameter */
+    bool by_shapes; /* none is */
     pthread_mutex_t lock;
     cached_plan plans[PLAN_CACHE_SIZE]; /* the latest first */
     int count;

@@ -3,22 +3,31 @@
 #include "kernels/vector/finish.h"
 #include "kernels/vector/tile.h"
 
+ALWAYS_INLINE void step_panels(const float **panels, int vectors, int rows) {
+    VEC_FOR(p, (vectors + 1) / GEMM_VECTORS) {
+        panels[p] += rows * PANEL;
+        VEC_OPAQUE(panels[p]);
+    }
+}
+
 ALWAYS_INLINE void multiply_taps(vec_f32 *sums, const gemm_block *g, int64_t row, const float *w,
                                  const float *ahead, int rows, int vectors) {
-    const int64_t panel_size = g->tap_count * g->depth * PANEL, *tap = g->taps;
-    const float *a[GEMM_ROWS];
+    const int64_t *tap = g->taps;
+    const float *a[GEMM_ROWS], *panels[MOST_PANELS];
     VEC_FOR(i, rows) a[i] = g->a[row + i];
+    VEC_FOR(p, MOST_PANELS) panels[p] = w + p * g->tap_count * g->depth * PANEL;
     do {
         int64_t k = *tap;
         const int64_t end = k + g->depth;
-        for (; k + TILE_UNROLL <= end; k += TILE_UNROLL, w += TILE_UNROLL * PANEL, ahead += PANEL) {
+        for (; k + TILE_UNROLL <= end; k += TILE_UNROLL, ahead += PANEL) {
             if (vectors <= GEMM_VECTORS) tile_prefetch(ahead);
-            VEC_FOR(u, TILE_UNROLL)
-                tile_multiply_add(sums, rows, vectors, a, k + u, w + u * PANEL, panel_size);
+            VEC_FOR(u, TILE_UNROLL) tile_multiply_add(sums, rows, vectors, a, k + u, panels, u);
+            step_panels(panels, vectors, TILE_UNROLL);
             VEC_OPAQUE(k);
         }
-        for (; k < end; k++, w += PANEL) {
-            tile_multiply_add(sums, rows, vectors, a, k, w, panel_size);
+        for (; k < end; k++) {
+            tile_multiply_add(sums, rows, vectors, a, k, panels, 0);
+            step_panels(panels, vectors, 1);
             VEC_OPAQUE(k);
         }
     } while (++tap < g->taps + g->tap_count);

@@ -42,13 +42,17 @@ ALWAYS_INLINE void tile_claim(float *row) {
 /* Adds one column of the left matrix times one row of the right to sums[j * rows + i]. The vectors
  * may come from several panels. */
 ALWAYS_INLINE void tile_multiply_add(vec_f32 *sums, int rows, int vectors, const float *const *a,
-                                     int64_t k, const float *w, int64_t panel_size) {
+                                     int64_t k, const float *const *panels, int64_t row) {
     vec_f32 weights[MOST_PANELS * GEMM_VECTORS];
     VEC_FOR(j, vectors)
-        weights[j] = vec_load(w + j / GEMM_VECTORS * panel_size + j % GEMM_VECTORS * VEC_LANES);
+        weights[j] =
+            vec_load(panels[j / GEMM_VECTORS] + row * PANEL + j % GEMM_VECTORS * VEC_LANES);
     VEC_FOR(i, rows) {
         vec_f32 x = vec_splat(a[i][k]);
-        VEC_FOR(j, vectors) vec_accumulate(&sums[j * rows + i], x, weights[j]);
+        /* A lone row's weights need no register. */
+        VEC_FOR(j, vectors)
+            if (rows == 1) sums[j] = vec_fma(x, weights[j], sums[j]);
+            else vec_accumulate(&sums[j * rows + i], x, weights[j]);
     }
 }
 
@@ -64,12 +68,11 @@ ALWAYS_INLINE void tile_multiply_lines(vec_f32 *sums, int rows, int vectors, con
              at += TILE_UNROLL, w += TILE_UNROLL * PANEL, ahead += PANEL) {
             tile_prefetch(ahead);
             VEC_FOR(i, rows) a[i] = at + i * GEMM_LINE;
-            VEC_FOR(k, TILE_UNROLL) tile_multiply_add(sums, rows, vectors, a, k, w + k * PANEL, 0);
+            VEC_FOR(k, TILE_UNROLL) tile_multiply_add(sums, rows, vectors, a, k, &w, k);
         }
         VEC_OPAQUE(depth);
         VEC_OPAQUE(w);
     }
     VEC_FOR(i, rows) a[i] = group + i * GEMM_LINE;
-    for (int64_t k = 0; k < depth; k++)
-        tile_multiply_add(sums, rows, vectors, a, k, w + k * PANEL, 0);
+    for (int64_t k = 0; k < depth; k++) tile_multiply_add(sums, rows, vectors, a, k, &w, k);
 }
