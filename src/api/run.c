@@ -29,9 +29,27 @@ static tufa_status *match(import_ports ports, const char *name, size_t position,
     return refuse_name(ports, name, "does not exist");
 }
 
+/* The usual input: dimensions that are as declared or open, and that no product of can overflow. */
+static bool accept_quickly(const import_port *port, const tufa_tensor *given, tensor *out) {
+    if (given->dtype != port->dtype || !dtype_in(given->dtype, DTYPES_PLAIN) ||
+        given->rank != port->shape.rank || given->rank < 0 || !given->shape || !given->data)
+        return false;
+    out->shape = (tensor_shape){.rank = given->rank};
+    int64_t count = 1;
+    for (int i = 0; i < given->rank; i++) {
+        const int64_t size = out->shape.dims[i] = given->shape[i];
+        if (size < 1 || size > INT32_MAX || (count *= size) > INT32_MAX ||
+            (size != port->shape.dims[i] && port->shape.dims[i] != DIM_UNKNOWN))
+            return false;
+    }
+    out->dtype = given->dtype, out->count = count, out->data = (void *)given->data;
+    return true;
+}
+
 static tufa_status *accept(const import_port *port, const tufa_tensor *given, mem_budget *budget,
                            tensor *out) {
     static const max_align_t nothing;
+    if (accept_quickly(port, given, out)) return NULL;
     tensor_shape shape;
     REQUIRE(dtype_in(given->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
             dtype_name(given->dtype));

@@ -13,6 +13,7 @@ static const lowering lowerings[] = {
     {&op_mat_mul, NULL, lower_mat_mul},
     {&op_batch_mat_mul, NULL, lower_mat_mul},
     {&op_conv2d, takes_winograd, lower_winograd},
+    {&op_conv2d, takes_groups_of_one, lower_window},
     {&op_conv2d, takes_conv, lower_conv},
     {&op_conv3d, takes_conv, lower_conv},
     {&op_conv2d_backprop_input, takes_transposed_conv, lower_transposed_conv},
@@ -154,6 +155,7 @@ static tufa_status *build(plan *made, int value_count, mem_arena *scratch) {
     TRY(place_results(&p, body->last));
     TRY(plan_join_bands(made, scratch));
     TRY(plan_pack_constants(made, scratch));
+    TRY(plan_list_moving(made));
     return plan_lay_out(made, scratch);
 }
 

@@ -7,7 +7,7 @@ typedef struct {
     plan_ref w;
     const kernel_set *kernels;
     void (*multiply)(const gemm_block *block);
-    int64_t products, rows;
+    int64_t products, rows, tap_depth;
     gemm_blocks blocks;
     plan_band band;
     plan_columns columns;
@@ -68,7 +68,7 @@ static gemm_block block_of_rows(const gemm_step *g, const gemm_product *product,
                         .a = a,
                         .taps = s->taps ? s->taps : &one_run,
                         .tap_count = s->tap_count,
-                        .depth = s->packing.depth / s->tap_count,
+                        .depth = g->tap_depth,
                         .c_step = s->epilogue.step,
                         .rows_first = g->blocks.rows_first,
                         .is_far = g->blocks.is_far};
@@ -191,10 +191,11 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     gemm_step *g;
     TRY_NEW(g, p->arena, 1);
     *g = (gemm_step){*spec, .kernels = plan_kernels_for(p, spec->packing.columns),
-                     .products = shape_count(&spec->batch.shape), .rows = 1};
+                     .products = shape_count(&spec->batch.shape), .rows = 1,
+                     .tap_depth = spec->packing.depth / spec->tap_count};
     gemm_packing *w = &g->spec.packing;
-    const bool thin = w->columns * 4 <= g->kernels->panel_width &&
-                      w->depth / spec->tap_count >= 2 * w->columns + 4;
+    const bool thin =
+        w->columns * 4 <= g->kernels->panel_width && g->tap_depth >= 2 * w->columns + 4;
     w->width = thin ? 1 : g->kernels->panel_width;
     for (int axis = 0; axis < GEMM_ROW_AXES; axis++) g->rows *= spec->row_counts[axis];
     double density;

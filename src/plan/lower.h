@@ -12,6 +12,7 @@ tufa_status *lower_conv(planner *p, const ir_op *op, plan_chain chain);
 bool takes_transposed_conv(const ir_op *op);
 tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain);
 bool takes_window(const ir_op *op);
+bool takes_groups_of_one(const ir_op *op);
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain);
 tufa_status *lower_normalize(planner *p, const ir_op *op, plan_chain chain);
 

@@ -30,6 +30,9 @@ bool plan_pays_at_once(const plan *p);
 /* False if there is too little work to wake other threads for. */
 bool plan_wants_threads(const plan *p);
 
+/* Readies an arena for any number of runs of one plan. */
+void plan_prepare_arena(const plan *p, void *arena);
+
 /* Sets the call's outputs from its inputs, which must be plain and of the planned shapes. `pool`
  * is held, or NULL. Only the outputs are allocated. */
 tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *arena);

@@ -97,7 +97,12 @@ static tufa_status *run_step(const plan *p, const plan_step *step, const plan_fr
 }
 
 tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
+    const bool is_plain = !frame->pool && !frame->env->deadline && !frame->env->profiler;
     LIST_EACH(step, steps) {
+        if (is_plain && !step->call && !step->resumes && step->units) {
+            step->work(step->args, frame, 0, step->units);
+            continue;
+        }
         tufa_status *error = frame->env->profiler ? plan_profile_step(run_step, frame->plan, step,
                                                                       frame, frame->pool)
                                                   : run_step(frame->plan, step, frame, frame->pool);
@@ -106,11 +111,30 @@ tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
     return NULL;
 }
 
+static bool moves_between_runs(const plan *p, const plan_buffer *buffer) {
+    while (buffer->kind == BUFFER_PART || buffer->kind == BUFFER_ROW)
+        buffer = &p->buffers.items[buffer->index];
+    return buffer->kind == BUFFER_INPUT || buffer->kind == BUFFER_OUTPUT;
+}
+
+tufa_status *plan_list_moving(plan *p) {
+    LIST_EACH(buffer, &p->buffers)
+        if (moves_between_runs(p, buffer))
+            TRY(LIST_PUSH(&p->arena, &p->moving, (plan_ref)(buffer - p->buffers.items)));
+    return NULL;
+}
+
+void plan_prepare_arena(const plan *p, void *arena) {
+    void **memory = arena;
+    for (size_t i = 0; i < p->buffers.count; i++)
+        if (!moves_between_runs(p, &p->buffers.items[i]))
+            memory[i] = address_of(&p->buffers.items[i], NULL, memory);
+}
+
 tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *arena) {
     TRY(make_outputs(p, call));
     void **memory = arena;
-    for (size_t i = 0; i < p->buffers.count; i++)
-        memory[i] = address_of(&p->buffers.items[i], call, memory);
+    LIST_EACH(ref, &p->moving) memory[*ref] = address_of(&p->buffers.items[*ref], call, memory);
     char *scratch = (char *)arena + p->arena_size - p->target.threads * p->scratch_size;
     return plan_run_steps(
         &p->steps, &(plan_frame){p->target.kernels, memory, call->env, scratch, p, pool, false});

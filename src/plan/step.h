@@ -88,12 +88,16 @@ struct plan {
     LIST(plan_buffer) buffers;
     plan_steps steps;
     plan_ref *results;
+    LIST(plan_ref)
+    moving; /* inputs, outputs and their parts, which are somewhere new in each run */
     int64_t arena_size;
     int64_t scratch_size; /* for each thread, at the arena's end */
     double cycles, shared_cycles; /* estimates: of all steps, and of those with several tasks */
 };
 
 tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame);
+
+tufa_status *plan_list_moving(plan *p);
 
 /* Makes one step of each chain of steps that is quicker in bands. */
 tufa_status *plan_join_bands(plan *p, mem_arena *scratch);

@@ -152,6 +152,13 @@ bool takes_window(const ir_op *op) {
                LARGEST_MULTIPLIER;
 }
 
+/* With a channel to each group, a convolution is a depthwise one, and its filter lies as that one's
+ * would. */
+bool takes_groups_of_one(const ir_op *op) {
+    return op->in[1]->type.shape.dims[2] == 1 && shape_last(&op->in[0]->type.shape) > 1 &&
+           takes_window(op);
+}
+
 /* A depthwise filter with a multiplier is a plain one over repeated channels. */
 static tufa_status *read_image(planner *p, const ir_op *op, window_step *s) {
     const tensor_shape *image = &op->in[0]->type.shape;
@@ -171,7 +178,7 @@ static tufa_status *read_image(planner *p, const ir_op *op, window_step *s) {
 tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
     const tensor_shape *image = &op->in[0]->type.shape;
     const kernel_set *kernels = plan_kernels_for(p, shape_last(&op->out->type.shape));
-    bool depthwise = op->def == &op_depthwise_conv2d;
+    const bool depthwise = op->in_count == 2;
     window_geometry g;
     TRY(window_resolve(op->attrs, image, depthwise ? op->in[1]->type.shape.dims : NULL, &g));
     window_rows rows = rows_of(&g);

@@ -108,6 +108,7 @@ static tufa_status *run_apart(const executor *e, cluster *c, op_call *call) {
 static tufa_status *run_plan(device *d, const plan *p, op_call *call) {
     tensor arena;
     TRY(device_take_arena(d, plan_arena_size(p), &arena));
+    plan_prepare_arena(p, arena.data);
     thread_pool *pool = plan_wants_threads(p) && pool_try_acquire(d->pool) ? d->pool : NULL;
     tufa_status *error = plan_run(p, call, pool, arena.data);
     if (pool) pool_release(pool);

@@ -26,6 +26,7 @@ void latest_plan_offer(latest_plan *latest, plan *p, mem_budget *budget) {
     }
     object_release(latest->plan);
     latest->plan = latest->arena.data ? object_retain(p) : NULL;
+    if (latest->plan) plan_prepare_arena(p, latest->arena.data);
     give_back(latest);
 }
 

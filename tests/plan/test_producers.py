@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 
 from oracle import check, check_graph, random_array
+from plan.steps import check_steps
 
 
 def values(*shape):
@@ -213,3 +214,10 @@ def test_a_very_deep_convolution(window, channels):
         return tf.nn.relu(tf.nn.conv2d(x, w, 2, "VALID") + values(21))
 
     check_graph(layer, values(1, 43, 9, channels), values(*window, channels, 21), **EXACT)
+
+
+@pytest.mark.parametrize("multiplier", [1, 3])
+def test_groups_of_one_channel_are_depthwise(multiplier):
+    w = values(7, 7, 1, 20 * multiplier)
+    steps = check_steps(lambda x: tf.nn.conv2d(x, w, 1, "SAME"), values(2, 9, 10, 20), **EXACT)
+    assert steps[-1] == "depthwise"

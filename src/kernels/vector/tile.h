@@ -25,6 +25,7 @@ typedef struct {
 } tile_split;
 
 static inline tile_split tile_split_of(int64_t rows, int64_t tallest) {
+    if (rows <= tallest) return (tile_split){rows, 0, 1};
     const int64_t tiles = int_ceil_div(rows, tallest);
     return (tile_split){rows / tiles, rows % tiles, tiles - rows % tiles};
 }
