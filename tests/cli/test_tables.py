@@ -216,6 +216,35 @@ def test_bad_json_row_is_named(run, row, saying):
     assert_fails(*run, save(LINES + row + "\n" + LINES, "t.jsonl"), saying=["line 4", *saying])
 
 
+MANY = 100_000  # values, which go past the part of a file that shows its form
+
+
+@pytest.mark.parametrize(
+    "first",
+    [{"instances": [1.5] * MANY}, {"x": [1.5] * MANY}, {"inputs": {"x": [1.5] * MANY}, "a": [1]}],
+    ids=["list", "columns", "wrapped columns"],
+)
+def test_nothing_after_a_long_json_value_is_lost(copy, first):
+    words = ["run", copy([-1]), "--output=y.npy", "--inputs"]
+    text = json.dumps(first)
+    tufa(*words, save(text, "t.json"))
+    assert np.load("y.npy").size == MANY
+    assert_fails(*words, save(f"{text}\n{text}", "t.json"), saying=["more follows"])
+    assert_fails(*words, save(text[:-1], "t.json"), saying=["t.json", "JSON"])
+
+
+def test_json_rows_are_no_title(copy):
+    words = [copy([-1]), "--inputs"]
+    assert column(scored(*words, save("Title\n1\n2\n[3]\n", "t.jsonl")), "y:0") == [1, 2, 3]
+    assert_fails("run", *words, save('x": 1}\n{"x": 2}\n', "t.jsonl"), saying=["line 1"])
+
+
+def test_keyed_columns_are_in_one_order(copy):
+    save(json.dumps({"a": {0: 1, 1: 2}, "b": {1: 4, 0: 3}}), "t.json")
+    words = ["run", copy([-1, 2]), "--inputs=t.json", "--map=x=a,b"]
+    assert_fails(*words, saying=['"b" has row "1" where "a" has row "0"'])
+
+
 def test_fill(run):
     save("trip_miles,zip,count\n,,NA\nnan,x,\n")
     rows = scored(*run[1:], "t.csv", "--fill", "7")

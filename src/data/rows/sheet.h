@@ -34,6 +34,7 @@ typedef struct {
     csv_dialect dialect;
     map places; /* of columns, by name and by folded name */
     bool is_list; /* of JSON: the records are one list's items */
+    int wrappers; /* of JSON: the objects around the records */
     bool is_by_line; /* of JSON: a record is a line */
 } sheet;
 

@@ -13,12 +13,19 @@ static void advance(const sheet *s, sheet_cursor *cursor, str *from, str to) {
     *from = to;
 }
 
-/* After its list, a file may have only the end of the object that held it. */
-static tufa_status *end_list(sheet_cursor *cursor, str after) {
-    cursor->has_ended = true;
-    char next = json_peek(&after);
-    REQUIRE(!next || next == ',' || next == '}',
-            "more follows the list; if each line is a row, name the file .jsonl");
+/* After its records, a file may have only the rest of the objects that held them. */
+static tufa_status *check_end(const sheet *s, str rest) {
+    json_items items = {'}', true};
+    for (int open = s->wrappers; open;) {
+        bool more;
+        REQUIRE(json_peek(&rest), "the JSON is cut short");
+        TRY(json_more(&rest, &items, &more));
+        if (more) TRY(json_take_key(&rest, &(str){0}));
+        if (more) TRY(json_take_value(&rest, &(str){0}));
+        open -= !more;
+    }
+    REQUIRE(!json_peek(&rest),
+            "more follows the first JSON value; if each line is a row, name the file .jsonl");
     return NULL;
 }
 
@@ -28,8 +35,10 @@ static tufa_status *json_cut(const sheet *s, sheet_cursor *cursor, stream_window
     str rest = w->bytes;
     while (json_peek(&rest) == ',') rest = str_slice(rest, 1, rest.size);
     advance(s, cursor, &w->bytes, rest);
-    if (s->is_list && json_peek(&rest) == ']')
-        return end_list(cursor, str_slice(rest, 1, rest.size));
+    if (s->is_list && json_peek(&rest) == ']') {
+        cursor->has_ended = w->is_all;
+        return w->is_all ? check_end(s, str_slice(rest, 1, rest.size)) : NULL;
+    }
     size_t size = json_value_size(rest);
     if (!size || (size == rest.size && !w->is_all)) {
         REQUIRE(!w->is_all || (!rest.size && !s->is_list), "the JSON is cut short");
@@ -89,6 +98,7 @@ static tufa_status *json_split(const sheet *s, str record, mem_arena *arena, cel
 
 typedef struct {
     str name, rest;
+    str row_key; /* of the last value, if it has keys */
     json_items items;
 } column;
 
@@ -97,7 +107,7 @@ static tufa_status *next_in_column(column *c, str *value) {
     bool more;
     *value = (str){0};
     TRY(json_more(&c->rest, &c->items, &more));
-    if (more && c->items.closer == '}') TRY(json_take_key(&c->rest, value));
+    if (more && c->items.closer == '}') TRY(json_take_key(&c->rest, &c->row_key));
     return more ? json_take_value(&c->rest, value) : NULL;
 }
 
@@ -109,6 +119,11 @@ static tufa_status *make_row(column *columns, size_t count, text *row) {
         REQUIRE(!i || !value.data == !row->size, "\"%.*s\" and \"%.*s\" differ in length",
                 STR_ARGS(columns[0].name), STR_ARGS(columns[i].name));
         if (!value.data) continue;
+        str key = columns[i].row_key, first_key = columns[0].row_key;
+        REQUIRE(!key.data || !first_key.data || str_equal(key, first_key),
+                "\"%.*s\" has row %.*s where \"%.*s\" has row %.*s; put them in one order",
+                STR_ARGS(columns[i].name), STR_ARGS(key), STR_ARGS(columns[0].name),
+                STR_ARGS(first_key));
         text_add(row, i ? "," : "{");
         json_string(row, columns[i].name);
         text_printf(row, ":%.*s%s", STR_ARGS(value), i + 1 == count ? "}" : "");
@@ -116,7 +131,8 @@ static tufa_status *make_row(column *columns, size_t count, text *row) {
     return text_status(row);
 }
 
-static tufa_status *transpose(str whole, sheet_cursor *cursor, mem_arena *arena, text *row) {
+static tufa_status *transpose(const sheet *s, str whole, sheet_cursor *cursor, mem_arena *arena,
+                              text *row) {
     LIST(column) columns = {0};
     json_items items = json_enter(&whole);
     for (member m;;) {
@@ -124,8 +140,9 @@ static tufa_status *transpose(str whole, sheet_cursor *cursor, mem_arena *arena,
         if (!m.key.data) break;
         if (m.value.data[0] != '[' && m.value.data[0] != '{') continue;
         json_items cells = json_enter(&m.value);
-        TRY(LIST_PUSH(arena, &columns, (column){m.key, m.value, cells}));
+        TRY(LIST_PUSH(arena, &columns, (column){m.key, m.value, .items = cells}));
     }
+    TRY(check_end(s, whole));
     for (cursor->has_ended = true;; row->size = 0) {
         TRY(make_row(columns.items, columns.count, row));
         if (!row->size) return NULL;
@@ -153,11 +170,23 @@ static void skip_to(opener *o, str rest) {
     advance(o->sheet, o->cursor, &o->w.bytes, rest);
 }
 
+/* A value is a row, and so is the end of one that has lost its start. */
+static bool is_title(str line) {
+    line = number_trim(line);
+    bool is_value = number_is_written(line, MARK_POINT) || str_is(line, "null") ||
+                    (line.data[0] == '"' && json_value_size(line) == line.size);
+    return !is_value && !str_ends_with(line, str_of("}"));
+}
+
 static void skip_title(opener *o) {
     str rest = o->w.bytes, line;
     int64_t lines = 0;
-    for (char first; (first = json_peek(&rest)) && first != '{' && first != '['; lines++)
-        str_next(&rest, o->sheet->dialect.newline, &line);
+    for (char first; (first = json_peek(&rest)) && first != '{' && first != '['; lines++) {
+        str after = rest;
+        str_next(&after, o->sheet->dialect.newline, &line);
+        if (!is_title(line)) break;
+        rest = after;
+    }
     if (!rest.size) return;
     o->sheet->title_lines = lines;
     skip_to(o, rest);
@@ -178,7 +207,7 @@ static tufa_status *read_columns(opener *o, size_t offset) {
     if (!utf8_is_valid(all)) TRY(utf8_from_legacy(o->arena, &all));
     o->sheet->format = &json_columns;
     text row = {0};
-    tufa_status *error = transpose(all, o->cursor, o->arena, &row);
+    tufa_status *error = transpose(o->sheet, all, o->cursor, o->arena, &row);
     text_free(&row);
     return error;
 }
@@ -215,6 +244,7 @@ static tufa_status *open_object(opener *o, str whole, bool is_inner) {
         rest = str_slice(rest, size, rest.size);
     }
     if (!wrapped.data) return NULL;
+    o->sheet->wrappers++;
     if (wrapped.data[0] == '{') return open_object(o, wrapped, true);
     o->sheet->is_list = true;
     skip_to(o, str_slice(wrapped, 1, wrapped.size));
