@@ -292,6 +292,10 @@ MATRIX = [[1.5, 2, 3], [4, 5, 6]]
         ("Title,,\n\na,b,c\n1.5,2,3\n4,5,6\n", "--input x=t"),
         ("2024\na,b,c\n1.5,2,3\n4,5,6\n", "--input x=t"),
         ("Title\n1.5,2,3\n4,5,6\n", "--input x=t"),
+        ("Exported,2024,\na,b,c\n1.5,2,3\n4,5,6\n", "--input x=t"),
+        ("No,Na,Mg\n1.5,2,3\n4,5,6\n", "--inputs t"),
+        ("1st,2nd,3rd\n1.5,2,3\n4,5,6\n", "--inputs t"),
+        ("1.5,2,3,w\n4,5,6,x\n", "--inputs t --map x=1,2,3"),
         (",0,1,2\n0,1.5,2,3\n1,4,5,6\n", "--input x=t"),
         ("0,1,2\n1.5,2,3\n4,5,6\n", "--input x=t --header yes"),
         ("1,5;2;3\n4;5;6\n", "--input x=t"),
@@ -333,6 +337,18 @@ def test_short_first_row_is_no_title(copy):
     assert_fails(
         "run", copy([-1, 2]), "--input", save("1\n3,4\n5,6\n"), saying=["line 1", "1 cell"]
     )
+
+
+def test_first_rows_with_units_are_no_title(copy):
+    save("a,b\n$1,2kg\n$3,4kg\n5,6\n")
+    assert_fails("run", copy([-1, 2]), "--input=t.csv", saying=["line 2", '"$1" is not a number'])
+
+
+def test_cell_with_an_inputs_name_is_no_header(copy):
+    words = [copy([-1], "STRING"), "--inputs", save("id,review\n1,good\n2,X\n3,fine\n")]
+    assert_fails("run", *words, saying=['the columns are "id", "review"'])
+    rows = scored(words[0], "--input", "x=" + save("1,good\n2,x\n3,fine\n"), "--keep=1")
+    assert column(rows, "y:0", str) == ["good", "x", "fine"]
 
 
 def test_tables_side_by_side(graph):

@@ -12,6 +12,7 @@ typedef struct {
     LIST(str) cells;
     size_t width; /* up to its last cell that is not empty */
     size_t filled, numbers, matches; /* cells; NA counts as a number */
+    size_t figures; /* cells with a digit and no letter first, such as 12, $3 and 4kg */
     bool has_fraction, is_spaced, is_broken;
 } sample_row;
 
@@ -26,6 +27,13 @@ typedef struct {
     int64_t merits[MERITS];
 } reading;
 
+static bool is_figure(str s) {
+    uint8_t first = (uint8_t)s.data[0];
+    for (size_t i = 0; (unsigned)((first | 0x20) - 'a') >= 26 && i < s.size; i++)
+        if ((unsigned)(s.data[i] - '0') < 10) return true;
+    return false;
+}
+
 static tufa_status *survey(const sheet_wish *wish, str written, mem_arena *arena, sample_row *row) {
     str trimmed = number_trim(written);
     row->is_spaced &= !row->cells.count || !written.size || written.data[0] == ' ';
@@ -38,6 +46,7 @@ static tufa_status *survey(const sheet_wish *wish, str written, mem_arena *arena
     row->width = row->cells.count;
     row->filled++;
     row->numbers += is_number || number_is_missing(trimmed);
+    row->figures += is_figure(trimmed);
     row->matches += match != NULL;
     row->has_fraction |= is_number && !str_to_int(trimmed, &(int64_t){0});
     return NULL;
@@ -73,13 +82,19 @@ static size_t count_of_width(const reading *r, size_t first, size_t width) {
     return count;
 }
 
+/* Among numbers, under a row that is as wide, one name is only a cell's text. */
+static bool matches_by_chance(const sample_row *row) {
+    return row->matches == 1 && row->figures && row->numbers && row->width > 1 &&
+           row[-1].width == row->width;
+}
+
 /* The row with the most wanted names. Of equals, the widest is the header and not a title. */
 static bool find_header_by_name(reading *r) {
     const sample_row *best = r->rows.items;
-    LIST_EACH(row, &r->rows)
-        if (row->matches > best->matches ||
-            (row->matches == best->matches && best->width == 1 && row->width > 1))
-            best = row;
+    for (const sample_row *row = best + 1; row < r->rows.items + r->rows.count; row++) {
+        bool is_wider = row->matches == best->matches && best->width == 1 && row->width > 1;
+        if ((row->matches > best->matches || is_wider) && !matches_by_chance(row)) best = row;
+    }
     r->merits[BY_MATCHES] = (int64_t)best->matches;
     r->first = (size_t)(best - r->rows.items) + 1, r->width = best->width;
     return best->matches;
@@ -105,13 +120,31 @@ static bool is_counting(const sample_row *row) {
     return row->width > 1;
 }
 
+/* Na and No are names too, and a title may hold a year. */
+static bool has_data(const reading *r, const sample_row *row) {
+    const sample_row *next = row + 1;
+    if (!row->numbers || next == r->rows.items + r->rows.count) return row->numbers;
+    size_t words = row->filled - row->numbers;
+    bool is_header =
+        !row->figures && next->figures >= next->numbers && words > next->filled - next->numbers;
+    bool is_title = words && row->width < r->width && next->filled == r->width && !next->figures &&
+                    next->numbers < next->filled;
+    return !is_header && !is_title;
+}
+
 /* The first row of the usual width that has numbers, if they are wanted and any has. */
 static size_t find_data(const reading *r, bool takes_numbers) {
     for (int needs_numbers = takes_numbers; needs_numbers >= 0; needs_numbers--)
         LIST_EACH(row, &r->rows)
-            if (has_width(row, r->width) && (row->numbers || !needs_numbers))
+            if (has_width(row, r->width) && (!needs_numbers || has_data(r, row)))
                 return (size_t)(row - r->rows.items);
     return 0;
+}
+
+/* Figures that are no numbers, between a header and the data, are bad rows. */
+static bool is_bad_data(const reading *r, size_t at) {
+    const sample_row *row = &r->rows.items[at];
+    return at && row->figures == row->filled && row[-1].width == r->width;
 }
 
 static bool is_own_header(const sample_row *row, const sheet_wish *wish) {
@@ -126,6 +159,7 @@ static bool find_header_by_content(reading *r, const sheet_wish *wish) {
     const sample_row *rows = r->rows.items;
     r->width = commonest_width(r);
     size_t first = find_data(r, wish->takes_numbers);
+    while (first && !rows[first - 1].numbers && is_bad_data(r, first - 1)) first--;
     bool has_header =
         first && rows[first - 1].width == r->width && rows[first - 1].filled + 1 >= r->width;
     if (!has_header && is_own_header(&rows[first], wish)) has_header = true, first++;
