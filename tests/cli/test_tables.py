@@ -129,6 +129,13 @@ def test_folder_of_tables_each_with_its_own_layout(run):
     assert "left out parts/README.md and 1 more" in done.stderr
 
 
+def test_later_files_follow_the_first_ones_order(copy):
+    contents = ["a,b,c\n1,2,3\n", "C,a,b\n3,1,2\n", '{"b": 2, "c": 3, "a": 1}', "1,2,3\n"]
+    paths = [save(content, f"part-{i}") for i, content in enumerate(contents)]
+    tufa("run", copy([-1, 3]), "--output=y.npy", "--inputs", *paths)
+    assert np.load("y.npy").tolist() == [[1, 2, 3]] * 4
+
+
 def test_choices_are_told(run):
     assert not tufa(*run, save(CLEAN)).stderr
     told = tufa(*run, save(("Trips\n" + EUROPEAN).encode("latin-1"))).stderr

@@ -9,12 +9,16 @@ typedef struct binding {
     struct binding *features; /* NULL unless records are encoded as tf.Example */
 } binding;
 
+typedef LIST(const char *) name_list;
+
 typedef struct {
     field *fields;
     size_t count;
     const field *only_input; /* or NULL */
     bool is_named; /* the user gave this file to that input, whatever its columns are called */
     str first_record;
+    name_list
+        *order; /* of the columns that an earlier sheet gave by position; or set by this one */
 } binding_request;
 
 /* Gives a binding for each field. It may add columns to a sheet that takes any name. */

@@ -139,6 +139,20 @@ static int64_t width_of(const field *f) {
                                                             : shape_count(&f->shape);
 }
 
+/* The first header sets the order for later files that have the same names. */
+static tufa_status *keep_order(binder *b, binding *rest) {
+    name_list *order = b->request->order;
+    if (!order->count) {
+        LIST_EACH(place, &rest->columns)
+            TRY(LIST_PUSH(b->arena, order, b->sheet->columns.items[*place].data));
+        return NULL;
+    }
+    binding named = {.is_by_position = true};
+    LIST_EACH(name, order) TRY(status_unless_harmless(bind_column(b, *name, &named)));
+    if (named.columns.count == order->count && order->count == rest->columns.count) *rest = named;
+    return NULL;
+}
+
 /* `out` has the columns that bear the input's name, if any do. */
 static tufa_status *bind_only_input(binder *b, const field *f, const binding *all, binding *out) {
     binding rest;
@@ -153,7 +167,7 @@ static tufa_status *bind_only_input(binder *b, const field *f, const binding *al
         is_better =
             b->request->is_named || !b->sheet->has_header || (count > 1 && count == width_of(f));
     if (is_better) *out = rest;
-    return NULL;
+    return is_better && b->sheet->has_header ? keep_order(b, out) : NULL;
 }
 
 /* A string input takes whole records, unless they have a feature of its name. */

@@ -22,6 +22,7 @@ struct dataset {
     atomic_bool has_warned;
 
     const dataset_table *table; /* NULL until one has rows */
+    name_list column_order;
 
     media_plan media;
 };

@@ -196,8 +196,8 @@ static tufa_status *open_table(dataset *d, dataset_table *t, mem_arena *scratch)
     TRY(sheet_sample(s, &d->cursor, SAMPLE_ROWS, scratch, &records));
     if (!records.count) return sheet_next(s, &d->cursor, &(sheet_record){0});
     if (!d->table) TRY(add_carried_fields(d, s));
-    binding_request request = {d->fields.items, d->fields.count, d->only_input,
-                               d->options->is_named, records.items[0].bytes};
+    binding_request request = {d->fields.items,      d->fields.count,        d->only_input,
+                               d->options->is_named, records.items[0].bytes, &d->column_order};
     TRY(columns_bind(s, &request, &d->arena, &t->bindings));
     TRY(split_sample(s, &records, scratch, &sample));
     s->mark = find_mark(d, t, &sample);
