@@ -112,6 +112,11 @@ def test_pictures_of_their_own_sizes(copy, photos):
     assert_fails("run", copy([1, 9, 9, 3], "INT8"), "--inputs", photos[1], saying=["--mean 128"])
 
 
+def test_integers_are_not_scaled_away(copy, photos):
+    words = ["run", copy([1, 9, 9, 3], "UINT8"), "--inputs", photos[1], "--size=9", "--scale=1/255"]
+    assert_fails(*words, saying=["uint8", "--scale", "quantized"])
+
+
 def test_patterns(copy, photos):
     def paths(*words):
         return column(scored(copy([-1, 1, 1, 3]), "--size=1", *words), "path", str)

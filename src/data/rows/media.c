@@ -5,6 +5,8 @@
 
 #include "tensor/element.h"
 
+enum { FEWEST_LEVELS = 8 }; /* the scales that float models are trained with leave under 5 */
+
 static tufa_status *spread(media_numbers *numbers, const char *flag, int channels, float usual) {
     REQUIRE(numbers->count <= 1 || numbers->count == channels,
             "--%s has %d numbers, but the input has %d channel%s", flag, numbers->count,
@@ -42,6 +44,11 @@ tufa_status *media_plan_range(media_plan *plan, float low, float high, text *cho
                 "input \"%s\" is %s, which cannot hold %g; shift the values with --mean, as in "
                 "--mean 128",
                 f->name, dtype_name(f->dtype), extreme);
+        REQUIRE(dtype_in(f->dtype, DTYPES_FLOAT) ||
+                    fabsf((high - low) * o->scale.values[i / 2]) >= FEWEST_LEVELS,
+                "input \"%s\" is %s, so --scale %g would round nearly all detail away; a quantized "
+                "model takes the whole range of its integers",
+                f->name, dtype_name(f->dtype), o->scale.values[i / 2]);
     }
     return NULL;
 }
