@@ -113,7 +113,7 @@ static void work(void *context) {
 static tufa_status *refuse_overwriting(const scoring *s, const char *path) {
     if (!path) return NULL;
     LIST_EACH(source, &s->feed.sources)
-        LIST_EACH(input, &source->paths)
+        LIST_EACH(input, dataset_paths(source->data))
             REQUIRE(!paths_are_same(path, *input),
                     "%s is also an input, and would be overwritten; write somewhere else", path);
     const char *labels = s->wanted->labels_path;
@@ -129,7 +129,8 @@ static tufa_status *prepare(scoring *s, cli_args *args) {
         TRY(ranking_read_labels(wanted->labels_path, &args->arena, &s->recipe.ranking));
     TRY(refuse_overwriting(s, wanted->path));
     TRY(refuse_overwriting(s, wanted->rejects_path));
-    REQUIRE(!wanted->path || !wanted->rejects_path || strcmp(wanted->path, wanted->rejects_path),
+    REQUIRE(!wanted->path || !wanted->rejects_path ||
+                !output_is_same(wanted->path, wanted->rejects_path),
             "%s cannot hold both the results and the rejects", wanted->path);
     s->slot_count = SLOTS_FOR_EACH_THREAD * (int64_t)tooling_threads(s->feed.entry);
     TRY_NEW(s->slots, &args->arena, s->slot_count);

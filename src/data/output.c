@@ -39,6 +39,16 @@ tufa_status *output_check(const char *path) {
     return NULL;
 }
 
+bool output_is_same(const char *a, const char *b) {
+    place first, second;
+    tufa_status *error = locate(a, &first) ?: locate(b, &second);
+    tufa_status_free(error);
+    struct stat one, other;
+    return !error && !strcmp(basename(first.target), basename(second.target)) &&
+           !stat(first.folder, &one) && !stat(second.folder, &other) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 static FILE *open_nameless(const place *at) {
     int descriptor = open(at->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, DEFFILEMODE);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");

@@ -8,6 +8,9 @@
 /* Fails if the path is a folder, or its folder is missing or read-only. */
 tufa_status *output_check(const char *path);
 
+/* Whether both would write one file, which need not exist yet. */
+bool output_is_same(const char *a, const char *b);
+
 /* Writes go to a draft in the file's folder, with links followed. Where the file system allows, the
  * draft has no name, so a process that is killed leaves nothing. A pipe or a device cannot be
  * replaced, and is written directly. */

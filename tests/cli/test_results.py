@@ -172,6 +172,11 @@ def test_output_that_is_also_an_input(copy):
     assert Path("t.csv").read_text().startswith("id,x")
 
 
+def test_results_and_rejects_are_two_files(copy):
+    words = ["--inputs", numbers(3), "--on-error=skip", "--output=y.csv", "--rejects=./y.csv"]
+    assert_fails("run", copy([-1]), *words, saying=["cannot hold both"])
+
+
 def test_closed_pipe_ends_it_quietly(copy):
     command = [*EMULATOR, TUFA, "run", copy([-1]), "--inputs", numbers(100_000), "--threads=3"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

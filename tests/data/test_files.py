@@ -117,6 +117,13 @@ def test_integers_are_not_scaled_away(copy, photos):
     assert_fails(*words, saying=["uint8", "--scale", "quantized"])
 
 
+def test_results_among_the_pictures_are_replaced(copy, photos):
+    for size in (1, 2):
+        model = copy([-1, size, size, 3])
+        tufa("run", model, "--inputs=photos", f"--size={size}", "--output=photos/y.csv")
+        assert len(rows_of(Path("photos/y.csv").read_text())[0]) == 1 + 3 * size * size
+
+
 def test_patterns(copy, photos):
     def paths(*words):
         return column(scored(copy([-1, 1, 1, 3]), "--size=1", *words), "path", str)

@@ -148,6 +148,7 @@ void dataset_close(dataset *d) {
 }
 
 const field_list *dataset_fields(const dataset *d) { return &d->fields; }
+const path_list *dataset_paths(const dataset *d) { return &d->paths; }
 bool dataset_has_file_rows(const dataset *d) { return d->kind; }
 
 static tufa_status *next_file(dataset *d, dataset_row *out) {

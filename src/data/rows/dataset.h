@@ -39,6 +39,9 @@ const field_list *dataset_fields(const dataset *d);
 
 bool dataset_has_file_rows(const dataset *d);
 
+/* Those that are read, which files of another kind are not. */
+const path_list *dataset_paths(const dataset *d);
+
 typedef struct {
     const char *path;
     int64_t line; /* 0 if the row is a file */
