@@ -205,10 +205,11 @@ const rowwise_rule rowwise_dense_rules[] = {
      "FakeQuantWithMinMaxVarsPerChannel",
      works_on_last_axes, 1, false},
     {"MatrixBandPart FFT2D IFFT2D RFFT2D IRFFT2D", works_on_last_axes, 2, false},
+    {"AdjustContrastv2", works_on_last_axes, 3, false},
     {"Conv2D Conv3D DepthwiseConv2dNative Dilation2D MaxPool MaxPool3D AvgPool AvgPool3D "
      "DepthToSpace SpaceToDepth ExtractImagePatches ResizeBilinear ResizeNearestNeighbor "
      "ResizeBicubic ResizeArea ScaleAndTranslate LiteConv2D LiteDepthwiseConv2D LitePool "
-     "LiteResizeBilinear BiasAdd AdjustContrastv2 AdjustHue AdjustSaturation",
+     "LiteResizeBilinear BiasAdd AdjustHue AdjustSaturation",
      works_on_images, 0, false},
     {"LiteMatMul", multiplies_by_weights, 0, false},
     {"Cumsum Cumprod CumulativeLogsumexp ReverseV2", works_on_named_axes, 1, false},

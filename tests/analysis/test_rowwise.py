@@ -157,6 +157,7 @@ MIXING = {
     "ranks of values": (IDS, lambda x: tf.unique(x[:, 0])[1]),
     "counts of values": (IDS, count_of_each),
     "rows as pixels": (IMAGES, lambda x: tf.nn.max_pool2d(x[None, :, 0], 3, 1, "SAME")[0]),
+    "contrast of all rows": (CUBE, lambda x: tf.image.adjust_contrast(x, 2)),
     "training": (IMAGES, lambda x: tf.compat.v1.nn.fused_batch_norm(x, W[0, :3], W[1, :3])[0]),
     "scan": (SQUARE, lambda x: tf.scan(tf.add, x)),
     "mixing in time": (CUBE, lambda x: over_time(x, lambda h, t: h[::-1] + t)),
