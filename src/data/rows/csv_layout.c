@@ -13,7 +13,8 @@ typedef struct {
     size_t width; /* up to its last cell that is not empty */
     size_t filled, numbers, matches; /* cells; NA counts as a number */
     size_t figures; /* cells with a digit and no letter first, such as 12, $3 and 4kg */
-    bool has_fraction, is_spaced, is_broken;
+    size_t fractions;
+    bool is_spaced, is_broken;
 } sample_row;
 
 /* In order of weight. */
@@ -48,7 +49,7 @@ static tufa_status *survey(const sheet_wish *wish, str written, mem_arena *arena
     row->numbers += is_number || number_is_missing(trimmed);
     row->figures += is_figure(trimmed);
     row->matches += match != NULL;
-    row->has_fraction |= is_number && !str_to_int(trimmed, &(int64_t){0});
+    row->fractions += is_number && !str_to_int(trimmed, &(int64_t){0});
     return NULL;
 }
 
@@ -109,15 +110,17 @@ static size_t commonest_width(const reading *r) {
     return width;
 }
 
-/* pandas names columns 0, 1, 2 if they had no names, after an empty cell for any index. */
-static bool is_counting(const sample_row *row) {
+/* The first of a row of consecutive numbers, or -1. pandas names columns 0, 1, 2 if they had no
+ * names, after an empty cell for any index. */
+static int64_t counts_from(const sample_row *row) {
     size_t start = !row->cells.items[0].size;
+    int64_t first = -1, number;
     for (size_t i = start; i < row->width; i++) {
-        int64_t number;
-        if (!str_to_int(row->cells.items[i], &number) || number != (int64_t)(i - start))
-            return false;
+        if (!str_to_int(row->cells.items[i], &number) || number < 0) return -1;
+        if (i == start) first = number;
+        if (number - first != (int64_t)(i - start)) return -1;
     }
-    return row->width > 1;
+    return row->width > 1 ? first : -1;
 }
 
 /* Na and No are names too, and a title may hold a year. */
@@ -148,7 +151,7 @@ static bool is_bad_data(const reading *r, size_t at) {
 }
 
 static bool is_own_header(const sample_row *row, const sheet_wish *wish) {
-    bool has_unnamed_index = is_counting(row) && !row->cells.items[0].size;
+    bool has_unnamed_index = counts_from(row) == 0 && !row->cells.items[0].size;
     return wish->header == HEADER_YES || has_unnamed_index ||
            (wish->takes_numbers ? !row->numbers : !wish->whole);
 }
@@ -236,12 +239,18 @@ static tufa_status *refuse_counting_row(const reading *r, const sheet_wish *wish
         return NULL;
     const sample_row *first = &r->rows.items[r->first];
     bool has_fraction = false;
-    LIST_EACH(row, &r->rows) has_fraction |= row->has_fraction;
-    REQUIRE(!is_counting(first) || !has_fraction,
-            "line %" PRId64
-            " counts from 0, so it is either a header as pandas writes one or a row "
-            "of data; choose with --header yes or --header no",
-            first->line);
+    LIST_EACH(row, &r->rows) has_fraction |= row->fractions > 0;
+    enum { FIRST_YEAR = 1900, LAST_YEAR = 2100 };
+    const int64_t start = counts_from(first);
+    const bool has_next = r->first + 1 < r->rows.count,
+               are_years = start >= FIRST_YEAR && start <= LAST_YEAR;
+    const bool stands_out =
+        start == 0 ? has_fraction : has_next && (are_years || first[1].fractions == first->filled);
+    REQUIRE(start < 0 || !stands_out,
+            "line %" PRId64 " counts from %" PRId64
+            ", so it is either a header of numbers or a row of data; choose with --header yes or "
+            "--header no",
+            first->line, start);
     return NULL;
 }
 

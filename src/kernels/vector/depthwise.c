@@ -130,12 +130,12 @@ void VEC_NAME(kernel_depthwise)(const window_rows *d) {
     const int64_t group = taps_channel_group(d, 2 * GEMM_LINE);
     for (int64_t c = 0; c < d->channels; c += group)
         EACH_ROW(row, d)
-        for (tile_place at = {row, d->first_pixel, taps_inside(&d->y, row), c,
-                              int_min(c + group, d->channels)};
-             at.pixel < d->end_pixel; at.pixel += TILE) {
-            int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
-            bool inside = origin >= 0 && at.pixel + TILE <= d->end_pixel &&
-                          origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
-            (inside ? chosen.inside : chosen.edge)(d, &at);
-        }
+            for (tile_place at = {row, d->first_pixel, taps_inside(&d->y, row), c,
+                                  int_min(c + group, d->channels)};
+                 at.pixel < d->end_pixel; at.pixel += TILE) {
+                int64_t origin = at.pixel * d->x.stride - d->x.pad_before;
+                bool inside = origin >= 0 && at.pixel + TILE <= d->end_pixel &&
+                              origin + (TILE - 1) * d->x.stride + d->x.window <= d->x.input;
+                (inside ? chosen.inside : chosen.edge)(d, &at);
+            }
 }

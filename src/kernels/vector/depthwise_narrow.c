@@ -124,7 +124,8 @@ bool VEC_NAME(kernel_depthwise_narrow)(const window_rows *d) {
         d->channels < VEC_LANES || d->finish.residual)
         return false;
     const int64_t group = taps_channel_group(d, GEMM_LINE);
-    for (int64_t first = 0; first < d->channels; first += group) EACH_ROW(row, d) {
+    for (int64_t first = 0; first < d->channels; first += group)
+        EACH_ROW(row, d) {
             const tap_range taps = taps_inside(&d->y, row);
             const int64_t rows = int_max(taps.end - taps.first, 0);
             row_part part = {.filter = d->filter + (rows ? taps.first : 0) * SIDE * d->filter_step,

@@ -120,8 +120,8 @@ void VEC_NAME(kernel_gemm)(const gemm_block *g) {
     const tile_split split = tile_split_of(g->rows, GEMM_ROWS);
     if (g->rows_first) {
         EACH_TILE(t, row, rows, split)
-        for (int64_t column = first; column < g->columns; column += PANEL)
-            run_tile(g, t, row, rows, column, depth);
+            for (int64_t column = first; column < g->columns; column += PANEL)
+                run_tile(g, t, row, rows, column, depth);
         return;
     }
     for (int64_t column = first; column < g->columns; column += PANEL)
@@ -132,14 +132,15 @@ void VEC_NAME(kernel_gather_rows)(const gemm_block *g, float *to) {
     const tile_split split = tile_split_of(g->rows, GEMM_ROWS);
     const int64_t depth = g->depth, whole = depth & -GEMM_LINE;
     EACH_TILE(t, row, rows, split)
-    for (const int64_t *tap = g->taps; tap < g->taps + g->tap_count;
-         tap++, to += rows * int_round_up(depth, GEMM_LINE))
-        for (int64_t i = 0; i < rows; i++) {
-            const float *from = g->a[row + i] + *tap;
-            float *line = to + i * GEMM_LINE;
-            for (int64_t k = 0; k < whole; k += GEMM_LINE, line += rows * GEMM_LINE)
-                VEC_FOR(j, GEMM_LINE / VEC_LANES)
-                    vec_store(line + j * VEC_LANES, vec_load(from + k + j * VEC_LANES));
-            if (whole < depth) memcpy(line, from + whole, (size_t)(depth - whole) * sizeof *line);
-        }
+        for (const int64_t *tap = g->taps; tap < g->taps + g->tap_count;
+             tap++, to += rows * int_round_up(depth, GEMM_LINE))
+            for (int64_t i = 0; i < rows; i++) {
+                const float *from = g->a[row + i] + *tap;
+                float *line = to + i * GEMM_LINE;
+                for (int64_t k = 0; k < whole; k += GEMM_LINE, line += rows * GEMM_LINE)
+                    VEC_FOR(j, GEMM_LINE / VEC_LANES)
+                        vec_store(line + j * VEC_LANES, vec_load(from + k + j * VEC_LANES));
+                if (whole < depth)
+                    memcpy(line, from + whole, (size_t)(depth - whole) * sizeof *line);
+            }
 }
