@@ -62,7 +62,10 @@ static bool can_move(const hoister *h, const ir_op *op) {
            depends_on(h, op->in[0]) == PER_ROW;
 }
 
-/* (row + carried) + bias = (row + bias) + carried. Gives the inner sum if it was regrouped. */
+static bool is_product(const ir_value *value) { return value->op && works_by_batch(value->op); }
+
+/* (row + carried) + bias = (row + bias) + carried. That rounds otherwise, so one of the two must be
+ * a product, whose sum has no set order anyway. Gives the inner sum if it was regrouped. */
 static ir_op *regroup_sum(const hoister *h, ir_op *outer) {
     if (!ir_defined_by(outer->out, &op_add) || outer->out->type.dtype != TUFA_F32) return NULL;
     ir_op *inner = ir_defined_by(outer->in[0], &op_add);
@@ -71,6 +74,7 @@ static ir_op *regroup_sum(const hoister *h, ir_op *outer) {
     int side = depends_on(h, inner->in[1]) == CARRIED;
     ir_value *row = inner->in[!side], *carried = inner->in[side];
     if (depends_on(h, row) != PER_ROW || depends_on(h, carried) != CARRIED ||
+        !(is_product(row) || is_product(carried)) ||
         !shape_same(&row->type.shape, &outer->out->type.shape))
         return NULL;
     ir_move(inner, outer->block, outer);
@@ -103,11 +107,6 @@ static int64_t classify_body(hoister *h) {
     return bytes ? WINDOW_BYTES / bytes : 0;
 }
 
-static ir_value *reshaped(ir_builder *b, ir_value *x, const tensor_shape *shape) {
-    if (!x || shape_same(&x->type.shape, shape)) return x;
-    return IR_BUILD(b, &op_reshape, NULL, x, ir_ints(b, TUFA_I64, SHAPE(shape->rank), shape->dims));
-}
-
 /* A window of values like this one, whose rank is first raised to `rank`. */
 static tensor_shape window_of(const hoister *h, const ir_value *value, int rank) {
     const tensor_shape *row = &value->type.shape;
@@ -125,16 +124,16 @@ static ir_value *operand_ahead(const hoister *h, ir_builder *b, const ir_op *op,
     tensor_shape shape = operand->type.shape;
     if (works_by_batch(op)) shape.dims[0] *= h->attrs->window;
     else shape = window_of(h, operand, op->out->type.shape.rank);
-    return reshaped(b, moved, &shape);
+    return build_reshape(b, moved, &shape);
 }
 
 static ir_value *move_op(const hoister *h, ir_builder *b, const ir_op *op) {
     tensor_shape shape = window_of(h, op->out, op->out->type.shape.rank);
     b->origin = op->origin;
-    if (op->def->traits & OP_VIEW) return reshaped(b, h->moved[op->in[0]->id], &shape);
+    if (op->def->traits & OP_VIEW) return build_reshape(b, h->moved[op->in[0]->id], &shape);
     ir_value **in = ir_alloc(b, op->in_count, sizeof(ir_value *));
     for (int i = 0; in && i < op->in_count; i++) in[i] = operand_ahead(h, b, op, i);
-    return reshaped(b, ir_result(ir_clone_op(b, op, in), 0), &shape);
+    return build_reshape(b, ir_result(ir_clone_op(b, op, in), 0), &shape);
 }
 
 static tufa_status *move_ops(hoister *h) {

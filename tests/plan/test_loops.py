@@ -156,6 +156,14 @@ def test_slices_by_the_counter(check_loops):
     assert check_loops(build, values(2, 6, 3)) == (1, 1)
 
 
+def test_a_sum_with_no_product_keeps_its_order(check_loops):
+    def build(x, h):
+        return count_up(3, lambda i, h: [(x[i] + h) + 0.5], h)[1]
+
+    x = np.float32([[1e8], [0], [0]])
+    assert check_loops(build, x, -x[0]) == (1, 0)
+
+
 def test_windows_overlap_and_bound_the_memory(check_loops):
     w, x = values(2, 4000), values(1009, 1, 2)
 
