@@ -336,7 +336,8 @@ def test_table_that_does_not_fit(copy):
     assert scored(model, "--input", "t.csv", "--keep", "id") == [
         {"id": "7", "y:0_0": "1", "y:0_1": "2"}
     ]
-    assert_fails("run", model, "--input", save("0,1\n.5,2\n"), saying=["header", "row of data"])
+    for doubtful in "0,1\n.5,2\n", "2019,2020\n5,2\n", "1,2\n.5,.25\n":
+        assert_fails("run", model, "--input", save(doubtful), saying=["header", "row of data"])
     assert_fails("run", model, "--input", save("1,q\n3,4\n"), saying=["line 1: column 2"])
 
 
