@@ -17,8 +17,8 @@ enum {
 
 /* A tile along one axis. */
 typedef struct {
-    int8_t first, end; /* the places of the patch that are not padding */
-    int8_t length; /* the places of the tile that are in the output */
+    uint8_t first, end; /* the places of the patch that are not padding */
+    uint8_t length; /* the places of the tile that are in the output */
 } winograd_extent;
 
 typedef struct {

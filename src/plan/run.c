@@ -40,15 +40,10 @@ static tufa_status *make_outputs(const plan *p, op_call *call) {
     return NULL;
 }
 
-static void *address_of(const plan_buffer *buffer, const op_call *call, void **memory) {
-    switch (buffer->kind) {
-    case BUFFER_ARENA: return (char *)memory + buffer->offset;
-    case BUFFER_ROW:
-    case BUFFER_PART: return (char *)memory[buffer->index] + buffer->offset;
-    case BUFFER_INPUT: return call->in[buffer->index].data;
-    case BUFFER_OUTPUT: return call->out[buffer->index].data;
-    default: return buffer->constant.data;
-    }
+/* Of any buffer but an input or an output. */
+static void *address_of(const plan_buffer *buffer, void **memory) {
+    if (buffer->kind == BUFFER_CONSTANT) return buffer->constant.data;
+    return (char *)(buffer->kind == BUFFER_ARENA ? memory : memory[buffer->index]) + buffer->offset;
 }
 
 /* In cache lines of its own, since other threads read it while this one writes to its stack. */
@@ -128,13 +123,18 @@ void plan_prepare_arena(const plan *p, void *arena) {
     void **memory = arena;
     for (size_t i = 0; i < p->buffers.count; i++)
         if (!moves_between_runs(p, &p->buffers.items[i]))
-            memory[i] = address_of(&p->buffers.items[i], NULL, memory);
+            memory[i] = address_of(&p->buffers.items[i], memory);
 }
 
 tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *arena) {
     TRY(make_outputs(p, call));
     void **memory = arena;
-    LIST_EACH(ref, &p->moving) memory[*ref] = address_of(&p->buffers.items[*ref], call, memory);
+    LIST_EACH(ref, &p->moving) {
+        const plan_buffer *buffer = &p->buffers.items[*ref];
+        if (buffer->kind == BUFFER_INPUT) memory[*ref] = call->in[buffer->index].data;
+        else if (buffer->kind == BUFFER_OUTPUT) memory[*ref] = call->out[buffer->index].data;
+        else memory[*ref] = address_of(buffer, memory);
+    }
     char *scratch = (char *)arena + p->arena_size - p->target.threads * p->scratch_size;
     return plan_run_steps(
         &p->steps, &(plan_frame){p->target.kernels, memory, call->env, scratch, p, pool, false});

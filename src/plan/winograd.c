@@ -50,8 +50,8 @@ static tiled_axis tiled(window_axis a) {
 }
 
 /* How many of `most` places, a dilation apart, lie within `distance`. */
-static int8_t places_within(const window_axis *a, int64_t distance, int most) {
-    return (int8_t)int_min(int_ceil_div(int_max(distance, 0), a->dilation), most);
+static uint8_t places_within(const window_axis *a, int64_t distance, int most) {
+    return (uint8_t)int_min(int_ceil_div(int_max(distance, 0), a->dilation), most);
 }
 
 static tufa_status *place_tiles(planner *p, tiled_axis *t, int64_t in_step, int64_t out_step) {
