@@ -12,7 +12,7 @@ ALWAYS_INLINE vec_f32 apply(map_function function, vec_f32 x, vec_f32 y, vec_f32
         return formula;
 #include "kernels/maps.def"
 #undef MAP
-    default: return x;
+    default: __builtin_unreachable();
     }
 }
 
@@ -21,7 +21,7 @@ ALWAYS_INLINE vec_f32 apply(map_function function, vec_f32 x, vec_f32 y, vec_f32
 ALWAYS_INLINE void map_along(map_function function, int arity, const map_block *m, int64_t row,
                              int64_t width) {
     vec_f32 repeated[MAP_MAX_ARITY][VECTORS];
-    const float *in[MAP_MAX_ARITY];
+    const float *in[MAP_MAX_ARITY] = {m->in[0].data};
     int64_t advance[MAP_MAX_ARITY];
     VEC_FOR(k, arity) {
         in[k] = (const float *)m->in[k].data + row * m->in[k].step;
