@@ -7,8 +7,10 @@ PYTEST = $(PYTHON) -m pytest -q
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
 C_FILES = $(shell find $(wildcard bench examples include src tests tools) -name '*.[ch]')
+TIDY = echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
+	xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 
-.PHONY: all demo install test test-quick test-arm test-full lint docs bench clean setup-build setup-test setup-arm
+.PHONY: all demo install test test-quick test-arm test-full lint lint-quick docs bench clean setup-build setup-test setup-arm
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -26,10 +28,12 @@ test-quick: setup-test build-test
 	$(PYTEST) tests/cli
 
 # With TUFA_SHADOW, a sanitized library also runs every case that is compared with TensorFlow.
-test: lint build-asan
+# That leaves a core free for clang-tidy.
+test: lint-quick build-asan
 	$(CTEST) build
 	$(CTEST) build/asan
-	TUFA_SHADOW=build/asan $(PYTEST) --every-op
+	@echo clang-tidy and pytest; $(TIDY) & \
+		TUFA_SHADOW=build/asan $(PYTEST) --every-op; passed=$$?; wait $$! && exit $$passed
 	TUFA_BUILD=build/asan $(PYTEST) tests/cli tests/test_corpus.py
 
 # The whole product, cross-built with NEON kernels and run under qemu.
@@ -43,14 +47,15 @@ test-full: test test-arm build-tsan
 	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
 	$(PYTEST) -m sweep
 
-lint: setup-test build-test
+lint: lint-quick
+	@echo clang-tidy; $(TIDY)
+
+lint-quick: setup-test build-test
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m mypy .
 	$(PYTHON) tools/check_includes.py src
-	@echo clang-tidy; echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
-		xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 
 docs: setup-test build-test
 	$(PYTHON) tools/ops_doc.py build/tools/op_table > build/ops.md

@@ -180,12 +180,13 @@ tufa_status *score(cli_args *args, tufa_entry *entry, const array_list *arrays,
                    const result_choices *wanted) {
     scoring s = {.wanted = wanted,
                  .reading = PTHREAD_MUTEX_INITIALIZER,
-                 .writing = PTHREAD_MUTEX_INITIALIZER,
-                 .slot_freed = PTHREAD_COND_INITIALIZER};
+                 .writing = PTHREAD_MUTEX_INITIALIZER};
+    pthread_cond_init(&s.slot_freed, NULL);
     tufa_status *error = feed_open(args, entry, arrays, wanted, &s.feed);
     if (!error) error = score_rows(&s, args);
     output_close(&s.rejects);
     results_close(s.results);
     feed_close(&s.feed);
+    pthread_cond_destroy(&s.slot_freed);
     return error;
 }
