@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "ops/profiler.h"
 
-enum { PEAK_TRIALS = 40, PEAK_TASKS_PER_THREAD = 16, PEAK_ROUNDS_PER_TASK = 20000 };
+enum { PEAK_NS = 30000000, PEAK_TASKS_PER_THREAD = 16, PEAK_ROUNDS_PER_TASK = 20000 };
 
 typedef struct {
     const plan_step *step;
@@ -45,7 +45,7 @@ double plan_measure_peak(const plan_target *target, thread_pool *pool) {
     const int64_t tasks = (int64_t)target->threads * PEAK_TASKS_PER_THREAD;
     const double flops = (double)(tasks * PEAK_ROUNDS_PER_TASK * target->kernels->peak(1));
     double best = 0;
-    for (int trial = 0; trial < PEAK_TRIALS; trial++) {
+    for (const int64_t end = clock_now() + PEAK_NS; !best || clock_now() < end;) {
         int64_t start = clock_now();
         pool_for(pool, tasks, peak_task, target->kernels);
         best = fmax(best, flops / (double)int_max(clock_now() - start, 1));
