@@ -104,7 +104,7 @@ GROUPS = {
         "MLP": Model(lambda keras, x: _dense_stack(keras, x, 64, 64, 10), (1, 32)),
     },
     "quantized": {"MobileNetV2-int8": Model(_application("MobileNetV2"), IMAGE, int8=True)},
-    # The kernels were not tuned on these.
+    # Held out from tuning.
     "further": {
         "DenseNet121": Model(_application("DenseNet121"), IMAGE),
         "InceptionV3": Model(_application("InceptionV3"), (1, 299, 299, 3)),
