@@ -5,6 +5,7 @@
 #include "ops/ops.h"
 #include "plan/gemm.h"
 #include "plan/lower.h"
+#include "plan/window_axes.h"
 
 enum {
     SPAN = 112, /* pixels: whole tiles of the depthwise kernel */
@@ -108,12 +109,17 @@ static kernel_axis axis_of(const window_axis *a) {
     return (kernel_axis){a->input, a->output, a->window, a->stride, a->dilation, a->pad_before};
 }
 
-/* Kernels work along the width, so a sequence that stands on end is laid on its side. */
+void plan_window_axes(const window_geometry *g, kernel_axis *y, kernel_axis *x) {
+    const window_axis *width = &g->axes[1];
+    bool on_end =
+        width->input == 1 && width->output == 1 && width->window == 1 && !width->pad_before;
+    *y = axis_of(&g->axes[on_end]), *x = axis_of(&g->axes[!on_end]);
+}
+
 static window_rows rows_of(const window_geometry *g) {
-    const window_axis *x = &g->axes[1];
-    bool on_end = x->input == 1 && x->output == 1 && x->window == 1;
-    return (window_rows){axis_of(&g->axes[on_end]), axis_of(&g->axes[!on_end]),
-                         .channels = g->channels};
+    window_rows rows = {.channels = g->channels};
+    plan_window_axes(g, &rows.y, &rows.x);
+    return rows;
 }
 
 static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, window_step *s,

@@ -56,7 +56,7 @@ tufa_status *lower_lite_conv(planner *p, const ir_op *op) {
     TRY_NEW(g, p->arena, 1);
     g->windows =
         (int_windows){.channels = geometry.channels, .depth = depthwise ? 1 : filter->dims[3]};
-    lite_window_axes(&geometry, &g->windows.y, &g->windows.x);
+    plan_window_axes(&geometry, &g->windows.y, &g->windows.x);
 
     const int64_t groups = geometry.channels / g->windows.depth;
     const int64_t outputs = shape_last(&op->out->type.shape), depth = shape_count(filter) / outputs;
@@ -132,7 +132,7 @@ tufa_status *lower_lite_transposed_conv(planner *p, const ir_op *op) {
     TRY_NEW(s, p->arena, 1);
     product_operands *o = &s->operands;
     int_patch_row *r = &s->row;
-    lite_window_axes(&g, &r->y, &r->x);
+    plan_window_axes(&g, &r->y, &r->x);
     r->channels = g.channels;
     const int64_t overlap =
         int_ceil_div(r->y.window, r->y.stride) * int_ceil_div(r->x.window, r->x.stride);

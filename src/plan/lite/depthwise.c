@@ -75,7 +75,7 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     TRY_NEW(s, p->arena, 1);
     product_operands *o = &s->operands;
     int_depthwise_block *d = &s->block;
-    lite_window_axes(&g, &d->y, &d->x);
+    plan_window_axes(&g, &d->y, &d->x);
     d->channels = channels;
     s->spans = int_ceil_div(d->x.output, MOST_PIXELS);
     d->pixels = int_round_up(int_ceil_div(d->x.output, s->spans), INT_PIXEL_GRAIN);

@@ -60,14 +60,3 @@ bool lite_multiplier_fits(fixed_multiplier m, double largest) {
     return m.shift >= 0 ||
            fmin(largest, 0x1p31) * 0x1p-31 * m.mantissa + (1 << (-m.shift - 1)) + 1 < INT32_MAX;
 }
-
-static kernel_axis axis_of(const window_axis *a) {
-    return (kernel_axis){a->input, a->output, a->window, a->stride, a->dilation, a->pad_before};
-}
-
-void lite_window_axes(const window_geometry *g, kernel_axis *y, kernel_axis *x) {
-    const window_axis *width = &g->axes[1];
-    bool on_end =
-        width->input == 1 && width->output == 1 && width->window == 1 && !width->pad_before;
-    *y = axis_of(&g->axes[on_end]), *x = axis_of(&g->axes[!on_end]);
-}

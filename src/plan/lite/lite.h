@@ -6,6 +6,7 @@
 #include "ops/lite/quant.h"
 #include "ops/nn/window.h"
 #include "plan/lower.h"
+#include "plan/window_axes.h"
 
 tufa_status *lower_lite_mat_mul(planner *p, const ir_op *op);
 tufa_status *lower_lite_conv(planner *p, const ir_op *op);
@@ -52,9 +53,6 @@ bool lite_multiplier_fits(fixed_multiplier m, double largest);
 static inline int_multiplier lite_multiplier(fixed_multiplier m) {
     return (int_multiplier){m.mantissa, m.shift};
 }
-
-/* Kernels work along the width, so a sequence that stands on end is laid on its side. */
-void lite_window_axes(const window_geometry *g, kernel_axis *y, kernel_axis *x);
 
 static inline const integer_kernels *lite_kernels(const planner *p) {
     return p->plan->target.kernels->integer;

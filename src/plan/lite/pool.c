@@ -59,7 +59,7 @@ tufa_status *lower_lite_pool(planner *p, const ir_op *op) {
                       .channels = g.channels,
                       .encoding = lite_encoding(op->out->type.dtype, a->output, a->activation)};
     r.encoding.zero_point = 0; /* the numbers keep theirs */
-    lite_window_axes(&g, &r.y, &r.x);
+    plan_window_axes(&g, &r.y, &r.x);
     if (r.function == POOL_AVERAGE && largest_sum(op, &r) >= 0x1p23) return lower_reference(p, op);
     return add_step(p, op, &r, 0);
 }
