@@ -33,7 +33,7 @@ typedef struct {
 
 tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec);
 
-/* Constant weights are packed now, and others by a step. */
+/* Constant weights are packed once, and others by a step. */
 tufa_status *gemm_plan_weights(planner *p, const ir_op *op, const ir_value *weights,
                                const gemm_packing *packing, plan_ref *out);
 

@@ -19,19 +19,18 @@ static void traced_work(const void *args, const plan_frame *frame, int64_t first
     profiler_task_done(frame->env->profiler, &traced->call, start);
 }
 
-tufa_status *plan_profile_step(step_runner *run, const plan *whole, const plan_step *step,
-                               const plan_frame *frame, thread_pool *pool) {
+tufa_status *plan_profile_step(step_runner *run, const plan_step *step, const plan_frame *frame) {
     profiler *p = frame->env->profiler;
-    if (!pthread_equal(pthread_self(), p->caller)) return run(whole, step, frame, pool);
+    if (!pthread_equal(pthread_self(), p->caller)) return run(step, frame);
     const ir_op *op = step->op;
     traced_step traced = {.step = step};
     plan_step shown = *step;
-    if (p->events && pool && step->tasks > 1 && !step->call) {
+    if (p->events && frame->pool && step->tasks > 1 && !step->call) {
         shown.work = traced_work;
         shown.args = &traced;
     }
     TRY(profiler_begin(p, (profiler_subject){step, op, step->kernel}, &traced.call));
-    tufa_status *error = run(whole, &shown, frame, pool);
+    tufa_status *error = run(&shown, frame);
     profiler_end(p, &traced.call, op->out_count ? &op->out->type.shape : NULL, step->flops);
     return error;
 }

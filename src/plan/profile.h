@@ -3,12 +3,10 @@
 
 #include "plan/step.h"
 
-typedef tufa_status *step_runner(const plan *whole, const plan_step *step, const plan_frame *frame,
-                                 thread_pool *pool);
+typedef tufa_status *step_runner(const plan_step *step, const plan_frame *frame);
 
 /* Runs the step by `run`, and reports it to the frame's profiler. */
-tufa_status *plan_profile_step(step_runner *run, const plan *whole, const plan_step *step,
-                               const plan_frame *frame, thread_pool *pool);
+tufa_status *plan_profile_step(step_runner *run, const plan_step *step, const plan_frame *frame);
 
 /* The most GFLOP/s that the target's threads reach on FMAs alone. `pool` is held, or NULL. */
 double plan_measure_peak(const plan_target *target, thread_pool *pool);

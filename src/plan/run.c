@@ -73,8 +73,9 @@ static void run_task(const void *context, int64_t task, int worker) {
 }
 
 /* Under a deadline, a long step runs in parts with a look at the clock after each. */
-static tufa_status *run_step(const plan *p, const plan_step *step, const plan_frame *frame,
-                             thread_pool *pool) {
+static tufa_status *run_step(const plan_step *step, const plan_frame *frame) {
+    const plan *p = frame->plan;
+    thread_pool *pool = frame->pool;
     int64_t units = step->units;
     if (frame->env->deadline && step->cycles > CYCLES_PER_DEADLINE_CHECK)
         units = int_max((int64_t)((double)units * CYCLES_PER_DEADLINE_CHECK / step->cycles), 1);
@@ -98,9 +99,8 @@ tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
             step->work(step->args, frame, 0, step->units);
             continue;
         }
-        tufa_status *error = frame->env->profiler ? plan_profile_step(run_step, frame->plan, step,
-                                                                      frame, frame->pool)
-                                                  : run_step(frame->plan, step, frame, frame->pool);
+        tufa_status *error =
+            frame->env->profiler ? plan_profile_step(run_step, step, frame) : run_step(step, frame);
         if (error) return ir_blame(step->op, error);
     }
     return NULL;
