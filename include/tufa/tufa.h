@@ -144,6 +144,14 @@ TUFA_API tufa_status *tufa_entry_open_tensors(tufa_model *model, const char *sig
                                               const char *const *feeds, const char *const *fetches,
                                               tufa_entry **out);
 
+/* An entry with the inputs of `entry`, which gives the gradient of that entry's output `of` with
+ * respect to each input in the NULL-terminated list `wrt`, under that input's name. It is the
+ * gradient of one `element`, counted in row-major order, or of the output's sum if that is -1.
+ * NULL means the only output; and every input that holds floats. */
+TUFA_API tufa_status *tufa_entry_open_gradient(const tufa_entry *entry, const char *of,
+                                               int64_t element, const char *const *wrt,
+                                               tufa_entry **out);
+
 /* What the entry takes and gives. Valid as long as the entry is. */
 TUFA_API const tufa_signature *tufa_entry_signature(const tufa_entry *entry);
 TUFA_API void tufa_entry_free(tufa_entry *entry);

@@ -1,5 +1,6 @@
-/* What an op is. One op_def holds all of it: arguments, attributes, shape rule and reference
- * kernel. Import, the parser, the verifier, the passes, the planner and the interpreter read it. */
+/* What an op is. One op_def holds all of it: arguments, attributes, shape rule, reference kernel
+ * and gradient. Import, the parser, the verifier, the passes, the planner and the interpreter read
+ * it. */
 #pragma once
 
 #include "ir/attr.h"
@@ -10,6 +11,7 @@ typedef struct ir_value ir_value;
 typedef struct ir_builder ir_builder;
 typedef struct op_def op_def;
 typedef struct op_call op_call; /* ops/call.h */
+typedef struct op_grad op_grad; /* ops/grad.h */
 
 enum {
     /* Inputs marked ARG_T share one dtype, which outputs marked ARG_T take. Likewise ARG_U. */
@@ -108,6 +110,9 @@ struct op_def {
     /* The reference kernel, or else a decomposition that must not depend on known shapes. */
     tufa_status *(*eval)(op_call *call);
     void (*expand)(ir_builder *b, const ir_op *op, ir_value **results);
+
+    /* Builds the operands' gradients from the results'. An op with `expand` needs none. */
+    void (*grad)(op_grad *g);
 };
 
 /* How many tensors an argument stands for. `rest` is the length of a list that states none. */
