@@ -23,6 +23,7 @@ LAYERS = {
     "plan": ["ops", "kernels"],
     "runtime": ["import", "passes", "plan"],
     "api": ["runtime", "analysis"],
+    "compat": ["runtime"],
     "cli": ["data"],
 }
 
@@ -39,6 +40,8 @@ def may_include(source: str, header: str) -> bool:
     folder = "data" if source == TOOLING else source.split("/")[0]
     if header == "tufa/tufa.h" or (header == TOOLING and folder in PROGRAMS):
         return True
+    if header.startswith("tensorflow/"):
+        return folder == "compat"
     return ".." not in header and header.split("/")[0] in reachable(folder)
 
 
