@@ -1,6 +1,7 @@
 # The front door to CMake. A target installs what it lacks, and says so.
 PREFIX ?= /usr/local
 TUFA_VENV ?= build/venv
+LIBTENSORFLOW ?= build/libtensorflow
 BENCH_VENV ?= build/bench-venv
 PYTHON = $(TUFA_VENV)/bin/python
 PYTEST = $(PYTHON) -m pytest -q
@@ -43,7 +44,9 @@ test-arm: setup-arm build-arm
 
 test-full: test test-arm build-tsan
 	$(CTEST) build/tsan
-	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/test_corpus.py
+	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/compat tests/test_corpus.py
+	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
+	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
 	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
 	$(PYTEST) -m sweep
 

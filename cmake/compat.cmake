@@ -35,3 +35,16 @@ set_target_properties(tensorflow_framework PROPERTIES INSTALL_RPATH $ORIGIN)
 
 add_custom_target(compat DEPENDS tensorflow tensorflow_cc tensorflow_framework)
 install(DIRECTORY include/tensorflow DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tufa)
+
+# tests/oracle/libtensorflow.py runs these. It builds them again, with the real headers.
+if(TUFA_TESTS)
+  file(GLOB programs CONFIGURE_DEPENDS tests/compat/programs/*.c)
+  foreach(source ${programs})
+    cmake_path(GET source STEM name)
+    add_executable(program_${name} ${source})
+    target_link_libraries(program_${name} PRIVATE tensorflow Threads::Threads m)
+    set_target_properties(program_${name} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/compat)
+    add_dependencies(compat program_${name})
+  endforeach()
+endif()

@@ -111,8 +111,11 @@ int64_t TF_TensorElementCount(const TF_Tensor *t) { return t->value.count; }
 size_t TF_TensorByteSize(const TF_Tensor *t) { return t->size; }
 void *TF_TensorData(const TF_Tensor *t) { return t->value.data; }
 size_t TF_TensorDefaultAlignment(void) { return MEM_ALIGNMENT; }
-bool TF_TensorIsAligned(const TF_Tensor *t) { return is_aligned(t->value.data); }
 TF_Tensor *TF_TensorMaybeMove(TF_Tensor *t) { return tensor_is_unique(&t->value) ? t : NULL; }
+
+bool TF_TensorIsAligned(const TF_Tensor *t) {
+    return is_aligned(t->value.data) || !t->value.count || t->value.dtype == TUFA_STRING;
+}
 
 int64_t TF_Dim(const TF_Tensor *t, int dim_index) {
     return dim_index >= 0 && dim_index < TF_NumDims(t) ? t->value.shape.dims[dim_index] : -1;

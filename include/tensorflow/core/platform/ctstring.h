@@ -78,21 +78,21 @@ static inline char *TF_TString_Own_(TF_TString *s, size_t capacity) {
     size_t kept = TF_TString_GetSize(s) < capacity ? TF_TString_GetSize(s) : capacity;
     TF_TString fresh;
     TF_TString_Init(&fresh);
-    char *bytes = fresh.u.smll.str;
+    char *block = NULL;
     if (capacity > TF_TString_SmallCapacity) {
         fresh.u.large.cap = capacity | 15;
-        bytes = capacity < SIZE_MAX / 4 ? (char *)malloc(fresh.u.large.cap + 1) : NULL;
-        if (!bytes) return NULL;
-        fresh.u.large.ptr = bytes;
+        if (capacity < SIZE_MAX / 4) block = (char *)malloc(fresh.u.large.cap + 1);
+        if (!block) return NULL;
+        block[kept] = 0;
+        fresh.u.large.ptr = block;
         fresh.u.large.size = kept * 4 + TF_TSTR_LARGE;
     } else {
         fresh.u.smll.size = (uint8_t)(kept * 4);
     }
-    if (kept) memcpy(bytes, TF_TString_GetDataPointer(s), kept);
-    bytes[kept] = 0;
+    if (kept) memcpy(block ? block : fresh.u.smll.str, TF_TString_GetDataPointer(s), kept);
     TF_TString_Dealloc(s);
     *s = fresh;
-    return capacity > TF_TString_SmallCapacity ? bytes : s->u.smll.str;
+    return block ? block : s->u.smll.str;
 }
 
 /* Keeps the bytes that there were, as far as they fit. */
