@@ -102,6 +102,8 @@ TUFA_API tufa_status *tufa_options_new(tufa_options **out);
  *   "tags"        which metagraph, as "serve,gpu". Default: the only one, or else "serve".
  *   "signature"   read only this signature's weights while loading. Default: every signature's.
  *   "threads"     threads for one run. Default: the cores that affinity and cgroup quota allow.
+ *   "devices"     divides those threads into devices that each run a share of a batch's rows.
+ *                 An entry then opens only if its rows are independent.
  *   "reference"   "true" runs plain kernels with no optimising pass.
  *   "max-memory"  a cap on tensors and weights, as "512M" or "4G".
  *   "timeout"     a cap on each run, in seconds.
@@ -165,7 +167,7 @@ TUFA_API tufa_status *tufa_run(tufa_entry *entry, const tufa_tensor *inputs, siz
                                tufa_result **out);
 
 /* Outputs in the order of the entry's signature, valid as long as the result is; NULL past the
- * last. */
+ * last. Nothing else shares an output's numbers, so the caller may change them in place. */
 TUFA_API const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index);
 TUFA_API void tufa_result_free(tufa_result *result);
 

@@ -34,3 +34,6 @@ tufa_status *api_describe(const char *name, import_ports inputs, import_ports ou
 /* As tooling_input_fields, from the function that takes these inputs. It spoils the function. */
 tufa_status *api_input_fields(import_ports inputs, ir_func *func, mem_arena *arena,
                               struct field **out);
+
+/* Lets the parts of a parallel device share a new entry's rows, or says why they cannot. */
+tufa_status *api_divide_rows(tufa_entry *handle);

@@ -63,6 +63,7 @@ const tufa_signature *tufa_model_signature(const tufa_model *m, size_t index) {
 
 static tufa_status *open_entry(tufa_entry *e, model *m, const selection *wanted) {
     TRY(entry_open(m, wanted, &e->entry));
+    TRY(api_divide_rows(e));
     return api_describe(e->entry->spec.ends.name, e->entry->inputs, e->entry->outputs, &e->arena,
                         &e->signature);
 }

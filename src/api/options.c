@@ -27,12 +27,20 @@ static tufa_status *set_signature(tufa_options *options, const char *value) {
     return NULL;
 }
 
-static tufa_status *set_threads(tufa_options *options, const char *value) {
-    int64_t threads;
-    REQUIRE(str_to_int(str_of(value), &threads) && threads >= 1 && threads <= LIMIT_THREADS,
+static tufa_status *parse_count(const char *value, int *out) {
+    int64_t count;
+    REQUIRE(str_to_int(str_of(value), &count) && count >= 1 && count <= LIMIT_THREADS,
             "expected a whole number from 1 to %d", LIMIT_THREADS);
-    options->model.threads = (int)threads;
+    *out = (int)count;
     return NULL;
+}
+
+static tufa_status *set_threads(tufa_options *options, const char *value) {
+    return parse_count(value, &options->model.threads);
+}
+
+static tufa_status *set_devices(tufa_options *options, const char *value) {
+    return parse_count(value, &options->model.devices);
 }
 
 static tufa_status *set_reference(tufa_options *options, const char *value) {
@@ -76,7 +84,7 @@ static const struct {
 } settings[] = {
     {"tags", set_tags},           {"signature", set_signature},   {"threads", set_threads},
     {"reference", set_reference}, {"max-memory", set_max_memory}, {"timeout", set_timeout},
-    {"const", add_constant},      {"allow-read", set_readable},
+    {"const", add_constant},      {"allow-read", set_readable},   {"devices", set_devices},
 };
 
 tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value) {

@@ -114,7 +114,7 @@ static tufa_status *observe(session *s, mem_arena *arena, tooling_profile *out) 
 }
 
 static void describe_device(const device *d, tooling_profile *out) {
-    thread_pool *pool = pool_try_acquire(d->pool) ? d->pool : NULL;
+    thread_pool *pool = pool_try_acquire(d->target.pool) ? d->target.pool : NULL;
     *out = (tooling_profile){.kernels = d->target.kernels->name,
                              .threads = d->target.threads,
                              .peak_gflops = plan_measure_peak(&d->target, pool)};

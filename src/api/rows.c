@@ -60,10 +60,12 @@ static void run_errand(const void *context, int64_t task, int worker) {
 }
 
 void tooling_on_each_thread(const tufa_entry *handle, void (*work)(void *context), void *context) {
-    thread_pool *pool = handle->entry->model->device->pool;
+    const device *d = handle->entry->model->device;
+    thread_pool *pool = d->target.pool;
     errand e = {work, context, cpu_enter_float_mode()};
     cpu_restore_float_mode(e.float_mode);
-    bool is_held = pool_try_acquire(pool);
+    bool is_held = pool_try_acquire(pool), has_leaders = d->leaders && pool_try_acquire(d->leaders);
     pool_for(is_held ? pool : NULL, tooling_threads(handle), run_errand, &e);
+    if (has_leaders) pool_release(d->leaders);
     if (is_held) pool_release(pool);
 }

@@ -84,6 +84,16 @@ static tufa_status *gather(const entry *e, const tufa_tensor *given, size_t coun
     return NULL;
 }
 
+/* An output may be a weight, a variable's value or another output, and the caller may write to it.
+ */
+static tufa_status *make_own(mem_budget *budget, tensor *t) {
+    if (!dtype_in(t->dtype, DTYPES_PLAIN) || tensor_is_unique(t)) return NULL;
+    tensor shared = tensor_move(t);
+    tufa_status *error = tensor_copy(budget, &shared, t);
+    tensor_release(&shared);
+    return error;
+}
+
 static tufa_status *run(tufa_result *result, const tufa_tensor *given, size_t count) {
     entry *e = result->entry;
     tensor *in = result->outputs + e->outputs.count;
@@ -91,10 +101,11 @@ static tufa_status *run(tufa_result *result, const tufa_tensor *given, size_t co
     if (error) op_release_all(in, e->inputs.count);
     TRY(error ? error : entry_run(e, in, result->outputs));
     for (int i = 0; i < e->outputs.count; i++) {
-        const tensor *t = &result->outputs[i];
+        tensor *t = &result->outputs[i];
         const char *key = e->outputs.items[i].key;
         REQUIRE(!dtype_in(t->dtype, DTYPES_OBJECT),
                 "output \"%s\" is a %s, which cannot be fetched", key, dtype_name(t->dtype));
+        TRY(make_own(e->model->budget, t));
         result->views[i] = (tufa_tensor){key, t->dtype, t->shape.rank, t->shape.dims, t->data};
     }
     return NULL;

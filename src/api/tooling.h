@@ -1,6 +1,8 @@
 /* What tufa's own programs need beyond tufa.h. It is not installed, and free to change. */
 #pragma once
 
+#include <sched.h>
+
 #include "base/list.h"
 #include "base/text.h"
 #include "data/rows/batching.h"
@@ -95,3 +97,24 @@ tufa_status *tooling_analyse_rows(const tufa_entry *handle, const batching_input
  * that it makes stay on their own thread. */
 int tooling_threads(const tufa_entry *handle);
 void tooling_on_each_thread(const tufa_entry *handle, void (*work)(void *context), void *context);
+
+/* A set of cores with its threads and spare arenas, which any number of models may share. */
+typedef struct device tooling_device;
+
+/* As "threads" and "devices" ask. Models keep their device, so it may be freed at any time. */
+tufa_status *tooling_device_new(const tufa_options *options, tooling_device **out);
+void tooling_device_free(tooling_device *d);
+
+/* One of the devices that a parallel one is divided into, which it owns; NULL past the last. */
+tooling_device *tooling_device_part(const tooling_device *d, int index);
+
+/* Models that are loaded with these options run on `d`, whatever "threads" and "devices" say. */
+tufa_status *tooling_use_device(tufa_options *options, tooling_device *d);
+
+typedef struct {
+    const char *kernels; /* the instruction set */
+    int threads;
+    cpu_set_t cores;
+} tooling_device_facts;
+
+tooling_device_facts tooling_device_describe(const tooling_device *d);

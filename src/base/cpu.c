@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -68,12 +67,52 @@ int cpu_quota(const char *membership, const char *mount) {
     return (int)int_min(cores, INT_MAX);
 }
 
-int cpu_usable_cores(void) {
+cpu_set_t cpu_allowed_cores(void) {
     cpu_set_t allowed;
-    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
-                                                                   : CPU_COUNT(&allowed);
+    if (sched_getaffinity(0, sizeof allowed, &allowed)) CPU_ZERO(&allowed);
+    return allowed;
+}
+
+int cpu_usable_cores(void) {
+    const cpu_set_t allowed = cpu_allowed_cores();
+    int64_t cores = CPU_COUNT(&allowed) ?: sysconf(_SC_NPROCESSORS_ONLN);
     cores = tighter(cores, cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup"));
     return (int)int_clamp(cores, 1, LIMIT_THREADS);
+}
+
+void cpu_order_by_nearness(const cpu_set_t *cores, const char *topology, cpu_order *out) {
+    static const char *const levels[] = {"topology/physical_package_id", "cache/index3/id",
+                                         "topology/core_id"};
+    out->count = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, cores)) continue;
+        char folder[16];
+        snprintf(folder, sizeof folder, "/cpu%d", core);
+        uint64_t key = 0;
+        for (size_t i = 0; i < COUNT_OF(levels); i++)
+            key = key << 16 | (uint16_t)read_number(topology, str_of(folder), levels[i], 0);
+        key = key << 16 | (uint16_t)core;
+        int at = out->count++;
+        for (; at && out->keys[at - 1] > key; at--) out->keys[at] = out->keys[at - 1];
+        out->keys[at] = key;
+    }
+}
+
+cpu_set_t cpu_share(const cpu_order *order, int index, int count) {
+    cpu_set_t share;
+    CPU_ZERO(&share);
+    const int first = order->count * index / count, end = order->count * (index + 1) / count;
+    for (int i = first; i < order->count && (i < end || i == first); i++)
+        CPU_SET((uint16_t)order->keys[i], &share);
+    return share;
+}
+
+void cpu_move_to(const cpu_set_t *cores) {
+    const int current = sched_getcpu();
+    if (current < 0 || CPU_ISSET(current, cores)) return;
+    cpu_set_t own = cpu_allowed_cores(), both;
+    CPU_AND(&both, &own, cores);
+    if (!sched_setaffinity(0, sizeof both, &both)) sched_setaffinity(0, sizeof own, &own);
 }
 
 #if defined(__x86_64__)

@@ -2,7 +2,6 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -30,6 +29,7 @@ typedef struct {
 
     thread_pool *pool;
     pthread_t thread;
+    const cpu_set_t *cores; /* or NULL */
 } pool_worker;
 
 struct thread_pool {
@@ -51,6 +51,10 @@ tufa_status *pool_new(int threads, thread_pool **out) {
     TRY_ALLOC(*out = mem_map(pool_size(threads)));
     (*out)->threads = threads;
     return NULL;
+}
+
+void pool_pin(thread_pool *pool, int worker, const cpu_set_t *cores) {
+    pool->workers[worker].cores = cores;
 }
 
 /* An owner takes from the front of its share and a thief from the back. */
@@ -108,6 +112,7 @@ static void wake_sleepers(thread_pool *pool) {
 static void *helper_main(void *argument) {
     pool_worker *self = argument;
     thread_pool *pool = self->pool;
+    if (self->cores) sched_setaffinity(0, sizeof *self->cores, self->cores);
     cpu_enter_float_mode();
     for (wait_until_wanted(self); !atomic_load(&pool->closing); wait_until_wanted(self))
         work(pool, (int)(self - pool->workers));
@@ -134,6 +139,7 @@ bool pool_try_acquire(thread_pool *pool) {
     pid_t self = getpid();
     if (atomic_exchange(&pool->holder, self) == self) return false;
     if (pool->process != self) start_helpers(pool);
+    if (pool->workers[0].cores) cpu_move_to(pool->workers[0].cores);
     return true;
 }
 

@@ -4,6 +4,8 @@
  * While the pool is held, helpers spin between loops, so a run pays for one wake-up. */
 #pragma once
 
+#include <sched.h>
+
 #include "base/status.h"
 
 typedef struct thread_pool thread_pool;
@@ -11,6 +13,10 @@ typedef struct thread_pool thread_pool;
 /* `threads` counts the caller. The others start at first use, and again after a fork. */
 tufa_status *pool_new(int threads, thread_pool **out);
 void pool_free(thread_pool *pool);
+
+/* Before first use, keeps a helper on these cores, which must outlive the pool's threads. Worker 0
+ * is not ours to pin: a caller that takes the pool is only moved there. */
+void pool_pin(thread_pool *pool, int worker, const cpu_set_t *cores);
 
 /* False if someone else holds the pool. */
 bool pool_try_acquire(thread_pool *pool);

@@ -35,6 +35,8 @@ static tufa_status *bench_check(cli_args *args) {
     TRY(runs_wanted(args, &runs));
     const char *trace = flag_value(args, FLAG_TRACE);
     REQUIRE(!trace || *trace, "--trace needs the name of a file");
+    REQUIRE(!flag_value(args, FLAG_DEVICES) || (!trace && !flag_value(args, FLAG_PROFILE)),
+            "--profile and --trace follow a run on one device, so leave out --devices");
     return job_check(args);
 }
 

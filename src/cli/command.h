@@ -6,10 +6,11 @@
 typedef struct {
     const char *name, *summary, *examples;
     flag_set flags;
+    bool takes_no_model;
     /* Finds wrong usage, before any file is read. May be NULL. */
     tufa_status *(*check)(cli_args *args);
     /* `out` reaches standard output only on success. Results of any length go there directly. */
     tufa_status *(*execute)(cli_args *args, text *out);
 } cli_command;
 
-extern const cli_command command_inspect, command_run, command_bench;
+extern const cli_command command_inspect, command_run, command_bench, command_devices;

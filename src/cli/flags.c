@@ -45,6 +45,8 @@ static const struct {
     [FLAG_ON_ERROR] = {"on-error", "stop|skip", "what to do with a bad row or file (stop)", 0},
     [FLAG_REJECTS] = {"rejects", "FILE", "where to list skipped rows (beside the output)", 0},
     [FLAG_THREADS] = {"threads", "N", "threads to use (every core that is allowed)", IS_OPTION},
+    [FLAG_DEVICES] = {"devices", "N", "divide the cores into N devices, which share a batch's rows",
+                      IS_OPTION},
     [FLAG_REFERENCE] = {"reference", NULL, "use plain kernels and no optimising pass", IS_OPTION},
     [FLAG_MAX_MEMORY] = {"max-memory", "SIZE", "cap tensors and weights, as in 512M or 4G",
                          IS_OPTION},
@@ -117,7 +119,6 @@ tufa_status *flags_parse(char **words, flag_set allowed, cli_args *args) {
         else if (!strcmp(*words, "--")) flags_ended = true;
         else TRY(parse_flag(&words, allowed, args));
     }
-    REQUIRE(args->model, "name a model: a SavedModel folder, or a .pb, .pbtxt or .tflite file");
     return NULL;
 }
 

@@ -13,7 +13,7 @@
 #define FLAGS_OF_JOB                                                                         \
     (FLAG(SIGNATURE) | FLAG(TAGS) | FLAG(FETCH) | FLAG(INPUTS) | FLAG(INPUT) | FLAG(CONST) | \
      FLAG(THREADS) | FLAG(REFERENCE) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | \
-     FLAG(PRINT_IR) | FLAGS_OF_ROWS)
+     FLAG(DEVICES) | FLAG(PRINT_IR) | FLAGS_OF_ROWS)
 
 /* A command's `check`, for these flags. */
 tufa_status *job_check(cli_args *args);

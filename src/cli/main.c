@@ -7,7 +7,8 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-static const cli_command *const commands[] = {&command_inspect, &command_run, &command_bench};
+static const cli_command *const commands[] = {&command_inspect, &command_run, &command_bench,
+                                              &command_devices};
 
 static void describe_program(text *out) {
     text_add(out, "tufa runs TensorFlow models without TensorFlow.\n\n"
@@ -20,7 +21,8 @@ static void describe_program(text *out) {
 }
 
 static void describe_command(const cli_command *command, text *out) {
-    text_printf(out, "%s\n\nUsage: tufa %s MODEL [flags]\n\n", command->summary, command->name);
+    text_printf(out, "%s\n\nUsage: tufa %s%s [flags]\n\n", command->summary, command->name,
+                command->takes_no_model ? "" : " MODEL");
     flags_describe(command->flags, out);
     text_printf(out, "\nExamples:\n%s", command->examples);
 }
@@ -33,13 +35,20 @@ static int conclude(tufa_status *error, int failure) {
     return failure;
 }
 
+static tufa_status *check(const cli_command *command, cli_args *args) {
+    if (command->takes_no_model) REQUIRE(!args->model, "\"%s\" was not expected", args->model);
+    else
+        REQUIRE(args->model, "name a model: a SavedModel folder, or a .pb, .pbtxt or .tflite file");
+    return command->check ? command->check(args) : NULL;
+}
+
 static int perform(const cli_command *command, char **words, cli_args *args, text *out) {
     tufa_status *misuse = flags_parse(words, command->flags, args);
     if (!misuse && flag_value(args, FLAG_HELP)) {
         describe_command(command, out);
         return EXIT_DONE;
     }
-    if (!misuse && command->check) misuse = command->check(args);
+    if (!misuse) misuse = check(command, args);
     if (!misuse) return conclude(command->execute(args, out), EXIT_FAILED);
     conclude(misuse, EXIT_USAGE);
     fprintf(stderr, "See `tufa %s --help`.\n", command->name);

@@ -58,6 +58,7 @@ tufa_status *entry_run(entry *e, tensor *in, tensor *out) {
     pthread_mutex_unlock(&e->lock);
 
     if (error) op_release_all(in, e->inputs.count);
+    else if (e->rows.inputs) error = parallel_run(e->model, p, &e->rows, in, out);
     else error = program_run(p, in, out);
     object_release(p);
     TRY(error);

@@ -1,6 +1,7 @@
 /* A way through a model, kept compiled. A counted object, shared between threads. */
 #pragma once
 
+#include "runtime/parallel.h"
 #include "runtime/select.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     mem_arena arena;
     program_spec spec;
     import_ports inputs, outputs; /* what a run takes and gives */
+    parallel_rows rows; /* set before the first run, if the parts of a device may share them */
 
     pthread_mutex_t lock;
     program *current;

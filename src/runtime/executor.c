@@ -107,11 +107,13 @@ static tufa_status *run_apart(const executor *e, cluster *c, op_call *call) {
 
 static tufa_status *run_plan(device *d, const plan *p, op_call *call) {
     tensor arena;
+    /* A shared device's arenas are no model's, but each must still fit the cap of its user. */
+    if (call->env->budget != d->budget) TRY(op_check_room(call, (size_t)plan_arena_size(p)));
     TRY(device_take_arena(d, plan_arena_size(p), &arena));
     plan_prepare_arena(p, arena.data);
-    thread_pool *pool = plan_wants_threads(p) && pool_try_acquire(d->pool) ? d->pool : NULL;
-    tufa_status *error = plan_run(p, call, pool, arena.data);
-    if (pool) pool_release(pool);
+    const bool is_held = plan_wants_threads(p) && pool_try_acquire(d->target.pool);
+    tufa_status *error = plan_run(p, call, is_held ? d->target.pool : NULL, arena.data);
+    if (is_held) pool_release(d->target.pool);
     device_return_arena(d, &arena);
     return error;
 }
@@ -136,7 +138,7 @@ static tufa_status *run_cluster(op_call *call) {
     if (!p && !e->is_singly) return run_apart(e, c, call);
     if (!p) return op_run_block(call->env, c->cache.region, call->in, call->out);
     error = run_plan(e->device, p, call);
-    if (c->cache.by_shapes) latest_plan_offer(&c->latest, p, e->device->budget);
+    if (c->cache.by_shapes) latest_plan_offer(&c->latest, p, call->env->budget);
     object_release(p);
     return error;
 }

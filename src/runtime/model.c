@@ -11,7 +11,7 @@
 
 static void model_destroy(object *self) {
     model *m = (model *)self;
-    device_free(m->device);
+    object_release(m->device);
     resource_table_free(&m->resources);
     import_free(m->source);
     object_release(m->budget);
@@ -94,7 +94,8 @@ static tufa_status *start(model *m, const char *signature, mem_arena *scratch) {
 static tufa_status *build(model *m, const char *path, const model_options *options,
                           mem_arena *scratch) {
     if (options->max_memory) TRY(mem_budget_new(options->max_memory, &m->budget));
-    TRY(device_new(options->threads, m->budget, &m->device));
+    m->device = object_retain(options->device);
+    if (!m->device) TRY(device_new(options->threads, options->devices, m->budget, &m->device));
     TRY(import_open(path, &options->import, m->budget, &m->source));
     TRY(start(m, options->signature, scratch), "%s", path);
     return NULL;

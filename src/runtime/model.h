@@ -9,6 +9,8 @@ typedef struct {
     import_options import;
     const char *signature; /* NULL for all */
     int threads; /* 0 for every usable core */
+    int devices; /* into which the threads are divided; 0 for one */
+    struct device *device; /* to share with other models, in place of those two; or NULL */
     bool reference;
     size_t max_memory; /* 0 for no cap */
     int64_t timeout_ns; /* 0 for none */

@@ -10,12 +10,13 @@ struct program {
     object base;
     model *model;
     unsigned generation;
-    executor *executor;
+    int executor_count;
+    executor *executors[]; /* for the device, and then for each of its parts */
 };
 
 static void program_destroy(object *self) {
     program *p = (program *)self;
-    executor_free(p->executor);
+    for (int i = 0; i < p->executor_count; i++) executor_free(p->executors[i]);
     mem_free(p);
 }
 
@@ -59,13 +60,20 @@ static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) 
     return ir_verify(func);
 }
 
+/* Each copy makes its own plans, and all share the constants. */
+static tufa_status *replicate(program *p, const ir_block *body) {
+    device *d = p->model->device;
+    for (int i = 0; i <= d->part_count; i++, p->executor_count++)
+        TRY(executor_new(body, i ? d->parts[i - 1] : d, p->model->options.observer,
+                         &p->executors[i]));
+    return NULL;
+}
+
 static tufa_status *compile(program *p, const program_spec *spec) {
     ir_func *draft;
     tufa_status *error = program_import(p->model, spec, &draft);
     if (!error) error = optimise(p->model, spec, draft);
-    if (!error)
-        error =
-            executor_new(draft->body, p->model->device, p->model->options.observer, &p->executor);
+    if (!error) error = replicate(p, draft->body);
     ir_func_free(draft);
     return error;
 }
@@ -73,7 +81,7 @@ static tufa_status *compile(program *p, const program_spec *spec) {
 tufa_status *program_compile(model *m, const program_spec *spec, program **out) {
     program *p;
     *out = NULL;
-    TRY_ALLOC(p = mem_alloc(sizeof *p));
+    TRY_ALLOC(p = mem_alloc(sizeof *p + (1 + (size_t)m->device->part_count) * sizeof(executor *)));
     *p = (program){.model = m, .generation = atomic_load(&m->resources.generation)};
     object_init(&p->base, &program_class);
     uint64_t float_mode = cpu_enter_float_mode();
@@ -88,8 +96,7 @@ bool program_is_current(const program *p) {
     return p->generation == atomic_load(&p->model->resources.generation);
 }
 
-tufa_status *program_run(program *p, tensor *in, tensor *out) {
-    model *m = p->model;
+static tufa_status *run(model *m, executor *e, tensor *in, tensor *out) {
     op_env env = {
         .resources = &m->resources,
         .step = RESOURCE_TABLE_EMPTY,
@@ -99,8 +106,16 @@ tufa_status *program_run(program *p, tensor *in, tensor *out) {
         .profiler = m->profiler,
     };
     uint64_t float_mode = cpu_enter_float_mode();
-    tufa_status *error = executor_run(p->executor, &env, in, out);
+    tufa_status *error = executor_run(e, &env, in, out);
     cpu_restore_float_mode(float_mode);
     resource_table_free(&env.step);
     return error;
+}
+
+tufa_status *program_run(program *p, tensor *in, tensor *out) {
+    return run(p->model, p->executors[0], in, out);
+}
+
+tufa_status *program_run_on_part(program *p, int part, tensor *in, tensor *out) {
+    return run(p->model, p->executors[1 + part], in, out);
 }

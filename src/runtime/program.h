@@ -23,3 +23,6 @@ bool program_is_current(const program *p);
 
 /* As op_run_block: it consumes `in`. */
 tufa_status *program_run(program *p, tensor *in, tensor *out);
+
+/* The same on one part of the model's parallel device. */
+tufa_status *program_run_on_part(program *p, int part, tensor *in, tensor *out);
