@@ -5,7 +5,8 @@
 
 /* One allocation: the views, then the outputs, then room for the inputs while the run lasts. */
 struct tufa_result {
-    entry *entry; /* which owns the names */
+    object *keys;
+    int count;
     tensor *outputs;
     tufa_tensor views[];
 };
@@ -94,15 +95,14 @@ static tufa_status *make_own(mem_budget *budget, tensor *t) {
     return error;
 }
 
-static tufa_status *run(tufa_result *result, const tufa_tensor *given, size_t count) {
-    entry *e = result->entry;
+static tufa_status *run(entry *e, const tufa_tensor *given, size_t count, tufa_result *result) {
     tensor *in = result->outputs + e->outputs.count;
     tufa_status *error = gather(e, given, count, in);
     if (error) op_release_all(in, e->inputs.count);
     TRY(error ? error : entry_run(e, in, result->outputs));
     for (int i = 0; i < e->outputs.count; i++) {
         tensor *t = &result->outputs[i];
-        const char *key = e->outputs.items[i].key;
+        const char *key = ((const str *)e->output_keys.data)[i].data;
         REQUIRE(!dtype_in(t->dtype, DTYPES_OBJECT),
                 "output \"%s\" is a %s, which cannot be fetched", key, dtype_name(t->dtype));
         TRY(make_own(e->model->budget, t));
@@ -121,23 +121,24 @@ tufa_status *tufa_run(tufa_entry *handle, const tufa_tensor *inputs, size_t inpu
     /* Not zeroed, since glibc's calloc goes past its cache of small blocks. */
     TRY_ALLOC(result = mem_alloc(sizeof *result + outputs * sizeof(tufa_tensor) +
                                  tensors * sizeof(tensor)));
-    result->entry = object_retain(e);
+    result->keys = object_retain(e->output_keys.owner);
+    result->count = e->outputs.count;
     result->outputs = (tensor *)(result->views + outputs);
     for (size_t i = 0; i < tensors; i++)
         result->outputs[i].dtype = TUFA_NO_DTYPE, result->outputs[i].owner = NULL;
-    tufa_status *error = run(result, inputs, input_count);
+    tufa_status *error = run(e, inputs, input_count, result);
     if (error) tufa_result_free(result);
     else *out = result;
     return error;
 }
 
 const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index) {
-    return result && index < (size_t)result->entry->outputs.count ? &result->views[index] : NULL;
+    return result && index < (size_t)result->count ? &result->views[index] : NULL;
 }
 
 void tufa_result_free(tufa_result *result) {
     if (!result) return;
-    op_release_all(result->outputs, result->entry->outputs.count);
-    object_release(result->entry);
+    op_release_all(result->outputs, result->count);
+    object_release(result->keys);
     mem_free(result);
 }

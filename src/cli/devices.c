@@ -48,8 +48,8 @@ static tufa_status *devices_execute(cli_args *args, text *out) {
 const cli_command command_devices = {
     .name = "devices",
     .summary = "List the devices that a model would run on, with their cores and instruction set.",
-    .examples = "  tufa devices\n"
-                "  tufa devices --devices 2 --json\n",
+    .examples = "  tufa devices --json\n"
+                "  tufa devices --devices 2\n",
     .flags = FLAG(THREADS) | FLAG(DEVICES) | FLAG(JSON) | FLAG(HELP),
     .takes_no_model = true,
     .execute = devices_execute,

@@ -6,6 +6,7 @@
 static void entry_destroy(object *self) {
     entry *e = (entry *)self;
     object_release(e->current);
+    tensor_release(&e->output_keys);
     arena_free(&e->arena);
     object_release(e->model);
     pthread_mutex_destroy(&e->lock);
@@ -14,11 +15,19 @@ static void entry_destroy(object *self) {
 
 static const object_class entry_class = {"entry", entry_destroy};
 
+static tufa_status *copy_keys(import_ports ports, tensor *out) {
+    TRY(tensor_alloc(NULL, TUFA_STRING, &SHAPE(ports.count), out));
+    for (int i = 0; i < ports.count; i++)
+        ((str *)out->data)[i] = (str){ports.items[i].key, strlen(ports.items[i].key) + 1};
+    return tensor_seal(out);
+}
+
 static tufa_status *build(entry *e, const selection *wanted) {
     TRY(select_entry(e->model, wanted, &e->arena, &e->spec));
     e->inputs = e->spec.ends.inputs;
     e->inputs.count -= e->spec.fixed_count;
     e->outputs = e->spec.ends.outputs;
+    TRY(copy_keys(e->outputs, &e->output_keys));
     return program_compile(e->model, &e->spec, &e->current);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     mem_arena arena;
     program_spec spec;
     import_ports inputs, outputs; /* what a run takes and gives */
+    tensor output_keys; /* as C strings, which a result can keep without keeping the model */
     parallel_rows rows; /* set before the first run, if the parts of a device may share them */
 
     pthread_mutex_t lock;

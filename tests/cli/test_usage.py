@@ -6,7 +6,7 @@ import pytest
 from oracle import ROOT, TUFA
 from oracle.cli import assert_fails, tufa
 
-COMMANDS = ["inspect", "run", "bench"]
+COMMANDS = ["inspect", "run", "bench", "devices"]
 
 
 def test_version():
