@@ -7,7 +7,7 @@ PYTHON = $(TUFA_VENV)/bin/python
 PYTEST = $(PYTHON) -m pytest -q
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
-C_FILES = $(shell find $(wildcard bench examples include src tests tools) -name '*.[ch]')
+C_FILES = $(shell find $(wildcard bench examples include python src tests tools) -name '*.[ch]')
 TIDY = echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
 	xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 

@@ -23,7 +23,7 @@ class TufaError(Exception):
         self.code = code
 
 
-def _environment(library):
+def sanitizer_environment(library):
     """A sanitizer's runtime must be the first library in a process."""
     linked = "" if EMULATOR else subprocess.check_output(["ldd", library], text=True)
     runtime = re.search(r"lib[at]san\S* => (\S+)", linked)
@@ -51,7 +51,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
-            env=_environment(self.library),
+            env=sanitizer_environment(self.library),
         )
 
     def _finish(self):
