@@ -11,13 +11,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import batch, chart, compile_time, speed, start
+from . import batch, chart, compile_time, devices, python_call, speed, start
 from .cases import ROOT, Case, cached_case, read_case
-from .engines import ENGINES
+from .engines import RIVALS
 from .models import GROUPS, MODELS
 from .race import Track
 
-PARTS = ["speed", "batch", "start", "compile"]
+PARTS = ["speed", "batch", "devices", "python", "start", "compile"]
 PEER_PACKAGES = ["tensorflow-cpu", "ai-edge-litert", "onnxruntime", "openvino", "mnn"]
 SLOW_ROUNDS = 3  # for the parts in which one sample takes a second or so
 
@@ -34,7 +34,7 @@ def _parse(words: list[str] | None) -> argparse.Namespace:
     add("--parts", nargs="*", choices=PARTS, help="default: all, or speed if cases are named")
     add("--models", nargs="+", choices=[*MODELS, *GROUPS], metavar="NAME", help=_model_help())
     add("--corpus", nargs="+", type=Path, metavar="FOLDER", help="folders with a case.json")
-    add("--engines", nargs="+", choices=ENGINES, default=list(ENGINES), help="tufa always runs")
+    add("--engines", nargs="+", choices=RIVALS, default=list(RIVALS), help="tufa always runs")
     add("--threads", nargs="+", type=_positive, default=[1, 2], help="only speed takes several")
     add("--rounds", type=_positive, default=11)
     add("--cache", type=Path, default=ROOT / "build/bench", help="where converted models are kept")
@@ -56,9 +56,13 @@ def _keras_cases(args: argparse.Namespace) -> list[Case]:
 
 
 def _measure(track: Track, args: argparse.Namespace) -> dict[str, list[Any]]:
-    models = _keras_cases(args) if {"speed", "batch"} & set(args.parts) or not args.parts else []
+    models = (
+        _keras_cases(args)
+        if {"speed", "batch", "devices"} & set(args.parts) or not args.parts
+        else []
+    )
     corpus = [read_case(folder) for folder in args.corpus or []]
-    engines = [name for name in ENGINES if name in ("tufa", *args.engines)]
+    engines = [name for name in RIVALS if name in ("tufa", *args.engines)]
     threads, slow_rounds = max(args.threads), min(args.rounds, SLOW_ROUNDS)
     batchable = [case for case in models if case.format == "savedmodel"]
     parts: dict[str, Callable[[], list[Any]]] = {
@@ -68,6 +72,10 @@ def _measure(track: Track, args: argparse.Namespace) -> dict[str, list[Any]]:
             for row in speed.report(track, models + corpus, engines, count, args.rounds)
         ],
         "batch": lambda: batch.report(track, batchable, threads, slow_rounds),
+        "devices": lambda: devices.report(track, batchable, threads, args.rounds),
+        "python": lambda: python_call.report(
+            track, cached_case(python_call.MODEL, args.cache), args.rounds
+        ),
         "start": lambda: start.report(cached_case(start.MODEL, args.cache), threads, args.rounds),
         "compile": lambda: compile_time.report(slow_rounds),
     }

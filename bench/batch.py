@@ -21,12 +21,11 @@ class Row:
     gain: float
 
 
-def _at_batch(case: Case, size: int, threads: int) -> Entrant:
+def at_batch(case: Case, size: int) -> Case:
     def resized(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         return {name: np.resize(x, (size, *x.shape[1:])) for name, x in arrays.items()}
 
-    batched = replace(case, inputs=resized(case.inputs), expected=resized(case.expected))
-    return Entrant("tufa", threads, batched, case.model)
+    return replace(case, inputs=resized(case.inputs), expected=resized(case.expected))
 
 
 def report(track: Track, cases: list[Case], threads: int, rounds: int) -> list[Row]:
@@ -34,11 +33,10 @@ def report(track: Track, cases: list[Case], threads: int, rounds: int) -> list[R
     print_head(caption, ["Model", "Batch 1", f"Batch {BATCH}", "Gain"])
     rows = []
     for case in cases:
-        track.enter(alone := _at_batch(case, 1, threads))
-        track.enter(batched := _at_batch(case, BATCH, threads))
-        track.race(rounds)
-        if not (alone.is_right and batched.is_right):
-            raise SystemExit(f"tufa does not give the expected outputs for {case.model}")
+        alone, batched = (
+            Entrant("tufa", threads, at_batch(case, n), case.model) for n in (1, BATCH)
+        )
+        track.race_all([alone, batched], rounds)
         gain = BATCH * statistics.median(ratios(alone, batched))
         rows.append(
             row := Row(case.folder.name, threads, alone.median, batched.median / BATCH, gain)

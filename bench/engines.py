@@ -1,7 +1,7 @@
 """The engines, and the files of a case that each may run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -37,7 +37,7 @@ class Engine:
 
 
 TF_FORMATS = ("savedmodel", "graphdef")
-ENGINES = {
+RIVALS = {
     "tufa": Engine("tufa", Tufa, (), (*TF_FORMATS, "tflite"), sets_the_bar=False),
     "tensorflow": Engine(
         "TensorFlow", peers.tensorflow, ("respelled.pb", "written.pb"), TF_FORMATS
@@ -54,4 +54,10 @@ ENGINES = {
     "openvino": Engine("OpenVINO", peers.openvino, ("written.pb", "respelled.onnx")),
     # Shown for reference. The lead is over the engines that TensorFlow's users turn to.
     "mnn": Engine("MNN", peers.mnn, ("respelled.mnn",), sets_the_bar=False),
+}
+# With other ways of calling them, for the tables that compare those.
+ENGINES = RIVALS | {
+    "devices": replace(RIVALS["tufa"], load=partial(Tufa, divided=True)),
+    "tufa-arrays": replace(RIVALS["tufa"], load=partial(Tufa, with_arrays=True)),
+    "litert-arrays": replace(RIVALS["litert"], load=partial(peers.litert, with_arrays=True)),
 }

@@ -75,7 +75,7 @@ def tensorflow(
     return Bound(partial(run, *fed.values()), list)
 
 
-def litert(case: Case, file: Path, threads: int) -> Bound:
+def litert(case: Case, file: Path, threads: int, with_arrays: bool = False) -> Bound:
     """With XNNPACK, as it is by default."""
     from ai_edge_litert.interpreter import Interpreter
 
@@ -93,7 +93,16 @@ def litert(case: Case, file: Path, threads: int) -> Bound:
     for index, array in inputs.items():
         lite.set_tensor(index, array)
     outputs = indices(lite.get_output_details(), case.expected)
-    return Bound(lite._interpreter.Invoke, lambda _: list(map(lite.get_tensor, outputs)))
+    if not with_arrays:
+        return Bound(lite._interpreter.Invoke, lambda _: list(map(lite.get_tensor, outputs)))
+    ((index, array),), (output,) = inputs.items(), outputs
+
+    def call() -> np.ndarray:
+        lite.set_tensor(index, array)
+        lite.invoke()
+        return lite.get_tensor(output)
+
+    return Bound(call, lambda result: [result])
 
 
 def onnx_runtime(case: Case, file: Path, threads: int) -> Bound:

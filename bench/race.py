@@ -73,11 +73,11 @@ class Track:
     def take_turn(self, entrant: Entrant) -> float:
         return self._worker(entrant).ask(Server.take_turn, id(entrant))
 
-    def race(self, rounds: int) -> None:
+    def race(self, rounds: int, first_rounds: int = FIRST_ROUNDS) -> None:
         """Fills in the rounds of all who entered, and clears the track."""
         running = list(self.entrants)
         for done in range(rounds):
-            if done == FIRST_ROUNDS:
+            if done == first_rounds:
                 running = _still_in_reach(running)
             running.reverse()
             for entrant in running:
@@ -88,6 +88,15 @@ class Track:
                 self._check(entrant)
             self._worker(entrant).ask(Server.unload, id(entrant))
         self.entrants.clear()
+
+    def race_all(self, entrants: list[Entrant], rounds: int) -> None:
+        """A race in which nobody sits out, and nobody may be wrong."""
+        for entrant in entrants:
+            self.enter(entrant)
+        self.race(rounds, first_rounds=rounds)
+        for entrant in entrants:
+            if not entrant.is_right:
+                sys.exit(f"{entrant.engine} does not give the expected outputs for {entrant.file}")
 
     def close(self) -> None:
         for worker in self.workers.values():

@@ -8,7 +8,7 @@ from .cases import Case
 from .engines import ENGINES
 from .models import GROUPS
 from .race import Entrant, Track, ratios
-from .table import figure, print_head, print_row
+from .table import figure, print_head, print_row, spread
 
 SMALL_MS = 5  # below this, threads may cost a peer more than they gain
 
@@ -72,7 +72,7 @@ def _time_cell(row: Row, engine: str) -> str:
 
 
 def _lead_cell(row: Row) -> str:
-    return f"**{row.lead:.2f}x** ({min(row.leads):.2f}-{max(row.leads):.2f})" if row.leads else ""
+    return spread(row.leads) if row.leads else ""
 
 
 def _print_means(rows: list[Row]) -> None:
