@@ -22,8 +22,9 @@ LAYERS = {
     "analysis": ["passes"],
     "plan": ["ops", "kernels"],
     "runtime": ["import", "passes", "plan"],
-    "api": ["runtime", "analysis"],
     "compat": ["runtime"],
+    "export": ["runtime"],
+    "api": ["export", "analysis"],
     "cli": ["data"],
 }
 

@@ -171,6 +171,36 @@ TUFA_API tufa_status *tufa_run(tufa_entry *entry, const tufa_tensor *inputs, siz
 TUFA_API const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index);
 TUFA_API void tufa_result_free(tufa_result *result);
 
+/* ---- Converting ---- */
+
+typedef enum {
+    TUFA_FOR_CHECKING, /* the source and the written file are compared on it */
+    TUFA_FOR_CALIBRATION, /* it shows what ranges integers must cover */
+} tufa_batch_use;
+
+/* Examples, matched to a signature's inputs as by tufa_run. They are cut along their first axis if
+ * the model takes fewer at a time. */
+typedef struct {
+    tufa_batch_use use;
+    const tufa_tensor *inputs;
+    size_t input_count;
+    const tufa_tensor *labels; /* each example's class, to measure accuracy; or NULL */
+} tufa_batch;
+
+typedef struct tufa_report tufa_report;
+
+/* Writes a model as a .tflite file, unless a check against the source fails. On any failure the
+ * output is left as it was. The options may be NULL, and there need be no batches. Beyond those for
+ * loading, each flag of `tufa convert` that names no file is an option, such as "quantize", "shape"
+ * or "fetch". One that takes no value there takes "true" here. */
+TUFA_API tufa_status *tufa_convert(const char *model_path, const tufa_options *options,
+                                   const tufa_batch *batches, size_t batch_count,
+                                   const char *output_path, tufa_report **out);
+
+/* What was written and how it compares, for people to read. Valid as long as the report is. */
+TUFA_API const char *tufa_report_text(const tufa_report *report);
+TUFA_API void tufa_report_free(tufa_report *report);
+
 #ifdef __cplusplus
 }
 #endif

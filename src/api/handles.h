@@ -2,16 +2,16 @@
 #pragma once
 
 #include "base/list.h"
+#include "export/settings.h"
 #include "runtime/entry.h"
 
 struct field;
-
-typedef LIST(const char *) string_list;
 
 struct tufa_options {
     mem_arena arena;
     model_options model;
     string_list constants;
+    export_settings export;
 };
 
 struct tufa_model {

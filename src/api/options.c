@@ -23,8 +23,10 @@ static tufa_status *set_readable(tufa_options *options, const char *value) {
 }
 
 static tufa_status *set_signature(tufa_options *options, const char *value) {
-    TRY_ALLOC(options->model.signature = arena_strdup(&options->arena, value));
-    return NULL;
+    string_list *all = &options->export.signatures;
+    TRY_ALLOC(value = arena_strdup(&options->arena, value));
+    options->model.signature = value;
+    return LIST_PUSH(&options->arena, all, value);
 }
 
 static tufa_status *parse_count(const char *value, int *out) {
@@ -94,8 +96,13 @@ tufa_status *tufa_options_set(tufa_options *options, const char *name, const cha
         TRY(settings[i].set(options, value), "%s \"%s\"", name, value);
         return NULL;
     }
+    if (export_has_setting(name)) {
+        TRY(export_set(&options->export, &options->arena, name, value), "%s \"%s\"", name, value);
+        return NULL;
+    }
     text message = {0};
     text_printf(&message, "there is no option \"%s\"; choose one of:", name);
     for (size_t i = 0; i < COUNT_OF(settings); i++) text_printf(&message, " %s", settings[i].name);
+    export_list_settings(&message);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }

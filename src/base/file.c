@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +47,27 @@ static tufa_status *adopt(int descriptor, const char *path, file **out) {
     memcpy(f->path, path, path_size);
     *out = f;
     return NULL;
+}
+
+static tufa_status *fill_descriptor(int descriptor, const char *name, file_filler *fill,
+                                    const void *context) {
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *stream = copy < 0 ? NULL : fdopen(copy, "wb");
+    tufa_status *error = stream ? fill(stream, context) : system_error(name);
+    if (!error && (fflush(stream) || ferror(stream))) error = system_error(name);
+    if (stream) fclose(stream);
+    else if (copy >= 0) close(copy);
+    return error;
+}
+
+tufa_status *file_in_memory(const char *name, file_filler *fill, const void *context, file **out) {
+    *out = NULL;
+    int descriptor = memfd_create("tufa", MFD_CLOEXEC);
+    if (descriptor < 0) return system_error(name);
+    tufa_status *error = fill_descriptor(descriptor, name, fill, context);
+    if (!error) error = adopt(descriptor, name, out);
+    if (error) close(descriptor);
+    return error;
 }
 
 tufa_status *file_open(const char *path, file **out) {

@@ -1,6 +1,8 @@
 /* Reading files. Errors name the file. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/arena.h"
 #include "base/object.h"
 #include "base/str.h"
@@ -26,6 +28,10 @@ tufa_status *file_open(const char *path, file **out);
 /* The same for a path that a model chose: refused unless, with links resolved, it lies in
  * `folder`. A NULL folder grants nothing. */
 tufa_status *file_open_within(const char *folder, const char *path, file **out);
+
+/* A file that lives in memory, which `fill` writes. The name is for messages. */
+typedef tufa_status *file_filler(FILE *stream, const void *context);
+tufa_status *file_in_memory(const char *name, file_filler *fill, const void *context, file **out);
 
 /* Fails unless the file has this range. */
 tufa_status *file_check_range(const file *f, uint64_t offset, uint64_t size);

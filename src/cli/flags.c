@@ -58,6 +58,17 @@ static const struct {
     [FLAG_PROFILE] = {"profile", NULL, "give the time and the GFLOP/s of each step", 0},
     [FLAG_TRACE] = {"trace", "FILE", "write one run's timeline, for ui.perfetto.dev", 0},
     [FLAG_JSON] = {"json", NULL, "print one JSON object", 0},
+    [FLAG_SIGNATURES] = {"signature", "KEY",
+                         "which to write, or '*' for all (serving_default, or the only one)",
+                         REPEATS | IS_OPTION},
+    [FLAG_FEED] = {"feed", "TENSOR", "an input key or a tensor to take instead of the inputs",
+                   REPEATS | IS_OPTION},
+    [FLAG_OUTPUTS] = {"fetch", "TENSOR", "an output key or a tensor to give instead of the outputs",
+                      REPEATS | IS_OPTION},
+    [FLAG_SHAPE] = {"shape", "NAME=1,224,224,3", "fix an input's shape; ? leaves a dimension open",
+                    REPEATS | IS_OPTION},
+    [FLAG_TFLITE] = {"output", "FILE", "the .tflite file to write", 0},
+    [FLAG_NO_CHECK] = {"no-check", NULL, "do not compare the file with its source", IS_OPTION},
     [FLAG_HELP] = {"help", NULL, "show this text", 0},
 };
 

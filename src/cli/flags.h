@@ -41,6 +41,13 @@ typedef enum {
     FLAG_PROFILE,
     FLAG_TRACE,
     FLAG_JSON,
+    FLAG_SIGNATURES,
+    FLAG_FEED,
+    FLAG_OUTPUTS,
+    FLAG_SHAPE,
+
+    FLAG_TFLITE,
+    FLAG_NO_CHECK,
     FLAG_HELP,
     FLAG_COUNT,
 } cli_flag;

@@ -55,8 +55,11 @@ static tufa_status *open_path(const char *path, const import_options *options, m
     TRY(arena_hold(&model->arena, model->budget));
     if (options->readable)
         TRY(file_absolute_path(options->readable, &model->arena, &model->readable));
-    TRY(find_file(path, scratch, &found));
-    TRY(file_open(found, &request.file));
+    request.file = object_retain(options->opened);
+    if (!request.file) {
+        TRY(find_file(path, scratch, &found));
+        TRY(file_open(found, &request.file));
+    }
     tufa_status *error = open_file(&request, path, scratch, model);
     object_release(request.file);
     return error;

@@ -1,6 +1,7 @@
 /* Model files into IR. Nothing outside this folder knows which format a model came from. */
 #pragma once
 
+#include "base/file.h"
 #include "base/list.h"
 #include "ir/ir.h"
 
@@ -51,6 +52,7 @@ typedef struct {
 /* As the options "tags" and "allow-read"; NULL for the defaults. */
 typedef struct {
     const char *tags, *readable;
+    file *opened; /* if not NULL, it is read in place of the path */
 } import_options;
 
 /* After this the model is only read, so the

@@ -65,6 +65,8 @@ static tufa_status *run(pass_context *context) {
     if (!context->resources) return NULL;
     write_set set = {.resources = context->resources};
     tufa_status *error = find_writes(&set, context->func->body);
+    for (ir_func *const *peer = context->peers; peer && *peer && !error; peer++)
+        error = find_writes(&set, (*peer)->body);
     if (!error && !set.any_may_be_written)
         error = pass_sweep(&pass_freeze_variables, context, &set);
     arena_free(&set.written.arena);

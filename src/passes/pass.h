@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     ir_func *func;
     resource_table *resources; /* the model's variables; NULL leaves them alone */
+    ir_func *const *peers; /* others that may write them, up to a NULL; or NULL */
     int64_t deadline;
     pass_observer observer;
     void *state; /* what the running pass gave to pass_sweep */
@@ -51,6 +52,10 @@ extern const pass_def *const pass_pipeline_reference[]; /* only what the interpr
 extern const pass_def *const pass_pipeline_drop_branches[]; /* those that never run */
 extern const pass_def *const pass_pipeline_entry[]; /* once per entry, on symbolic shapes */
 extern const pass_def *const pass_pipeline_specialise[]; /* once per plan, on concrete ones */
+
+/* For .tflite: the first on every signature, and then the second on each, with all as peers. */
+extern const pass_def *const pass_pipeline_export_first[];
+extern const pass_def *const pass_pipeline_export_second[];
 
 /* Leaves the function numbered. */
 tufa_status *pass_run_pipeline(const pass_def *const *pipeline, pass_context *context);

@@ -16,37 +16,57 @@ const pass_def *const pass_pipeline_drop_branches[] = {
     NULL,
 };
 
+/* Drops the branches that never run, so that a write in one keeps no variable from freezing. */
+#define FIND_WRITES        \
+    &pass_inline,          \
+    &pass_decompose,       \
+    &pass_simplify,        \
+    &pass_fold_constants,  \
+    &pass_prune_regions,   \
+    &pass_sink_constants,  \
+    &pass_prune_regions
+
+/* Makes the weights constants. A product takes over a weight's transpose before that folds. */
+#define FREEZE               \
+    &pass_freeze_variables,  \
+    &pass_simplify_moves,    \
+    &pass_fold_constants,    \
+    &pass_hoist_invariants,  \
+    &pass_sink_constants,    \
+    &pass_prune_regions,     \
+    &pass_simplify,          \
+    &pass_fold_constants
+
+/* Brings products, convolutions and what surrounds them into a few forms. */
+#define NORMALISE_PRODUCTS  \
+    &pass_lower_einsum,     \
+    &pass_fold_dilation,    \
+    &pass_fold_batch_norm,  \
+    &pass_channels_last,    \
+    &pass_simplify_moves,   \
+    &pass_fold_constants,   \
+    &pass_simplify,         \
+    &pass_fold_padding
+
+const pass_def *const pass_pipeline_export_first[] = {
+    FIND_WRITES,
+    NULL,
+};
+
+const pass_def *const pass_pipeline_export_second[] = {
+    FREEZE,
+    NORMALISE_PRODUCTS,
+    &pass_common_subexpressions,
+    &pass_recognise_activations,
+    NULL,
+};
+
 const pass_def *const pass_pipeline_entry[] = {
-    /* Drop the branches that never run, so that a write in one keeps no variable from freezing. */
-    &pass_inline,
-    &pass_decompose,
-    &pass_simplify,
-    &pass_fold_constants,
-    &pass_prune_regions,
-
-    /* Make the weights constants. A product takes over a weight's transpose before that folds. */
-    &pass_sink_constants,
-    &pass_prune_regions,
-    &pass_freeze_variables,
-    &pass_simplify_moves,
-    &pass_fold_constants,
-    &pass_hoist_invariants,
-    &pass_sink_constants,
-    &pass_prune_regions,
-    &pass_simplify,
-    &pass_fold_constants,
-
-    /* Bring products, convolutions and what surrounds them into the forms that the planner knows. */
+    FIND_WRITES,
+    FREEZE,
     &pass_wrap_indices,
     &pass_split_products,
-    &pass_lower_einsum,
-    &pass_fold_dilation,
-    &pass_fold_batch_norm,
-    &pass_channels_last,
-    &pass_simplify_moves,
-    &pass_fold_constants,
-    &pass_simplify,
-    &pass_fold_padding,
+    NORMALISE_PRODUCTS,
     &pass_tabulate,
     &pass_common_subexpressions,
     &pass_enclose_loops,

@@ -6,6 +6,7 @@
     check_graph(lambda x: tf.compat.v1.while_loop(...), x)
     check_saved_model(path, {"x": x})
     check_lite(path_or_bytes, {"x": x})
+    check_converted(lambda x: tf.nn.relu(x), x, shapes=[[None, 3]])
 
 Every check also takes the keywords of `Comparison` (rtol, atol, canonical) and returns the oracle's
 outputs. `run_model` runs tufa alone. TUFA_BUILD names the build folder under test.
@@ -21,6 +22,7 @@ from .library import TufaError
 _LAZY = {
     "arrays": ["random_array"],
     "compare": ["assert_same"],
+    "converted": ["check_converted", "convert"],
     "graphs": ["check_graph", "check_graph_def"],
     "lite": ["check_lite"],
     "models": ["check_function", "check_saved_model"],

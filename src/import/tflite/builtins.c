@@ -28,6 +28,8 @@ static const tflite_rule *rule_of(const tflite_op *op) {
     return op->code >= 0 && op->code < (int64_t)COUNT_OF(rules) ? &rules[op->code] : &unknown;
 }
 
+const char *tflite_builtin_name(int64_t code) { return rule_of(&(tflite_op){.code = code})->name; }
+
 const char *tflite_op_name(const tflite_op *op, mem_arena *arena) {
     if (op->custom_name) return op->custom_name;
     if (rule_of(op)->name) return rule_of(op)->name;

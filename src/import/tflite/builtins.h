@@ -35,5 +35,8 @@ void tflite_convert(tflite_node *n);
 /* What the rule's `op` alone makes of the node. */
 void tflite_convert_directly(tflite_node *n);
 
+/* NULL if the code is not known. */
+const char *tflite_builtin_name(int64_t code);
+
 /* NULL if memory ran out. */
 const char *tflite_op_name(const tflite_op *op, mem_arena *arena);

@@ -7,12 +7,28 @@
 enum { TFLITE_SAME, TFLITE_VALID };
 enum { TFLITE_TANH_ACTIVATION = 4 }; /* the activations before it are those of ops/lite/quant.h */
 
+typedef struct {
+    const char *name; /* NULL for a field that changes nothing */
+    size_t offset; /* in tflite_options */
+    attr_kind kind;
+    flat_type type; /* of a number in the file */
+    int64_t fallback;
+} tflite_option;
+
+/* One table of the schema's union, with its fields in order. */
+typedef struct {
+    int tag;
+    const char *ops; /* those that have it, separated by spaces */
+    int count;
+    tflite_option fields[8];
+} tflite_options_kind;
+
 /* A field that means what an attribute of TensorFlow's means bears its name. */
 typedef struct {
-    const struct options_kind *kind; /* NULL if the op has none */
+    const tflite_options_kind *kind; /* NULL if the op has none */
     bool is_newer; /* the table sets a field that tufa does not know */
 
-    int64_t activation, padding, bias_type;
+    int64_t activation, padding, bias_type, result_type, count;
     int64_t stride_d, stride_h, stride_w, dilation_d, dilation_h, dilation_w, window_h, window_w;
     int64_t depth_multiplier, depth_radius, block_size, variant;
     int64_t axis, batch_dims, seq_dim, batch_dim, num, num_split, num_bits, seed, seed2;
@@ -31,6 +47,9 @@ typedef struct {
 enum { TFLITE_SECOND_UNION = 256 };
 tufa_status *tflite_read_options(int tag, flat_table table, mem_arena *arena, tflite_options *out);
 
+/* The options of a built-in op that is to be written: false, zero or one for a dilation. */
+tflite_options tflite_options_for(int code);
+
 /* False if this kind of options has no such field. */
 bool tflite_find_option(const tflite_options *options, const char *name, attr_value *out);
 
@@ -42,3 +61,6 @@ tufa_status *tflite_copy_string(str s, mem_arena *arena, str *out);
 /* From the file's number for a type; TUFA_NO_DTYPE if it is unknown. int4 is held as int8. */
 enum { TFLITE_INT4 = 17 };
 tufa_dtype tflite_dtype(int64_t type);
+
+/* The inverse; -1 if there is none. */
+int tflite_type_of(tufa_dtype dtype);

@@ -1,41 +1,7 @@
-/* From the FlatBuffer to a tflite_graph. Each enum lists the fields of a table, in order. */
+/* From the FlatBuffer to a tflite_graph. */
 #include "import/tflite/builtins.h"
 #include "import/tflite/graph.h"
-
-enum { MODEL_VERSION, MODEL_CODES, MODEL_SUBGRAPHS, MODEL_BUFFERS = 4, MODEL_SIGNATURES = 7 };
-enum { SUBGRAPH_TENSORS, SUBGRAPH_INPUTS, SUBGRAPH_OUTPUTS, SUBGRAPH_OPS };
-enum { SIGNATURE_INPUTS, SIGNATURE_OUTPUTS, SIGNATURE_KEY, SIGNATURE_SUBGRAPH = 4 };
-enum { PORT_KEY, PORT_TENSOR };
-enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
-enum { CODE_OLD_NUMBER, CODE_CUSTOM_NAME, CODE_NUMBER = 3 };
-enum { QUANT_SCALES = 2, QUANT_ZERO_POINTS, QUANT_DETAILS_TAG, QUANT_AXIS = 6 };
-enum { SPARSITY_ORDER, SPARSITY_BLOCK_AXES, SPARSITY_LEVELS };
-enum { LEVEL_FORMAT, LEVEL_SIZE, LEVEL_SEGMENTS_TAG, LEVEL_INDICES_TAG = 4 };
-enum {
-    TENSOR_SHAPE,
-    TENSOR_TYPE,
-    TENSOR_BUFFER,
-    TENSOR_NAME,
-    TENSOR_QUANT,
-    TENSOR_IS_VARIABLE,
-    TENSOR_SPARSITY,
-    TENSOR_SIGNATURE,
-    TENSOR_HAS_RANK,
-    TENSOR_FIELD_COUNT = 10,
-};
-enum {
-    NODE_CODE,
-    NODE_INPUTS,
-    NODE_OUTPUTS,
-    NODE_OPTIONS_TAG,
-    NODE_CUSTOM_OPTIONS = 5,
-    NODE_INTERMEDIATES = 8,
-    NODE_CUSTOM_OFFSET,
-    NODE_CUSTOM_SIZE,
-    NODE_SECOND_OPTIONS_TAG,
-};
-
-enum { SCHEMA_VERSION = 3 };
+#include "import/tflite/schema.h"
 
 typedef struct {
     flat_reader *reader;

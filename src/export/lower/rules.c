@@ -1,0 +1,92 @@
+#include "export/lower/rules.h"
+
+#include "ops/math/cast.h"
+#include "passes/passes.h"
+#include "passes/region.h"
+
+static const lower_family *const families[] = {
+#define FAMILY(name) &lower_rules_##name,
+#include "export/lower/families.def"
+#undef FAMILY
+};
+
+tufa_dtype lower_main_dtype(const ir_op *op) {
+    for (int i = 0; i < op->in_count; i++)
+        if (ir_operand_arg(op, i)->flags & ARG_T) return op->in[i]->type.dtype;
+    return op->in_count    ? op->in[0]->type.dtype
+           : op->out_count ? op->out->type.dtype
+                           : TUFA_NO_DTYPE;
+}
+
+builtin_attrs lower_attrs_like(const ir_op *op, int code) {
+    builtin_attrs attrs = builtin_of(code);
+    const tflite_options_kind *kind = attrs.options.kind;
+    for (int i = 0; kind && i < kind->count; i++) {
+        const tflite_option *field = &kind->fields[i];
+        const attr_def *row = field->name ? attr_find(&op->def->attrs, str_of(field->name)) : NULL;
+        if (row && row->kind == field->kind)
+            memcpy((char *)&attrs.options + field->offset, attr_field(row, op->attrs),
+                   attr_size(row->kind));
+    }
+    attrs.options.count = op->in_count;
+    if (op->out_count)
+        attrs.options.result_type = tflite_type_of(op->out[op->out_count - 1].type.dtype);
+    attrs.writes_state = op->def->traits & OP_WRITES_STATE;
+    return attrs;
+}
+
+bool lower_as(ir_builder *b, const ir_op *op, const builtin_attrs *attrs, ir_value *const *in,
+              int in_count, ir_value **results) {
+    ir_type *types = ir_alloc(b, op->out_count, sizeof *types);
+    for (int i = 0; types && i < op->out_count; i++) types[i] = op->out[i].type;
+    ir_op *built = builtin_build(b, attrs, in, in_count, types, op->out_count);
+    for (int i = 0; i < op->out_count; i++) results[i] = ir_result(built, i);
+    return built;
+}
+
+static bool lower_directly(ir_builder *b, const lower_rule *rule, const ir_op *op,
+                           ir_value **results) {
+    ir_value **in = ir_alloc(b, op->in_count, sizeof(ir_value *));
+    for (int i = 0; in && i < op->in_count; i++)
+        in[i] = i < 32 && rule->as_int32 >> i & 1 ? cast_build(b, op->in[i], TUFA_I32) : op->in[i];
+    builtin_attrs attrs = lower_attrs_like(op, rule->code);
+    return in && lower_as(b, op, &attrs, in, op->in_count, results);
+}
+
+static int highest_rank(const ir_op *op) {
+    int64_t rank = 0;
+    for (int i = 0; i < op->in_count; i++) rank = int_max(rank, op->in[i]->type.shape.rank);
+    for (int i = 0; i < op->out_count; i++) rank = int_max(rank, op->out[i].type.shape.rank);
+    return (int)rank;
+}
+
+static bool apply(ir_builder *b, const lower_rule *rule, const ir_op *op, ir_value **results) {
+    if ((rule->op && rule->op != op->def) ||
+        (rule->dtypes && !dtype_in(lower_main_dtype(op), rule->dtypes)) ||
+        (rule->most_rank && highest_rank(op) > rule->most_rank) || (rule->when && !rule->when(op)))
+        return false;
+    if (rule->rewrite) return op->out_count == 1 && (results[0] = rule->rewrite(b, op));
+    if (rule->rewrite_all) return rule->rewrite_all(b, op, results);
+    return lower_directly(b, rule, op, results);
+}
+
+/* What follows an op that tufa does not know has no dtype, and so no rule. */
+static bool is_typed(const ir_op *op) {
+    for (int i = 0; i < op->in_count; i++)
+        if (!op->in[i]->type.dtype) return false;
+    return true;
+}
+
+static bool lower(pass_context *context, ir_builder *b, ir_op *op) {
+    if (op->def == &op_const || op->def == &op_return || builtin_attrs_of(op) || !is_typed(op))
+        return false;
+    if (pass_fold_constants.visit(context, b, op) || pass_decompose.visit(context, b, op))
+        return true;
+    ir_value **results = ir_alloc(b, op->out_count, sizeof(ir_value *));
+    for (size_t f = 0; f < COUNT_OF(families); f++)
+        for (size_t i = 0; i < families[f]->count && !b->error; i++)
+            if (apply(b, &families[f]->rules[i], op, results)) return pass_replace_op(op, results);
+    return false;
+}
+
+const pass_def lower_pass = {.name = "lower", .visit = lower};

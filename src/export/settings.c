@@ -1,0 +1,65 @@
+#include "export/settings.h"
+
+/* `field` is the row's own, and `value` lasts as long as the arena. */
+typedef tufa_status *setter(void *field, mem_arena *arena, const char *value);
+
+static tufa_status *set_flag(void *field, mem_arena *arena, const char *value) {
+    (void)arena;
+    int choice = str_find_word("false true", str_of(value));
+    REQUIRE(choice >= 0, "expected true or false");
+    *(bool *)field = choice;
+    return NULL;
+}
+
+static tufa_status *add_string(void *field, mem_arena *arena, const char *value) {
+    return LIST_PUSH(arena, (string_list *)field, value);
+}
+
+static tufa_status *add_shape(void *field, mem_arena *arena, const char *value) {
+    const char *equals = strrchr(value, '=');
+    export_shape wanted = {0};
+    if (equals) TRY_ALLOC(wanted.input = arena_copy(arena, value, (size_t)(equals - value)));
+    for (str rest = str_of(equals ? equals + 1 : value), word; str_next(&rest, ',', &word);) {
+        int64_t dim = DIM_UNKNOWN;
+        REQUIRE(str_find_word("? -1 None", word) >= 0 || (str_to_int(word, &dim) && dim >= 0),
+                "expected NAME=1,224,224,3, with ? for a dimension that stays open");
+        TRY(shape_append(&wanted.shape, dim));
+    }
+    TRY(shape_check(&wanted.shape));
+    return LIST_PUSH(arena, (__typeof__(((export_settings *)0)->shapes) *)field, wanted);
+}
+
+typedef struct {
+    const char *name;
+    setter *set;
+    size_t offset;
+} setting;
+
+#define SETTING(name, set, field) \
+    { name, set, offsetof(export_settings, field) }
+
+static const setting settings[] = {
+    SETTING("feed", add_string, feeds),
+    SETTING("fetch", add_string, fetches),
+    SETTING("shape", add_shape, shapes),
+    SETTING("no-check", set_flag, skips_check),
+};
+
+static const setting *find(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (!strcmp(name, settings[i].name)) return &settings[i];
+    return NULL;
+}
+
+bool export_has_setting(const char *name) { return find(name); }
+
+tufa_status *export_set(export_settings *s, mem_arena *arena, const char *name, const char *value) {
+    const setting *row = find(name);
+    REQUIRE(row, "there is no such setting");
+    TRY_ALLOC(value = arena_strdup(arena, value));
+    return row->set((char *)s + row->offset, arena, value);
+}
+
+void export_list_settings(text *out) {
+    for (size_t i = 0; i < COUNT_OF(settings); i++) text_printf(out, " %s", settings[i].name);
+}

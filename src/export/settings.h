@@ -1,0 +1,27 @@
+/* What the user asks of a conversion. */
+#pragma once
+
+#include "base/list.h"
+#include "base/text.h"
+#include "tensor/shape.h"
+
+typedef LIST(const char *) string_list;
+
+typedef struct {
+    const char *input; /* NULL for the only one */
+    tensor_shape shape;
+} export_shape;
+
+/* `export_settings s = {0}` has the defaults. */
+typedef struct {
+    string_list signatures, feeds, fetches;
+    LIST(export_shape) shapes;
+    bool skips_check;
+} export_settings;
+
+/* Settings have the names of the flags of `tufa convert`. The value is copied into the arena. */
+bool export_has_setting(const char *name);
+tufa_status *export_set(export_settings *s, mem_arena *arena, const char *name, const char *value);
+
+/* Appends each name, after a space. */
+void export_list_settings(text *out);
