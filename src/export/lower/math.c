@@ -1,19 +1,99 @@
 /* Arithmetic and reductions. */
 #include "export/lower/build.h"
 
-#define ARITHMETIC (DTYPE(F32) | DTYPES_INDEX)
+#define F32 DTYPE(F32)
+#define ARITHMETIC (F32 | DTYPES_INDEX)
+
+static ir_value *gelu(ir_builder *b, const ir_op *op) {
+    builtin_attrs attrs = builtin_of(TFLITE_GELU);
+    attrs.options.approximate = op->def == &op_gelu_tanh;
+    return BUILTIN_OP(b, &attrs, &op->out->type, op->in[0]);
+}
+
+static ir_value *softmax(ir_builder *b, const ir_op *op) {
+    builtin_attrs attrs = builtin_of(TFLITE_SOFTMAX);
+    attrs.options.beta = 1;
+    return BUILTIN_OP(b, &attrs, &op->out->type, op->in[0]);
+}
+
+static ir_value *swish(ir_builder *b, const ir_op *op) {
+    return OP(b, mul, op->in[0], OP(b, sigmoid, op->in[1]));
+}
+
+static ir_value *hard_sigmoid(ir_builder *b, const ir_op *op) {
+    ir_value *ramp = OP(b, relu6, OP(b, add, op->in[0], ir_scalar(b, TUFA_F32, 3)));
+    return OP(b, mul, ramp, ir_scalar(b, TUFA_F32, 1.0 / 6));
+}
+
+static ir_value *reciprocal(ir_builder *b, const ir_op *op) {
+    return OP(b, real_div, ir_scalar(b, TUFA_F32, 1), op->in[0]);
+}
 
 static const lower_rule rules[] = {
     {&op_add, ARITHMETIC, 6, .code = TFLITE_ADD},
     {&op_sub, ARITHMETIC, 6, .code = TFLITE_SUB},
     {&op_mul, ARITHMETIC, 6, .code = TFLITE_MUL},
+    {&op_real_div, F32, 5, .code = TFLITE_DIV},
+    {&op_div, F32 | DTYPE(I32), 5, .code = TFLITE_DIV},
+    {&op_floor_div, F32 | DTYPE(I32), 4, .code = TFLITE_FLOOR_DIV},
+    {&op_floor_mod, ARITHMETIC, 4, .code = TFLITE_FLOOR_MOD},
+    {&op_pow, F32 | DTYPE(I32), 4, .code = TFLITE_POW},
+    {&op_maximum, ARITHMETIC, 5, .code = TFLITE_MAXIMUM},
+    {&op_minimum, ARITHMETIC, 5, .code = TFLITE_MINIMUM},
+    {&op_squared_difference, F32 | DTYPE(I32), 4, .code = TFLITE_SQUARED_DIFFERENCE},
+    {&op_add_n, F32 | DTYPE(I32), .code = TFLITE_ADD_N},
     {&op_less, ARITHMETIC, 4, .code = TFLITE_LESS},
+    {&op_less_equal, ARITHMETIC, 4, .code = TFLITE_LESS_EQUAL},
+    {&op_greater, ARITHMETIC, 4, .code = TFLITE_GREATER},
+    {&op_greater_equal, ARITHMETIC, 4, .code = TFLITE_GREATER_EQUAL},
+    {&op_equal, ARITHMETIC | DTYPE(BOOL) | DTYPE(STRING), 4, .code = TFLITE_EQUAL},
+    {&op_not_equal, ARITHMETIC | DTYPE(BOOL) | DTYPE(STRING), 4, .code = TFLITE_NOT_EQUAL},
     {&op_logical_and, 0, 4, .code = TFLITE_LOGICAL_AND},
-    {&op_relu, DTYPE(F32), .code = TFLITE_RELU},
-    {&op_relu6, DTYPE(F32), .code = TFLITE_RELU6},
-    {&op_sigmoid, DTYPE(F32), .code = TFLITE_LOGISTIC},
-    {&op_tanh, DTYPE(F32), .code = TFLITE_TANH},
-    {&op_mean, DTYPE(F32), .code = TFLITE_MEAN, .as_int32 = 2},
+    {&op_logical_or, 0, 4, .code = TFLITE_LOGICAL_OR},
+    {&op_logical_not, .code = TFLITE_LOGICAL_NOT},
+    {&op_select, ARITHMETIC | DTYPE(BOOL), .code = TFLITE_SELECT},
+    {&op_select_v2, ARITHMETIC | DTYPE(BOOL), 5, .code = TFLITE_SELECT_V2},
+    {&op_cast, ARITHMETIC | DTYPE(BOOL) | DTYPE(U8) | DTYPE(I8), .code = TFLITE_CAST},
+    {&op_abs, F32 | DTYPE(I32), .code = TFLITE_ABS},
+    {&op_neg, ARITHMETIC, .code = TFLITE_NEG},
+    {&op_sign, F32 | DTYPE(I32), .code = TFLITE_SIGN},
+    {&op_square, F32, .code = TFLITE_SQUARE},
+    {&op_sqrt, F32, .code = TFLITE_SQRT},
+    {&op_rsqrt, F32, .code = TFLITE_RSQRT},
+    {&op_reciprocal, F32, .rewrite = reciprocal},
+    {&op_floor, F32, .code = TFLITE_FLOOR},
+    {&op_ceil, F32, .code = TFLITE_CEIL},
+    {&op_round, F32, .code = TFLITE_ROUND},
+    {&op_exp, F32, .code = TFLITE_EXP},
+    {&op_log, F32, .code = TFLITE_LOG},
+    {&op_sin, F32, .code = TFLITE_SIN},
+    {&op_cos, F32, .code = TFLITE_COS},
+    {&op_relu, F32, .code = TFLITE_RELU},
+    {&op_relu6, F32, .code = TFLITE_RELU6},
+    {&op_leaky_relu, F32, .code = TFLITE_LEAKY_RELU},
+    {&op_elu, F32, .code = TFLITE_ELU},
+    {&op_sigmoid, F32, .code = TFLITE_LOGISTIC},
+    {&op_tanh, F32, .code = TFLITE_TANH},
+    {&op_gelu, .rewrite = gelu},
+    {&op_gelu_tanh, .rewrite = gelu},
+    {&op_hard_swish, .code = TFLITE_HARD_SWISH},
+    {&op_hard_sigmoid, .rewrite = hard_sigmoid},
+    {&op_swish, .rewrite = swish},
+    {&op_prelu, 0, 4, .code = TFLITE_PRELU},
+    {&op_softmax, F32, .rewrite = softmax},
+    {&op_log_softmax, F32, .code = TFLITE_LOG_SOFTMAX},
+    {&op_mean, ARITHMETIC, .code = TFLITE_MEAN, .as_int32 = 2},
+    {&op_sum, ARITHMETIC, .code = TFLITE_SUM, .as_int32 = 2},
+    {&op_prod, ARITHMETIC, .code = TFLITE_REDUCE_PROD, .as_int32 = 2},
+    {&op_max, ARITHMETIC, .code = TFLITE_REDUCE_MAX, .as_int32 = 2},
+    {&op_min, ARITHMETIC, .code = TFLITE_REDUCE_MIN, .as_int32 = 2},
+    {&op_any, .code = TFLITE_REDUCE_ANY, .as_int32 = 2},
+    {&op_all, .code = TFLITE_REDUCE_ALL, .as_int32 = 2},
+    {&op_arg_max, F32 | DTYPE(I32), .code = TFLITE_ARG_MAX},
+    {&op_arg_min, F32 | DTYPE(I32), .code = TFLITE_ARG_MIN},
+    {&op_cumsum, ARITHMETIC, .code = TFLITE_CUMSUM, .as_int32 = 2},
+    {&op_top_k, ARITHMETIC, .code = TFLITE_TOPK_V2, .as_int32 = 2},
+    {&op_range, ARITHMETIC, .code = TFLITE_RANGE},
 };
 
 LOWER_FAMILY(math, rules);
