@@ -55,6 +55,10 @@ const pass_def *const pass_pipeline_export_first[] = {
 
 const pass_def *const pass_pipeline_export_second[] = {
     FREEZE,
+    &pass_dense_lists,
+    &pass_hoist_invariants,
+    &pass_sink_constants,
+    &pass_prune_regions,
     NORMALISE_PRODUCTS,
     &pass_common_subexpressions,
     &pass_recognise_activations,
