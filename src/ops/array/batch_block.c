@@ -1,7 +1,7 @@
 /* SpaceToBatch and BatchToSpace: each position within a block of space is a batch of its own. The
  * margins are paddings on the way to the batch, and crops on the way back. */
 #include "ops/array/box.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 static tufa_status *check_blocks(const op_types *t) {
     const tensor *blocks = t->in[1].value;
@@ -86,11 +86,18 @@ static tufa_status *batch_block_eval(op_call *call) {
     return NULL;
 }
 
+static void batch_block_grad(op_grad *g) {
+    const op_def *back =
+        g->op->def == &op_space_to_batch_nd ? &op_batch_to_space_nd : &op_space_to_batch_nd;
+    g->dx[0] = IR_BUILD(g->b, back, NULL, g->dy[0], g->x[1], g->x[2]);
+}
+
 #define BATCH_BLOCK(margins)                                                      \
     .inputs = OP_ARGS(ARG("input", DTYPES_PLAIN, ARG_T),                          \
                       ARG("block_shape", DTYPES_INDEX, ARG_STATIC | ARG_RANK(1)), \
                       ARG(margins, DTYPES_INDEX, ARG_PARTIAL)),                   \
-    .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .eval = batch_block_eval
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .eval = batch_block_eval,        \
+    .grad = batch_block_grad
 
 const op_def op_space_to_batch_nd = {
     .name = "SpaceToBatchND",

@@ -2,7 +2,8 @@
 #include "ops/array/attrs.h"
 #include "ops/array/box.h"
 #include "ops/array/operands.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
+#include "ops/math/cast.h"
 
 typedef enum { INTO_WHOLE, INTO_PARTS } copy_direction;
 
@@ -39,6 +40,23 @@ static tufa_status *pack_eval(op_call *call) {
     return copy_parts(INTO_WHOLE, &call->out[0], attrs->axis, call->in, call->in_count);
 }
 
+static void take_results(op_grad *g, ir_op *parts) {
+    for (int i = 0; parts && i < parts->out_count; i++) g->dx[i] = &parts->out[i];
+}
+
+/* Joins the results' gradients, with an axis as the last operand if there is one. */
+static ir_value *join_gradients(op_grad *g, const op_def *join, const void *attrs, ir_value *axis) {
+    int count = g->op->out_count;
+    ir_value **parts = ir_alloc(g->b, count + 1, sizeof(ir_value *));
+    for (int i = 0; parts && i <= count; i++) parts[i] = i < count ? grad_incoming(g, i) : axis;
+    return ir_result(ir_build(g->b, join, attrs, parts, count + !!axis), 0);
+}
+
+static void pack_grad(op_grad *g) {
+    unpack_attrs attrs = {g->op->in_count, ((const pack_attrs *)g->op->attrs)->axis};
+    take_results(g, ir_build(g->b, &op_unpack, &attrs, g->dy, 1));
+}
+
 const op_def op_pack = {
     .name = "Pack",
     .inputs = OP_ARGS(ARG("values", 0, ARG_T | ARG_LIST)),
@@ -47,6 +65,7 @@ const op_def op_pack = {
     .traits = OP_MOVES | OP_ANY_RANK,
     .shape = pack_shape,
     .eval = pack_eval,
+    .grad = pack_grad,
 };
 
 static tufa_status *unpack_shape(const op_types *t) {
@@ -66,6 +85,11 @@ static tufa_status *unpack_eval(op_call *call) {
     return copy_parts(INTO_PARTS, &call->in[0], attrs->axis, call->out, call->out_count);
 }
 
+static void unpack_grad(op_grad *g) {
+    pack_attrs attrs = {((const unpack_attrs *)g->op->attrs)->axis};
+    g->dx[0] = join_gradients(g, &op_pack, &attrs, NULL);
+}
+
 const op_def op_unpack = {
     .name = "Unpack",
     .inputs = OP_ARGS(ARG("value", 0, ARG_T)),
@@ -74,6 +98,7 @@ const op_def op_unpack = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = unpack_shape,
     .eval = unpack_eval,
+    .grad = unpack_grad,
 };
 
 static tufa_status *concat_shape(const op_types *t) {
@@ -102,6 +127,15 @@ static tufa_status *concat_eval(op_call *call) {
     return copy_parts(INTO_WHOLE, &call->out[0], tensor_int(&call->in[count], 0), call->in, count);
 }
 
+static void concat_grad(op_grad *g) {
+    int count = g->op->in_count - 1;
+    ir_value **sizes = ir_alloc(g->b, count, sizeof(ir_value *));
+    ir_value *axis = MAKE(squeeze, cast_build(g->b, g->x[count], TUFA_I32));
+    for (int i = 0; sizes && i < count; i++) sizes[i] = grad_dim_of(g, g->x[i], axis);
+    ir_value *in[] = {g->dy[0], ir_result(ir_build(g->b, &op_pack, NULL, sizes, count), 0), axis};
+    take_results(g, ir_build(g->b, &op_split_v, &(split_attrs){count}, in, 3));
+}
+
 const op_def op_concat = {
     .name = "ConcatV2",
     .inputs = OP_ARGS(ARG("values", 0, ARG_T | ARG_LIST), ARG("axis", DTYPES_INDEX, ARG_STATIC)),
@@ -109,6 +143,7 @@ const op_def op_concat = {
     .traits = OP_MOVES | OP_ANY_RANK,
     .shape = concat_shape,
     .eval = concat_eval,
+    .grad = concat_grad,
 };
 
 static void concat_v1_expand(ir_builder *b, const ir_op *op, ir_value **results) {
@@ -125,10 +160,17 @@ const op_def op_concat_v1 = {
     .expand = concat_v1_expand,
 };
 
+static void split_grad(op_grad *g) {
+    bool axis_first = g->op->def == &op_split;
+    ir_value *axis = g->x[axis_first ? 0 : 2];
+    g->dx[axis_first] =
+        g->op->out_count == 1 ? g->dy[0] : join_gradients(g, &op_concat, NULL, axis);
+}
+
 #define SPLITS                                                                                  \
     .outputs = OP_ARGS(ARG("output", 0, ARG_T | ARG_LIST, ARG_LENGTH(split_attrs, num_split))), \
     .attrs = OP_ATTRS(split_attrs, OP_ATTR(split_attrs, num_split)),                            \
-    .traits = OP_MOVES | OP_SYMBOLIC
+    .traits = OP_MOVES | OP_SYMBOLIC, .grad = split_grad
 
 static tufa_status *split_shape(const op_types *t) {
     tensor_shape shape = t->in[1].shape;

@@ -1,7 +1,7 @@
 /* DepthToSpace and SpaceToDepth: a square block of pixels is one deep pixel. */
 #include "ops/array/attrs.h"
 #include "ops/array/box.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 typedef struct {
     int height, width, depth;
@@ -55,12 +55,18 @@ static tufa_status *depth_block_eval(op_call *call) {
     return NULL;
 }
 
-#define DEPTH_BLOCK                                                                      \
-    .inputs = OP_ARGS(ARG("input", 0, ARG_T | ARG_RANK(4))),                             \
-    .outputs = OP_ARGS(ARG("output", 0, ARG_T | ARG_RANK(4))),                           \
-    .attrs = OP_ATTRS(depth_block_attrs, OP_ATTR(depth_block_attrs, block_size),         \
-                      OP_ENUM(depth_block_attrs, data_format, "NHWC NCHW", DEPTH_LAST)), \
-    .traits = OP_MOVES | OP_SYMBOLIC, .shape = depth_block_shape, .eval = depth_block_eval
+static void depth_block_grad(op_grad *g) {
+    const op_def *back = g->op->def == &op_depth_to_space ? &op_space_to_depth : &op_depth_to_space;
+    g->dx[0] = IR_BUILD(g->b, back, g->op->attrs, g->dy[0]);
+}
+
+#define DEPTH_BLOCK                                                                         \
+    .inputs = OP_ARGS(ARG("input", 0, ARG_T | ARG_RANK(4))),                                \
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T | ARG_RANK(4))),                              \
+    .attrs = OP_ATTRS(depth_block_attrs, OP_ATTR(depth_block_attrs, block_size),            \
+                      OP_ENUM(depth_block_attrs, data_format, "NHWC NCHW", DEPTH_LAST)),    \
+    .traits = OP_MOVES | OP_SYMBOLIC, .shape = depth_block_shape, .eval = depth_block_eval, \
+    .grad = depth_block_grad
 
 const op_def op_depth_to_space = {.name = "DepthToSpace", DEPTH_BLOCK};
 const op_def op_space_to_depth = {.name = "SpaceToDepth", DEPTH_BLOCK};

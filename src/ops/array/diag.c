@@ -1,6 +1,6 @@
 /* The diagonal of a tensor whose shape is another shape twice over. */
 #include "ops/array/box.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 static tensor_box diagonal_of(const tensor *square, int64_t length) {
     return box_stepped(box_reshaped(square, SHAPE(square->count)), 0, 0, length, length + 1);
@@ -25,6 +25,7 @@ const op_def op_diag = {
     .traits = OP_SYMBOLIC,
     .shape = diag_shape,
     .eval = diag_eval,
+    .grad = grad_by_moves,
 };
 
 static tufa_status *diag_part_shape(const op_types *t) {
@@ -50,4 +51,5 @@ const op_def op_diag_part = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = diag_part_shape,
     .eval = diag_part_eval,
+    .grad = grad_by_moves,
 };

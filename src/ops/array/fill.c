@@ -3,7 +3,7 @@
 #include "ops/array/box.h"
 #include "ops/array/operands.h"
 #include "ops/control/list_math.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 static tufa_status *fill_shape(const op_types *t) {
     const tensor_shape *value = &t->in[1].shape;
@@ -17,6 +17,10 @@ static tufa_status *fill_eval(op_call *call) {
     return NULL;
 }
 
+static void fill_grad(op_grad *g) {
+    g->dx[1] = grad_unbroadcast(g, g->dy[0], g->x[1], &g->op->out->type.shape);
+}
+
 const op_def op_fill = {
     .name = "Fill",
     .inputs = OP_ARGS(ARG("dims", DTYPES_INDEX, ARG_PARTIAL), ARG("value", 0, ARG_T)),
@@ -24,6 +28,7 @@ const op_def op_fill = {
     .traits = OP_MOVES | OP_ANY_RANK,
     .shape = fill_shape,
     .eval = fill_eval,
+    .grad = fill_grad,
 };
 
 static tufa_status *zeros_eval(op_call *call) {
@@ -44,11 +49,15 @@ static tufa_status *ones_eval(op_call *call) {
     .inputs = OP_ARGS(ARG("x", dtypes, ARG_T)), .outputs = OP_ARGS(ARG("y", 0, ARG_T)), \
     .traits = OP_SHAPE_ONLY | OP_ANY_RANK, .shape = op_same_shape
 
-const op_def op_zeros_like = {
-    .name = "ZerosLike", .eval = zeros_eval, SHAPED_LIKE(DTYPES_ANY & ~DTYPE(RESOURCE))};
+const op_def op_zeros_like = {.name = "ZerosLike",
+                              .eval = zeros_eval,
+                              SHAPED_LIKE(DTYPES_ANY & ~DTYPE(RESOURCE)),
+                              .grad = grad_stop};
 
-const op_def op_ones_like = {
-    .name = "OnesLike", .eval = ones_eval, SHAPED_LIKE(DTYPES_NUMBER | DTYPE(BOOL))};
+const op_def op_ones_like = {.name = "OnesLike",
+                             .eval = ones_eval,
+                             SHAPED_LIKE(DTYPES_NUMBER | DTYPE(BOOL)),
+                             .grad = grad_stop};
 
 typedef struct {
     tufa_dtype dtype;
@@ -87,6 +96,10 @@ static tufa_status *broadcast_to_eval(op_call *call) {
     return NULL;
 }
 
+static void broadcast_to_grad(op_grad *g) {
+    g->dx[0] = grad_unbroadcast(g, g->dy[0], g->x[0], &g->op->out->type.shape);
+}
+
 const op_def op_broadcast_to = {
     .name = "BroadcastTo",
     .inputs = OP_ARGS(ARG("input", 0, ARG_T), ARG("shape", DTYPES_INDEX, ARG_PARTIAL)),
@@ -94,6 +107,7 @@ const op_def op_broadcast_to = {
     .traits = OP_MOVES | OP_ANY_RANK,
     .shape = broadcast_to_shape,
     .eval = broadcast_to_eval,
+    .grad = broadcast_to_grad,
 };
 
 static tufa_status *tile_shape(const op_types *t) {
@@ -130,6 +144,7 @@ const op_def op_tile = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = tile_shape,
     .eval = tile_eval,
+    .grad = grad_by_moves,
 };
 
 static tufa_status *one_hot_axis(const one_hot_attrs *attrs, int indices_rank, int *out) {
@@ -171,4 +186,5 @@ const op_def op_one_hot = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = one_hot_shape,
     .eval = one_hot_eval,
+    .grad = grad_by_moves,
 };

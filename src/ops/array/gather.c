@@ -1,7 +1,7 @@
 /* Ops that pick out rows by index. */
 #include "ops/array/indices.h"
 #include "ops/array/operands.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 typedef struct {
     int batch_dims, axis;
@@ -56,6 +56,14 @@ static tufa_status *gather_eval(op_call *call) {
     ARG("params", 0, ARG_T | ARG_MIN_RANK(1)), \
         ARG("indices", DTYPES_INDEX | DTYPE(I16), indices_flags)
 
+/* A lookup of whole rows, as in an embedding, needs no position for each element. */
+static void gather_grad(op_grad *g) {
+    const tensor *axis = g->x[2]->type.value;
+    if (!axis || axis->count != 1 || tensor_int(axis, 0) != 0) grad_by_moves(g);
+    else
+        g->dx[0] = MAKE(unsorted_segment_sum, g->dy[0], g->x[1], grad_dim_of(g, g->x[0], INT32(0)));
+}
+
 const op_def op_gather = {
     .name = "GatherV2",
     .inputs = OP_ARGS(GATHER_INPUTS(0), ARG("axis", DTYPES_INDEX, ARG_STATIC)),
@@ -64,6 +72,7 @@ const op_def op_gather = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = gather_shape,
     .eval = gather_eval,
+    .grad = gather_grad,
 };
 
 static void gather_v1_expand(ir_builder *b, const ir_op *op, ir_value **results) {
@@ -97,6 +106,7 @@ const op_def op_gather_nd = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = gather_nd_shape,
     .eval = gather_nd_eval,
+    .grad = grad_by_moves,
 };
 
 #define WRAP(type)                                                               \

@@ -1,6 +1,6 @@
 /* Ops that pass their operands on unchanged. */
 #include "ops/array/attrs.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 #define IDENTITY_LIKE                                                                       \
     .inputs = OP_ARGS(ARG("input", 0, ARG_T)), .outputs = OP_ARGS(ARG("output", 0, ARG_T)), \
@@ -11,10 +11,11 @@ const op_def op_identity = {
     .name = "Identity",
     .aliases = "Snapshot PlaceholderWithDefault GuaranteeConst DebugGradientIdentity "
                "DebugIdentity DebugIdentityV2 DebugIdentityV3",
-    IDENTITY_LIKE};
+    IDENTITY_LIKE,
+    .grad = grad_identity};
 
 const op_def op_stop_gradient = {
-    .name = "StopGradient", .aliases = "PreventGradient", IDENTITY_LIKE};
+    .name = "StopGradient", .aliases = "PreventGradient", IDENTITY_LIKE, .grad = grad_stop};
 
 const op_def op_deep_copy = {
     .name = "DeepCopy",
@@ -22,6 +23,7 @@ const op_def op_deep_copy = {
     .outputs = OP_ARGS(ARG("y", 0, ARG_T)),
     .traits = OP_VIEW | OP_ANY_RANK,
     .shape = op_same_shape,
+    .grad = grad_identity,
 };
 
 static tufa_status *ensure_shape_shape(const op_types *t) {
@@ -36,6 +38,7 @@ const op_def op_ensure_shape = {
     .attrs = OP_ATTRS(ensure_shape_attrs, OP_ATTR(ensure_shape_attrs, shape)),
     .traits = OP_VIEW | OP_ANY_RANK,
     .shape = ensure_shape_shape,
+    .grad = grad_identity,
 };
 
 typedef struct {

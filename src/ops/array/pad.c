@@ -2,7 +2,8 @@
 #include "ops/array/attrs.h"
 #include "ops/array/box.h"
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
+#include "ops/math/cast.h"
 
 static tufa_status *pad_shape(const op_types *t) {
     tensor_shape *shape = &t->out[0].shape;
@@ -45,6 +46,12 @@ static void fill_constant(const op_call *call, tensor_box box, int axis, int64_t
 
 static tufa_status *pad_eval(op_call *call) { return pad_with(call, fill_constant); }
 
+static void pad_grad(op_grad *g) {
+    ir_value *before = MAKE(gather, cast_build(g->b, g->x[1], TUFA_I32), INT32(0), INT32(1));
+    g->dx[0] = MAKE(slice, g->dy[0], before, grad_shape_of(g, g->x[0]));
+    if (g->op->in_count > 2 && g->wanted[2]) grad_by_moves(g);
+}
+
 #define PAD_INPUTS \
     ARG("input", DTYPES_PLAIN | DTYPE(STRING), ARG_T), ARG("paddings", DTYPES_INDEX, ARG_PARTIAL)
 
@@ -55,6 +62,7 @@ const op_def op_pad = {
     .traits = OP_SYMBOLIC,
     .shape = pad_shape,
     .eval = pad_eval,
+    .grad = pad_grad,
 };
 
 const op_def op_pad_v2 = {
@@ -64,6 +72,7 @@ const op_def op_pad_v2 = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = pad_shape,
     .eval = pad_eval,
+    .grad = pad_grad,
 };
 
 /* How many elements at the edge the mirror image leaves out. */
@@ -97,6 +106,10 @@ static tufa_status *mirror_pad_eval(op_call *call) { return pad_with(call, fill_
 #define MIRROR_PAD_ATTRS \
     OP_ATTRS(mirror_pad_attrs, OP_ENUM(mirror_pad_attrs, mode, "REFLECT SYMMETRIC"))
 
+static void mirror_grad(op_grad *g) {
+    g->dx[0] = MAKE_WITH(mirror_pad_grad, g->op->attrs, g->dy[0], g->x[1]);
+}
+
 const op_def op_mirror_pad = {
     .name = "MirrorPad",
     .inputs = OP_ARGS(PAD_INPUTS),
@@ -105,6 +118,7 @@ const op_def op_mirror_pad = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = mirror_pad_shape,
     .eval = mirror_pad_eval,
+    .grad = mirror_grad,
 };
 
 static tufa_status *mirror_pad_grad_shape(const op_types *t) {

@@ -1,7 +1,7 @@
 /* DynamicPartition deals rows out to several tensors; DynamicStitch interleaves them again. */
 #include "base/sort.h"
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 /* The shape of some number of the rows of `data`, each of which has one element of `labels`. */
 static tufa_status *labelled_rows(const tensor_shape *data, const tensor_shape *labels,
@@ -52,6 +52,7 @@ const op_def op_dynamic_partition = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = partition_shape,
     .eval = partition_eval,
+    .grad = grad_by_moves,
 };
 
 typedef struct {
@@ -109,4 +110,5 @@ const op_def op_dynamic_stitch = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = stitch_shape,
     .eval = stitch_eval,
+    .grad = grad_by_moves,
 };

@@ -1,7 +1,7 @@
 /* Ops that give the same elements another shape. */
 #include "ops/array/attrs.h"
 #include "ops/array/operands.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 /* Strikes out a symbol that stands on both sides, as the batch does in [n,4,4] -> [n,-1]. */
 static void cancel_symbols(tensor_shape *a, tensor_shape *b) {
@@ -45,12 +45,17 @@ static tufa_status *reshape_shape(const op_types *t) {
     return NULL;
 }
 
+static void reshape_grad(op_grad *g) {
+    g->dx[0] = MAKE(reshape, g->dy[0], grad_shape_of(g, g->x[0]));
+}
+
 const op_def op_reshape = {
     .name = "Reshape",
     .inputs = OP_ARGS(ARG("tensor", 0, ARG_T), ARG("shape", DTYPES_INDEX, ARG_PARTIAL)),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .traits = OP_VIEW | OP_ANY_RANK,
     .shape = reshape_shape,
+    .grad = reshape_grad,
 };
 
 static tufa_status *squeeze_shape(const op_types *t) {
@@ -79,6 +84,7 @@ const op_def op_squeeze = {
     .attrs = OP_ATTRS(squeeze_attrs, OP_ATTR(squeeze_attrs, squeeze_dims, 0)),
     .traits = OP_VIEW | OP_SYMBOLIC,
     .shape = squeeze_shape,
+    .grad = reshape_grad,
 };
 
 static tufa_status *expand_dims_shape(const op_types *t) {
@@ -94,4 +100,5 @@ const op_def op_expand_dims = {
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .traits = OP_VIEW | OP_SYMBOLIC,
     .shape = expand_dims_shape,
+    .grad = reshape_grad,
 };

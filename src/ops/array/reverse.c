@@ -1,6 +1,6 @@
 /* Ops that reorder elements within their axes: reversing and rolling. */
 #include "ops/array/box.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 static tensor_box reversed(tensor_box box, int axis) {
     return box_stepped(box, axis, box.shape.dims[axis] - 1, box.shape.dims[axis], -1);
@@ -29,6 +29,7 @@ const op_def op_reverse = {
     .shape = op_same_shape,
     .eval = reverse_eval,
     REORDERS,
+    .grad = grad_self_adjoint,
 };
 
 static tufa_status *reverse_v1_shape(const op_types *t) {
@@ -50,6 +51,7 @@ const op_def op_reverse_v1 = {
     .shape = reverse_v1_shape,
     .eval = reverse_v1_eval,
     REORDERS,
+    .grad = grad_self_adjoint,
 };
 
 typedef struct {
@@ -92,6 +94,7 @@ const op_def op_reverse_sequence = {
     .shape = reverse_sequence_shape,
     .eval = reverse_sequence_eval,
     REORDERS,
+    .grad = grad_self_adjoint,
 };
 
 static tufa_status *roll_shape(const op_types *t) {
@@ -125,6 +128,8 @@ static tufa_status *roll_eval(op_call *call) {
     return NULL;
 }
 
+static void roll_grad(op_grad *g) { g->dx[0] = MAKE(roll, g->dy[0], MAKE(neg, g->x[1]), g->x[2]); }
+
 const op_def op_roll = {
     .name = "Roll",
     .inputs = OP_ARGS(ARG("input", 0, ARG_T | ARG_MIN_RANK(1)), ARG("shift", DTYPES_INDEX),
@@ -132,4 +137,5 @@ const op_def op_roll = {
     .shape = roll_shape,
     .eval = roll_eval,
     REORDERS,
+    .grad = roll_grad,
 };

@@ -1,7 +1,7 @@
 /* Ops that give a tensor with some of its rows updated. */
 #include "ops/array/scatter.h"
 
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 #define INDEX_TUPLES ARG("indices", DTYPES_INDEX, ARG_MIN_RANK(2))
 
@@ -45,6 +45,10 @@ static tufa_status *scatter_nd_eval(op_call *call) {
     return scatter_by_tuple(call, &call->out[0], &call->in[0], &call->in[1]);
 }
 
+static void scatter_nd_grad(op_grad *g) {
+    g->dx[1] = MAKE_WITH(gather_nd, g->op->attrs, g->dy[0], g->x[0]);
+}
+
 const op_def op_scatter_nd = {
     .name = "ScatterNd",
     .inputs =
@@ -56,6 +60,7 @@ const op_def op_scatter_nd = {
     .shape = scatter_nd_shape,
     .eval = scatter_nd_eval,
     COMBINE_ROW(COMBINE_ADD),
+    .grad = scatter_nd_grad,
 };
 
 static tufa_status *tensor_scatter_shape(const op_types *t) {
@@ -68,6 +73,12 @@ static tufa_status *tensor_scatter_eval(op_call *call) {
     return scatter_by_tuple(call, &call->out[0], &call->in[1], &call->in[2]);
 }
 
+static void scatter_sum_grad(op_grad *g) {
+    ir_value *picked = MAKE_WITH(gather_nd, g->op->attrs, g->dy[0], g->x[1]);
+    g->dx[0] = g->dy[0];
+    g->dx[2] = g->op->def == &op_tensor_scatter_sub ? MAKE(neg, picked) : picked;
+}
+
 #define TENSOR_SCATTER(kind, more_dtypes)                                                       \
     .inputs = OP_ARGS(ARG("tensor", COMBINE_DTYPES(kind) | (more_dtypes), ARG_T), INDEX_TUPLES, \
                       ARG("updates", 0, ARG_T)),                                                \
@@ -75,12 +86,14 @@ static tufa_status *tensor_scatter_eval(op_call *call) {
     .traits = OP_ANY_RANK | ((kind) == COMBINE_ASSIGN ? OP_MOVES : 0),                          \
     .shape = tensor_scatter_shape, .eval = tensor_scatter_eval, COMBINE_ROW(kind)
 
-const op_def op_tensor_scatter_update = {.name = "TensorScatterUpdate",
-                                         TENSOR_SCATTER(COMBINE_ASSIGN, 0)};
+const op_def op_tensor_scatter_update = {
+    .name = "TensorScatterUpdate", TENSOR_SCATTER(COMBINE_ASSIGN, 0), .grad = grad_by_moves};
 const op_def op_tensor_scatter_add = {.name = "TensorScatterAdd",
                                       .aliases = "ScatterNdNonAliasingAdd",
-                                      TENSOR_SCATTER(COMBINE_ADD, DTYPE(BOOL))};
-const op_def op_tensor_scatter_sub = {.name = "TensorScatterSub", TENSOR_SCATTER(COMBINE_SUB, 0)};
+                                      TENSOR_SCATTER(COMBINE_ADD, DTYPE(BOOL)),
+                                      .grad = scatter_sum_grad};
+const op_def op_tensor_scatter_sub = {
+    .name = "TensorScatterSub", TENSOR_SCATTER(COMBINE_SUB, 0), .grad = scatter_sum_grad};
 const op_def op_tensor_scatter_min = {.name = "TensorScatterMin",
                                       TENSOR_SCATTER(COMBINE_MIN, DTYPE(BOOL))};
 const op_def op_tensor_scatter_max = {.name = "TensorScatterMax",

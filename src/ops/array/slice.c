@@ -3,7 +3,8 @@
 
 #include "ops/array/box.h"
 #include "ops/array/operands.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
+#include "ops/math/cast.h"
 
 enum { MOST_SLICE_TERMS = 31 }; /* the masks are 32-bit integers */
 
@@ -52,6 +53,12 @@ static tufa_status *slice_eval(op_call *call) {
     return NULL;
 }
 
+static void slice_grad(op_grad *g) {
+    ir_value *before = cast_build(g->b, g->x[1], TUFA_I32);
+    ir_value *after = MINUS(MINUS(grad_shape_of(g, g->x[0]), grad_shape_of(g, g->op->out)), before);
+    g->dx[0] = MAKE(pad, g->dy[0], MAKE_WITH(pack, &(pack_attrs){1}, before, after));
+}
+
 const op_def op_slice = {
     .name = "Slice",
     .inputs = OP_ARGS(ARG("input", 0, ARG_T), ARG("begin", DTYPES_INDEX, ARG_U | ARG_PARTIAL),
@@ -60,6 +67,7 @@ const op_def op_slice = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = slice_shape,
     .eval = slice_eval,
+    .grad = slice_grad,
 };
 
 /* One `begin:end:step` of Python's notation. An open bound is one that was left out. */
@@ -174,6 +182,13 @@ static tufa_status *strided_slice_eval(op_call *call) {
     return NULL;
 }
 
+static void strided_grad(op_grad *g) {
+    tufa_dtype index = g->x[1]->type.dtype == TUFA_I64 ? TUFA_I64 : TUFA_I32;
+    ir_value *shape = cast_build(g->b, grad_shape_of(g, g->x[0]), index);
+    g->dx[0] =
+        MAKE_WITH(strided_slice_grad, g->op->attrs, shape, g->x[1], g->x[2], g->x[3], g->dy[0]);
+}
+
 const op_def op_strided_slice = {
     .name = "StridedSlice",
     .inputs = OP_ARGS(ARG("input", 0, ARG_T), STRIDED_SLICE_BOUNDS(ARG_PARTIAL)),
@@ -182,6 +197,7 @@ const op_def op_strided_slice = {
     .traits = OP_MOVES | OP_SYMBOLIC,
     .shape = strided_slice_shape,
     .eval = strided_slice_eval,
+    .grad = strided_grad,
 };
 
 tufa_status *strided_slice_assign(const strided_slice_attrs *attrs, const tensor *t,
@@ -209,6 +225,7 @@ const op_def op_tensor_strided_slice_update = {
     .traits = OP_MOVES | OP_ANY_RANK,
     .shape = op_same_shape,
     .eval = slice_update_eval,
+    .grad = grad_by_moves,
 };
 
 static tufa_status *slice_grad_eval(op_call *call) {

@@ -1,4 +1,5 @@
-#include "ops/ops.h"
+#include "ops/grad.h"
+#include "ops/math/cast.h"
 #include "tensor/walk.h"
 
 static tufa_status *transpose_shape(const op_types *t) {
@@ -37,9 +38,15 @@ static tufa_status *conjugate_transpose_eval(op_call *call) {
     return NULL;
 }
 
+static void transpose_grad(op_grad *g) {
+    ir_value *perm = cast_build(g->b, g->x[1], TUFA_I32);
+    ir_value *inverse = MAKE(invert_permutation, MAKE(floor_mod, perm, MAKE(size, perm)));
+    g->dx[0] = IR_BUILD(g->b, g->op->def, NULL, g->dy[0], inverse);
+}
+
 #define TRANSPOSES                                                                              \
     .inputs = OP_ARGS(ARG("x", 0, ARG_T), ARG("perm", DTYPES_INDEX, ARG_STATIC | ARG_RANK(1))), \
-    .outputs = OP_ARGS(ARG("y", 0, ARG_T)), .shape = transpose_shape
+    .outputs = OP_ARGS(ARG("y", 0, ARG_T)), .shape = transpose_shape, .grad = transpose_grad
 
 const op_def op_transpose = {
     .name = "Transpose", .traits = OP_MOVES | OP_SYMBOLIC, .eval = transpose_eval, TRANSPOSES};

@@ -1,5 +1,5 @@
 /* A copy of a tensor with a box of it replaced. A box that would stick out is moved back in. */
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "tensor/walk.h"
 
 static tufa_status *update_shape(const op_types *t) {
@@ -34,4 +34,5 @@ const op_def op_xla_dynamic_update_slice = {
     .traits = OP_SYMBOLIC,
     .shape = update_shape,
     .eval = update_eval,
+    .grad = grad_by_moves,
 };

@@ -2,8 +2,8 @@
 #include "ir/infer.h"
 #include "ops/contents.h"
 #include "ops/control/flow.h"
+#include "ops/grad.h"
 #include "ops/interpret.h"
-#include "ops/ops.h"
 #include "tensor/weight.h"
 
 tufa_status *flow_truth(const tensor *t, bool *out) {
@@ -66,7 +66,7 @@ static tufa_status *branch_eval(op_call *call) {
     .inputs = OP_ARGS(ARG(__VA_ARGS__), ARG("input", 0, ARG_LIST)),                           \
     .outputs = OP_ARGS(ARG("output", 0, ARG_LIST)),                                           \
     .traits = OP_DYNAMIC | OP_TAKES_DEFERRED | OP_CONDITIONAL, .infer_regions = branch_infer, \
-    .eval = branch_eval
+    .eval = branch_eval, .grad = grad_through_regions
 
 const op_def op_if = {
     .name = "If",

@@ -1,5 +1,5 @@
 /* Assertions, and printing, which a model may ask for but does not get. */
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 typedef struct {
     int64_t summarize;
@@ -47,6 +47,7 @@ const op_def op_print = {
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .traits = OP_VIEW | OP_ANY_RANK,
     .shape = op_same_shape,
+    .grad = grad_identity,
 };
 
 static void print_v2_expand(ir_builder *b, const ir_op *op, ir_value **results) {

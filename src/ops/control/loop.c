@@ -1,8 +1,8 @@
 #include "ir/infer.h"
 #include "ops/contents.h"
 #include "ops/control/flow.h"
+#include "ops/grad.h"
 #include "ops/interpret.h"
-#include "ops/ops.h"
 #include "tensor/weight.h"
 
 /* The search for the shapes that hold on every iteration multiplies through nested loops. Past
@@ -107,4 +107,5 @@ const op_def op_while = {
     .traits = OP_DYNAMIC | OP_TAKES_DEFERRED | OP_CONDITIONAL,
     .infer_regions = while_infer,
     .eval = while_eval,
+    .grad = grad_through_regions,
 };

@@ -164,6 +164,7 @@ const op_def op_tensor_array_write = {
     .inputs = OP_ARGS(HANDLE, ARG("index", DTYPE(I32), ARG_RANK(0)), ARG("value", ELEMENT_DTYPES),
                       FLOW("flow_in")),
     WRITES(write_eval),
+    .grad = array_write_grad,
 };
 
 static tufa_status *scatter_eval(op_call *call) {
@@ -185,6 +186,7 @@ const op_def op_tensor_array_scatter = {
     .inputs = OP_ARGS(HANDLE, ARG("indices", DTYPE(I32), ARG_RANK(1)),
                       ARG("value", ELEMENT_DTYPES, ARG_MIN_RANK(1)), FLOW("flow_in")),
     WRITES(scatter_eval),
+    .grad = array_write_grad,
 };
 
 static tufa_status *split_through(tensor_list *pieces, op_call *call, tensor_array *array) {
@@ -251,6 +253,7 @@ const op_def op_tensor_array_read = {
     .attrs = OP_ATTRS(array_attrs, DTYPE_ATTR),
     .traits = OP_DYNAMIC | OP_READS_STATE,
     .eval = read_eval,
+    .grad = array_read_grad,
 };
 
 static tufa_status *read_stacked(op_call *call, const tensor_list *list) {
@@ -276,6 +279,7 @@ const op_def op_tensor_array_gather = {
     .traits = OP_DYNAMIC | OP_READS_STATE | OP_ANY_RANK,
     .shape = gather_shape,
     .eval = gather_eval,
+    .grad = array_read_grad,
 };
 
 static tufa_status *read_joined(op_call *call, const tensor_list *list) {

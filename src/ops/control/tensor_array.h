@@ -9,3 +9,7 @@ typedef struct {
     bool dynamic_size, clear_after_read, identical_element_shapes;
     str source;
 } array_attrs;
+
+/* The gradient rules of Write and Scatter, and of Read and Gather. */
+void array_write_grad(op_grad *g);
+void array_read_grad(op_grad *g);

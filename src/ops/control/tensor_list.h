@@ -25,3 +25,9 @@ tufa_status *list_shape_operand(const op_call *call, int index, tensor_shape *ou
 
 /* Operand 0, which must hold the op's element_dtype. */
 tufa_status *list_operand(const op_call *call, tensor_list **out);
+
+/* For gradient rules, which build lists of any element shape: that operand, the attributes for
+ * items like `x`, and the shape of its rows. */
+#define LIST_ANY_SHAPE INT32(-1)
+#define LIST_OF(x) (&(list_attrs){.element_dtype = (x)->type.dtype, .num_elements = -1})
+ir_value *list_row_shape(op_grad *g, ir_value *x);

@@ -1,6 +1,6 @@
 /* Reading tensor lists. */
 #include "ops/control/tensor_list.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 tufa_status *list_element_shape(const ir_type *operand, tensor_shape *out) {
     *out = SHAPE_UNKNOWN;
@@ -46,6 +46,18 @@ static tufa_status *get_item_eval(op_call *call) {
     return list_get(list, tensor_int(&call->in[1], 0), shape, &call->out[0]);
 }
 
+ir_value *list_row_shape(op_grad *g, ir_value *x) {
+    ir_value *first = MAKE(pack, INT32(1)), *rest = MAKE(pack, INT32(-1));
+    return MAKE(slice, grad_shape_of(g, x), first, rest);
+}
+
+static void get_item_grad(op_grad *g) {
+    ir_value *item = g->op->out, *sums = grad_take_sum(g, 0) ?: grad_zeros_like(g, g->x[0]);
+    ir_value *sum =
+        MAKE_WITH(tensor_list_get_item, LIST_OF(item), sums, g->x[1], grad_shape_of(g, item));
+    g->dx[0] = MAKE(tensor_list_set_item, sums, g->x[1], MAKE(add_n, sum, g->dy[0]));
+}
+
 const op_def op_tensor_list_get_item = {
     .name = "TensorListGetItem",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), LIST_INT("index", 0), LIST_SHAPE),
@@ -54,6 +66,7 @@ const op_def op_tensor_list_get_item = {
     .traits = OP_DYNAMIC | OP_ANY_RANK,
     .shape = item_shape,
     .eval = get_item_eval,
+    .grad = get_item_grad,
 };
 
 static tufa_status *pop_back_eval(op_call *call) {
@@ -67,6 +80,10 @@ static tufa_status *pop_back_eval(op_call *call) {
     return list_resize(list, list->count - 1);
 }
 
+static void pop_back_grad(op_grad *g) {
+    g->dx[0] = MAKE(tensor_list_push_back, grad_incoming(g, 0), grad_incoming(g, 1));
+}
+
 const op_def op_tensor_list_pop_back = {
     .name = "TensorListPopBack",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), LIST_SHAPE),
@@ -75,6 +92,7 @@ const op_def op_tensor_list_pop_back = {
     .traits = OP_DYNAMIC | OP_ANY_RANK,
     .shape = item_shape,
     .eval = pop_back_eval,
+    .grad = pop_back_grad,
 };
 
 static tufa_status *stack_shape(const op_types *t) {
@@ -92,6 +110,10 @@ static tufa_status *stack_eval(op_call *call) {
     return list_gather(list, NULL, shape, &call->out[0]);
 }
 
+static void stack_grad(op_grad *g) {
+    g->dx[0] = MAKE(tensor_list_from_tensor, g->dy[0], LIST_ANY_SHAPE);
+}
+
 const op_def op_tensor_list_stack = {
     .name = "TensorListStack",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), LIST_SHAPE),
@@ -100,6 +122,7 @@ const op_def op_tensor_list_stack = {
     .traits = OP_DYNAMIC | OP_ANY_RANK,
     .shape = stack_shape,
     .eval = stack_eval,
+    .grad = stack_grad,
 };
 
 static tufa_status *gather_shape(const op_types *t) {
@@ -113,6 +136,12 @@ static tufa_status *gather_eval(op_call *call) {
     return list_gather(list, &call->in[1], shape, &call->out[0]);
 }
 
+static void gather_grad(op_grad *g) {
+    ir_value *length = MAKE(tensor_list_length, g->x[0]);
+    ir_value *rows = MAKE(unsorted_segment_sum, g->dy[0], g->x[1], length);
+    g->dx[0] = MAKE(tensor_list_from_tensor, rows, LIST_ANY_SHAPE);
+}
+
 const op_def op_tensor_list_gather = {
     .name = "TensorListGather",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), ARG("indices", DTYPE(I32)), LIST_SHAPE),
@@ -121,6 +150,7 @@ const op_def op_tensor_list_gather = {
     .traits = OP_DYNAMIC | OP_ANY_RANK,
     .shape = gather_shape,
     .eval = gather_eval,
+    .grad = gather_grad,
 };
 
 static tufa_status *concat_eval(op_call *call) {
@@ -132,9 +162,13 @@ static tufa_status *concat_eval(op_call *call) {
     return list_concat(list, shape, has_operands ? &call->in[2] : NULL, call->out);
 }
 
+static void concat_grad(op_grad *g) {
+    g->dx[0] = MAKE(tensor_list_split, grad_incoming(g, 0), LIST_ANY_SHAPE, &g->op->out[1]);
+}
+
 #define CONCAT                                                                            \
     .outputs = OP_ARGS(LIST_ITEMS("tensor", 0), ARG("lengths", DTYPE(I64), ARG_RANK(1))), \
-    .traits = OP_DYNAMIC, .eval = concat_eval
+    .traits = OP_DYNAMIC, .eval = concat_eval, .grad = concat_grad
 
 const op_def op_tensor_list_concat = {
     .name = "TensorListConcat",

@@ -1,6 +1,6 @@
 /* Making and changing tensor lists. */
 #include "ops/control/tensor_list.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 #define MAKES_LIST(result, kernel) \
     .outputs = OP_ARGS(LIST_HANDLE(result)), .traits = OP_DYNAMIC, .eval = kernel
@@ -55,10 +55,15 @@ static tufa_status *from_tensor_eval(op_call *call) {
     return list_scatter(list, &call->in[0], NULL);
 }
 
+static void from_tensor_grad(op_grad *g) {
+    g->dx[0] = MAKE_WITH(tensor_list_stack, LIST_OF(g->x[0]), g->dy[0], list_row_shape(g, g->x[0]));
+}
+
 const op_def op_tensor_list_from_tensor = {
     .name = "TensorListFromTensor",
     .inputs = OP_ARGS(ROWS, LIST_SHAPE),
     MAKES_LIST("output_handle", from_tensor_eval),
+    .grad = from_tensor_grad,
 };
 
 static tufa_status *scatter_eval(op_call *call) {
@@ -71,16 +76,25 @@ static tufa_status *scatter_eval(op_call *call) {
     return list_scatter(list, &call->in[0], &call->in[1]);
 }
 
+/* The gradient of `rows`, which went to these indices. */
+static ir_value *gather_rows(op_grad *g, ir_value *rows, ir_value *indices) {
+    return MAKE_WITH(tensor_list_gather, LIST_OF(rows), g->dy[0], indices, list_row_shape(g, rows));
+}
+
+static void scatter_grad(op_grad *g) { g->dx[0] = gather_rows(g, g->x[0], g->x[1]); }
+
 const op_def op_tensor_list_scatter = {
     .name = "TensorListScatter",
     .inputs = OP_ARGS(ROWS, ARG("indices", DTYPE(I32)), LIST_SHAPE),
     MAKES_LIST("output_handle", scatter_eval),
+    .grad = scatter_grad,
 };
 
 const op_def op_tensor_list_scatter_v2 = {
     .name = "TensorListScatterV2",
     .inputs = OP_ARGS(ROWS, ARG("indices", DTYPE(I32)), LIST_SHAPE, LIST_INT("num_elements", 0)),
     MAKES_LIST("output_handle", scatter_eval),
+    .grad = scatter_grad,
 };
 
 static tufa_status *split_eval(op_call *call) {
@@ -102,10 +116,21 @@ static tufa_status *scatter_into_eval(op_call *call) {
     return list_scatter(list, &call->in[1], &call->in[2]);
 }
 
+static ir_value *as_long_as_operand(op_grad *g, ir_value *list) {
+    return MAKE(tensor_list_resize, list, MAKE(tensor_list_length, g->x[0]));
+}
+
+static void scatter_into_grad(op_grad *g) {
+    g->dx[1] = gather_rows(g, g->x[1], g->x[2]);
+    g->dx[0] = as_long_as_operand(
+        g, MAKE(tensor_list_scatter_into, g->dy[0], MAKE(zeros_like, g->dx[1]), g->x[2]));
+}
+
 const op_def op_tensor_list_scatter_into = {
     .name = "TensorListScatterIntoExistingList",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), ROWS, LIST_INT("indices", 1)),
     MAKES_LIST("output_handle", scatter_into_eval),
+    .grad = scatter_into_grad,
 };
 
 static tufa_status *set_item_eval(op_call *call) {
@@ -118,11 +143,21 @@ static tufa_status *set_item_eval(op_call *call) {
     return list_set(list, index, &call->in[2]);
 }
 
+static void set_item_grad(op_grad *g) {
+    ir_value *index = g->x[1], *item = g->x[2];
+    g->dx[2] =
+        MAKE_WITH(tensor_list_get_item, LIST_OF(item), g->dy[0], index, grad_shape_of(g, item));
+    g->dx[0] = MAKE(tensor_list_set_item, g->dy[0], index, MAKE(zeros_like, g->dx[2]));
+    if (((const list_attrs *)g->op->attrs)->resize_if_index_out_of_bounds)
+        g->dx[0] = as_long_as_operand(g, g->dx[0]);
+}
+
 const op_def op_tensor_list_set_item = {
     .name = "TensorListSetItem",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), LIST_INT("index", 0), ARG("item")),
     .attrs = OP_ATTRS(list_attrs, OP_ATTR(list_attrs, resize_if_index_out_of_bounds, false)),
     MAKES_LIST("output_handle", set_item_eval),
+    .grad = set_item_grad,
 };
 
 static tufa_status *push_back_eval(op_call *call) {
@@ -131,10 +166,17 @@ static tufa_status *push_back_eval(op_call *call) {
     return list_push(list, &call->in[1]);
 }
 
+static void push_back_grad(op_grad *g) {
+    ir_value *in[] = {g->dy[0], grad_shape_of(g, g->x[1])};
+    ir_op *pop = ir_build(g->b, &op_tensor_list_pop_back, LIST_OF(g->x[1]), in, 2);
+    for (int i = 0; i < 2; i++) g->dx[i] = ir_result(pop, i);
+}
+
 const op_def op_tensor_list_push_back = {
     .name = "TensorListPushBack",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), ARG("tensor")),
     MAKES_LIST("output_handle", push_back_eval),
+    .grad = push_back_grad,
 };
 
 static tufa_status *resize_eval(op_call *call) {
@@ -143,10 +185,13 @@ static tufa_status *resize_eval(op_call *call) {
     return list_resize(list, tensor_int(&call->in[1], 0));
 }
 
+static void resize_grad(op_grad *g) { g->dx[0] = as_long_as_operand(g, g->dy[0]); }
+
 const op_def op_tensor_list_resize = {
     .name = "TensorListResize",
     .inputs = OP_ARGS(LIST_HANDLE("input_handle"), LIST_INT("size", 0)),
     MAKES_LIST("output_handle", resize_eval),
+    .grad = resize_grad,
 };
 
 /* Ops on a tensor of lists: each list is copied, and extended by its share of operand 1. */

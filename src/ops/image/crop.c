@@ -1,8 +1,8 @@
 /* Cutting boxes out of images. */
 #include <math.h>
 
+#include "ops/grad.h"
 #include "ops/image/resize.h"
-#include "ops/ops.h"
 #include "tensor/walk.h"
 
 enum { METHOD_BILINEAR, METHOD_NEAREST };
@@ -92,6 +92,14 @@ static tufa_status *crop_eval(op_call *call) {
     return NULL;
 }
 
+static void crop_rule(op_grad *g) {
+    crop_attrs attrs = *(const crop_attrs *)g->op->attrs;
+    attrs.T = g->x[0]->type.dtype;
+    if (g->wanted[0])
+        g->dx[0] = MAKE_WITH(crop_and_resize_grad_image, &attrs, g->dy[0], g->x[1], g->x[2],
+                             grad_shape_of(g, g->x[0]));
+}
+
 #define BOXES ARG("boxes", DTYPE(F32), ARG_RANK(2)), ARG("box_ind", DTYPE(I32), ARG_RANK(1))
 #define METHOD OP_ENUM(crop_attrs, method, "bilinear nearest", METHOD_BILINEAR)
 
@@ -103,6 +111,7 @@ const op_def op_crop_and_resize = {
     .traits = OP_SYMBOLIC,
     .shape = crop_shape,
     .eval = crop_eval,
+    .grad = crop_rule,
 };
 
 static tufa_status *crop_grad_shape(const op_types *t) {

@@ -1,7 +1,7 @@
 /* Resizes that filter the rows and then the columns, and the gradients of all resizes, which apply
  * the same filters backward. */
+#include "ops/grad.h"
 #include "ops/image/filter.h"
-#include "ops/ops.h"
 
 typedef struct {
     resize_attrs resize; /* left unset */
@@ -85,6 +85,14 @@ static tufa_status *resample_eval(op_call *call) {
     return NULL;
 }
 
+static void resample_rule(op_grad *g) {
+    const ir_op *op = g->op;
+    g->dx[0] = op->def == &op_resize_bicubic
+                   ? MAKE_WITH(resize_bicubic_grad, op->attrs, g->dy[0], g->x[0])
+                   : MAKE_WITH(scale_and_translate_grad, op->attrs, g->dy[0], g->x[0], g->x[SCALE],
+                               g->x[TRANSLATION]);
+}
+
 #define FLOATS(name, rank) ARG(name, DTYPE(F32), ARG_RANK(rank))
 #define NARROW(name) ARG(name, DTYPES_FLOAT & ~DTYPE(F64), ARG_T | ARG_RANK(4))
 #define RESAMPLE(...)                                                                          \
@@ -105,6 +113,7 @@ const op_def op_resize_bicubic = {
     FORWARD(),
     .attrs = RESIZE_ATTRS,
     RESAMPLE(.kind = FILTER_BICUBIC),
+    .grad = resample_rule,
 };
 
 const op_def op_resize_area = {
@@ -119,6 +128,7 @@ const op_def op_scale_and_translate = {
     FORWARD(FLOATS("scale", 1), FLOATS("translation", 1)),
     .attrs = SCALE_ATTRS,
     RESAMPLE(.scales = true),
+    .grad = resample_rule,
 };
 
 const op_def op_resize_bilinear_grad = {

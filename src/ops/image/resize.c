@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 resize_axis resize_axis_of(const resize_attrs *attrs, int64_t input, int64_t output) {
     int64_t trim = attrs->align_corners && input > 1 && output > 1;
@@ -80,6 +80,17 @@ static tufa_status *nearest_eval(op_call *call) {
     return NULL;
 }
 
+static void bilinear_rule(op_grad *g) {
+    g->dx[0] = MAKE_WITH(resize_bilinear_grad, g->op->attrs, g->dy[0], g->x[0]);
+}
+
+static void nearest_rule(op_grad *g) {
+    ir_value *axes = ir_ints(g->b, TUFA_I32, SHAPE(2), (int64_t[]){IMAGE_HEIGHT, IMAGE_WIDTH});
+    ir_value *size = MAKE(gather, grad_shape_of(g, g->x[0]), axes, INT32(0));
+    if (g->x[0]->type.dtype == TUFA_F64) grad_by_moves(g); /* the other op has no float64 */
+    else g->dx[0] = MAKE_WITH(resize_nearest_neighbor_grad, g->op->attrs, g->dy[0], size);
+}
+
 const op_def op_resize_bilinear = {
     .name = "ResizeBilinear",
     .inputs = OP_ARGS(PIXELS_IMAGES("images"), PIXELS_SIZE("size")),
@@ -88,6 +99,7 @@ const op_def op_resize_bilinear = {
     .traits = OP_SYMBOLIC,
     .shape = resize_shape,
     .eval = bilinear_eval,
+    .grad = bilinear_rule,
 };
 
 const op_def op_resize_nearest_neighbor = {
@@ -98,4 +110,5 @@ const op_def op_resize_nearest_neighbor = {
     .traits = OP_SYMBOLIC,
     .shape = resize_shape,
     .eval = nearest_eval,
+    .grad = nearest_rule,
 };

@@ -25,6 +25,11 @@ static tufa_status *cross_eval(op_call *call) {
     return NULL;
 }
 
+static void cross_grad(op_grad *g) {
+    g->dx[0] = MAKE(cross, g->x[1], g->dy[0]);
+    g->dx[1] = MAKE(cross, g->dy[0], g->x[0]);
+}
+
 const op_def op_cross = {
     .name = "Cross",
     .inputs = OP_ARGS(ARG("a", DTYPES_REAL, ARG_T), ARG("b", 0, ARG_T)),
@@ -32,4 +37,5 @@ const op_def op_cross = {
     .traits = OP_ANY_RANK,
     .shape = cross_shape,
     .eval = cross_eval,
+    .grad = cross_grad,
 };

@@ -2,6 +2,7 @@
  * up. A band is packed with its highest diagonal first, each padded to the length of the longest.
  */
 #include "ops/array/box.h"
+#include "ops/grad.h"
 #include "ops/linalg/matrix.h"
 
 /* Where a short diagonal sits in its row: first for those above the main one, then below. */
@@ -148,8 +149,9 @@ static tufa_status *diag_eval(op_call *call) {
         .attrs = OP_ATTRS(band_attrs,                                                 \
                           OP_ENUM(band_attrs, align,                                  \
                                   "LEFT_LEFT LEFT_RIGHT RIGHT_LEFT RIGHT_RIGHT", RIGHT_LEFT))}
-#define BAND_OP(id, result) \
-    .outputs = OP_ARGS(ARG(result, 0, ARG_T)), .shape = id##_shape, .eval = id##_eval
+#define BAND_OP(id, result)                                                            \
+    .outputs = OP_ARGS(ARG(result, 0, ARG_T)), .shape = id##_shape, .eval = id##_eval, \
+    .grad = grad_by_moves
 
 #define MATRICES ARG("input", DTYPES_PLAIN, ARG_T | ARG_MIN_RANK(2))
 #define PACKED ARG("diagonal", DTYPES_PLAIN, ARG_T | ARG_MIN_RANK(1))
@@ -195,4 +197,5 @@ const op_def op_matrix_band_part = {
     .traits = OP_ANY_RANK,
     .shape = op_same_shape,
     .eval = band_part_eval,
+    .grad = grad_self_adjoint,
 };

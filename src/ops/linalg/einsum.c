@@ -1,5 +1,6 @@
 #include "ops/linalg/einsum.h"
 
+#include "ops/grad.h"
 #include "ops/linalg/mat_mul.h"
 #include "ops/math/totals.h"
 #include "tensor/walk.h"
@@ -222,4 +223,5 @@ const op_def op_einsum = {
     .traits = OP_SYMBOLIC,
     .shape = einsum_shape_rule,
     .eval = einsum_eval,
+    .grad = einsum_grad,
 };

@@ -43,3 +43,5 @@ tensor_shape einsum_shape(const einsum_spec *spec, const einsum_term *term);
 
 /* The product of the sizes, by dim_mul. */
 int64_t einsum_extent(const einsum_spec *spec, einsum_labels labels);
+
+void einsum_grad(op_grad *g);

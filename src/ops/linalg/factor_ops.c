@@ -1,5 +1,7 @@
 /* Ops that factor a matrix, and determinants. */
+#include "ops/grad.h"
 #include "ops/linalg/factor.h"
+#include "ops/linalg/solve.h"
 
 static tufa_status *square_shape(const op_types *t) {
     TRY(matrix_expect_square(&t->in[0].shape));
@@ -95,11 +97,19 @@ static tufa_status *log_determinant_run(matrix_job *job) {
     return NULL;
 }
 
+static void determinant_grad(op_grad *g) {
+    bool logarithm = g->op->def == &op_log_matrix_determinant;
+    ir_value *d = logarithm ? grad_incoming(g, 1) : TIMES(g->dy[0], g->op->out);
+    d = MAKE(expand_dims, MAKE(expand_dims, d, INT32(-1)), INT32(-1));
+    g->dx[0] = TIMES(d, MAKE_WITH(matrix_inverse, &(solve_attrs){.adjoint = true}, g->x[0]));
+}
+
 const op_def op_matrix_determinant = {
     .name = "MatrixDeterminant",
     .inputs = OP_ARGS(MATRIX_ARG("input")),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     MATRIX_OP(determinant_shape, determinant_run),
+    .grad = determinant_grad,
 };
 
 const op_def op_log_matrix_determinant = {
@@ -107,6 +117,7 @@ const op_def op_log_matrix_determinant = {
     .inputs = OP_ARGS(MATRIX_ARG("input")),
     .outputs = OP_ARGS(ARG("sign", 0, ARG_T), ARG("log_abs_determinant", 0, ARG_T)),
     MATRIX_OP(determinant_shape, log_determinant_run),
+    .grad = determinant_grad,
 };
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "ops/linalg/mat_mul.h"
 
+#include "ops/grad.h"
 #include "ops/linalg/matrix.h"
 #include "ops/math/cast.h"
 #include "ops/math/wide.h"
@@ -134,6 +135,27 @@ static tufa_status *mat_mul_eval(op_call *call) {
                         (mat_mul_factor){&call->in[1], attrs->transpose_b, false}, &call->out[0]);
 }
 
+static ir_value *product_like(op_grad *g, ir_value *x, bool flip_x, ir_value *y, bool flip_y) {
+    if (g->op->def == &op_mat_mul)
+        return MAKE_WITH(mat_mul, (&(mat_mul_attrs){flip_x, flip_y}), x, y);
+    return MAKE_WITH(batch_mat_mul, (&(batch_mat_mul_attrs){flip_x, flip_y}), x, y);
+}
+
+ir_value *mat_mul_unbroadcast(op_grad *g, ir_value *d, int operand) {
+    tensor_shape batch = g->x[!operand]->type.shape;
+    for (int i = (int)int_max(batch.rank - 2, 0); i < batch.rank; i++) batch.dims[i] = 1;
+    return grad_unbroadcast(g, d, g->x[operand], &batch);
+}
+
+static void mat_mul_grad(op_grad *g) {
+    ir_value *x = g->x[0], *y = g->x[1], *d = g->dy[0];
+    bool flip_x = mat_mul_transposes(g->op, 0), flip_y = mat_mul_transposes(g->op, 1);
+    g->dx[0] = flip_x ? product_like(g, y, flip_y, d, true) : product_like(g, d, false, y, !flip_y);
+    g->dx[1] = flip_y ? product_like(g, d, true, x, flip_x) : product_like(g, x, !flip_x, d, false);
+    for (int i = 0; i < 2 && g->op->def != &op_mat_mul; i++)
+        g->dx[i] = mat_mul_unbroadcast(g, g->dx[i], i);
+}
+
 #define MAT_MUL_ATTRS                                                   \
     OP_ATTRS(mat_mul_attrs, OP_ATTR(mat_mul_attrs, transpose_a, false), \
              OP_ATTR(mat_mul_attrs, transpose_b, false))
@@ -147,6 +169,7 @@ const op_def op_mat_mul = {
     .traits = OP_ANY_RANK,
     .shape = mat_mul_shape,
     .eval = mat_mul_eval,
+    .grad = mat_mul_grad,
 };
 
 static void sparse_mat_mul_expand(ir_builder *b, const ir_op *op, ir_value **results) {
@@ -185,6 +208,7 @@ const op_def op_batch_mat_mul = {
     .traits = OP_SYMBOLIC,
     .shape = batch_mat_mul_shape,
     .eval = batch_mat_mul_eval,
+    .grad = mat_mul_grad,
 };
 
 typedef struct {

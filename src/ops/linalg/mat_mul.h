@@ -21,6 +21,9 @@ typedef struct {
 /* Fills `out`, which has the product's shape. */
 tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, const tensor *out);
 
+/* For a rule: sums a gradient over the batch axes along which operand 0 or 1 met the other. */
+ir_value *mat_mul_unbroadcast(op_grad *g, ir_value *d, int operand);
+
 /* For operand 0 or 1 of a MatMul or a BatchMatMul. */
 static inline bool mat_mul_transposes(const ir_op *op, int operand) {
     const mat_mul_attrs *plain = op->attrs;

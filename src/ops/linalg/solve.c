@@ -1,11 +1,11 @@
 /* Ops that solve linear systems. */
+#include "ops/linalg/solve.h"
+
 #include <float.h>
 
+#include "ops/grad.h"
 #include "ops/linalg/factor.h"
-
-typedef struct {
-    bool adjoint, lower;
-} solve_attrs;
+#include "ops/linalg/mat_mul.h"
 
 #define ADJOINT_ATTR OP_ATTR(solve_attrs, adjoint, false)
 
@@ -35,12 +35,34 @@ static tufa_status *solve_run(matrix_job *job) {
     return triangle_solve(job, a, TRIANGLE_UPPER, x);
 }
 
+#define PRODUCT(x, flip_x, y, flip_y) \
+    MAKE_WITH(batch_mat_mul, (&(batch_mat_mul_attrs){flip_x, flip_y}), x, y)
+
+static void inverse_grad(op_grad *g) {
+    bool adjoint = ((const solve_attrs *)g->op->attrs)->adjoint;
+    ir_value *y = g->op->out, *right = PRODUCT(g->dy[0], adjoint, y, !adjoint);
+    g->dx[0] = MAKE(neg, PRODUCT(y, !adjoint, right, false));
+}
+
+static void solve_grad(op_grad *g) {
+    solve_attrs back = *(const solve_attrs *)g->op->attrs;
+    back.adjoint = !back.adjoint;
+    ir_value *y = g->op->out, *rhs = IR_BUILD(g->b, g->op->def, &back, g->x[0], g->dy[0]);
+    ir_value *lhs =
+        MAKE(neg, back.adjoint ? PRODUCT(rhs, false, y, true) : PRODUCT(y, false, rhs, true));
+    if (g->op->def == &op_matrix_triangular_solve)
+        lhs = MAKE(matrix_band_part, lhs, INT32(back.lower ? -1 : 0), INT32(back.lower ? 0 : -1));
+    g->dx[0] = mat_mul_unbroadcast(g, lhs, 0);
+    g->dx[1] = mat_mul_unbroadcast(g, rhs, 1);
+}
+
 const op_def op_matrix_inverse = {
     .name = "MatrixInverse",
     .inputs = OP_ARGS(MATRIX_ARG("input")),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .attrs = OP_ATTRS(solve_attrs, ADJOINT_ATTR),
     MATRIX_OP(solve_shape, solve_run),
+    .grad = inverse_grad,
 };
 
 const op_def op_matrix_solve = {
@@ -49,6 +71,7 @@ const op_def op_matrix_solve = {
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .attrs = OP_ATTRS(solve_attrs, ADJOINT_ATTR),
     MATRIX_OP(solve_shape, solve_run),
+    .grad = solve_grad,
 };
 
 static tufa_status *triangular_shape(const op_types *t) {
@@ -71,6 +94,7 @@ const op_def op_matrix_triangular_solve = {
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     .attrs = OP_ATTRS(solve_attrs, OP_ATTR(solve_attrs, lower, true), ADJOINT_ATTR),
     MATRIX_OP(triangular_shape, triangular_run),
+    .grad = solve_grad,
 };
 
 typedef struct {

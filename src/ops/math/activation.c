@@ -7,28 +7,42 @@
 #define SELU_SCALED_ALPHA 1.7580993408473768599
 
 #define LEAKY_ATTRS .attrs = OP_ATTRS(leaky_relu_attrs, OP_ATTR(leaky_relu_attrs, alpha, 0.2f))
-#define ALPHA (((const leaky_relu_attrs *)lanes->attrs)->alpha)
+#define ALPHA_OF(source) (((const leaky_relu_attrs *)(source)->attrs)->alpha)
+#define ALPHA ALPHA_OF(lanes)
 
-#define ACTIVATION(id, name, dtypes, formulas, ...)                                       \
+#define ACTIVATION_ROW(id, name, dtypes, formulas, ...)                                   \
     ELEMENTWISE(id, name, 0, formulas, TAKES_1(dtypes, "features"), GIVES("activations"), \
                 __VA_ARGS__)
+#define ACTIVATION(id, name, dtypes, formulas, dx, ...) \
+    SLOPES(id, dx) ACTIVATION_ROW(id, name, dtypes, formulas, .grad = id##_slopes, __VA_ARGS__)
 
-ACTIVATION(relu, "Relu", DTYPES_REAL, INTS(int_max(x, 0)) UINTS(x) REALS(x < 0 ? 0 : x));
+/* These rules fuse with their neighbours, as TensorFlow's own gradient ops below would not. */
+#define POSITIVE(x) MAKE(greater, x, NUMBER(0))
+#define ELU_SLOPE(below, above) \
+    MAKE(select_v2, MAKE(less, out, NUMBER(0)), PLUS(out, NUMBER(below)), NUMBER(above))
+
+ACTIVATION(relu, "Relu", DTYPES_REAL, INTS(int_max(x, 0)) UINTS(x) REALS(x < 0 ? 0 : x),
+           WHERE(POSITIVE(out), d));
 ACTIVATION(relu6, "Relu6", DTYPES_REAL,
-           INTS(int_clamp(x, 0, 6)) UINTS(x > 6 ? 6 : x) REALS(real_min(real_max(x, 0), 6)));
-ACTIVATION(leaky_relu, "LeakyRelu", DTYPES_FLOAT, REALS(x > 0 ? x : ALPHA * x), LEAKY_ATTRS);
-ACTIVATION(elu, "Elu", DTYPES_FLOAT, REALS(x < 0 ? expm1(x) : x));
-ACTIVATION(selu, "Selu", DTYPES_FLOAT,
-           REALS(x < 0 ? SELU_SCALED_ALPHA * expm1(x) : SELU_SCALE * x));
-ACTIVATION(softplus, "Softplus", DTYPES_FLOAT, REALS(real_max(x, 0) + log1p(exp(-fabs(x)))));
-ACTIVATION(softsign, "Softsign", DTYPES_FLOAT, REALS(x / (1 + fabs(x))));
+           INTS(int_clamp(x, 0, 6)) UINTS(x > 6 ? 6 : x) REALS(real_min(real_max(x, 0), 6)),
+           WHERE(MAKE(logical_and, POSITIVE(out), MAKE(less, out, NUMBER(6))), d));
+ACTIVATION(leaky_relu, "LeakyRelu", DTYPES_FLOAT, REALS(x > 0 ? x : ALPHA * x),
+           MAKE(select_v2, POSITIVE(x), d, TIMES(d, NUMBER(ALPHA_OF(g->op)))), LEAKY_ATTRS);
+ACTIVATION(elu, "Elu", DTYPES_FLOAT, REALS(x < 0 ? expm1(x) : x), TIMES(d, ELU_SLOPE(1, 1)));
+ACTIVATION(selu, "Selu", DTYPES_FLOAT, REALS(x < 0 ? SELU_SCALED_ALPHA * expm1(x) : SELU_SCALE * x),
+           TIMES(d, ELU_SLOPE(SELU_SCALED_ALPHA, SELU_SCALE)));
+ACTIVATION(softplus, "Softplus", DTYPES_FLOAT, REALS(real_max(x, 0) + log1p(exp(-fabs(x)))),
+           TIMES(d, MAKE(sigmoid, x)));
+ACTIVATION(softsign, "Softsign", DTYPES_FLOAT, REALS(x / (1 + fabs(x))),
+           OVER(d, MAKE(square, PLUS(MAKE(abs, x), NUMBER(1)))));
 
 /* What recognise-activations makes of their spelled-out forms. */
-ACTIVATION(gelu, "_Gelu", DTYPE(F32), REALS(x / 2 * erfc(-x * M_SQRT1_2)));
-ACTIVATION(gelu_tanh, "_GeluTanh", DTYPE(F32),
-           REALS(x / (1 + exp(-M_2_SQRTPI * M_SQRT2 * (x + 0.044715 * x * x * x)))));
-ACTIVATION(hard_sigmoid, "_HardSigmoid", DTYPE(F32), REALS(real_min(real_max(x + 3, 0), 6) / 6));
-ACTIVATION(hard_swish, "_HardSwish", DTYPE(F32), REALS(x *real_min(real_max(x + 3, 0), 6) / 6));
+ACTIVATION_ROW(gelu, "_Gelu", DTYPE(F32), REALS(x / 2 * erfc(-x * M_SQRT1_2)));
+ACTIVATION_ROW(gelu_tanh, "_GeluTanh", DTYPE(F32),
+               REALS(x / (1 + exp(-M_2_SQRTPI * M_SQRT2 * (x + 0.044715 * x * x * x)))));
+ACTIVATION_ROW(hard_sigmoid, "_HardSigmoid", DTYPE(F32),
+               REALS(real_min(real_max(x + 3, 0), 6) / 6));
+ACTIVATION_ROW(hard_swish, "_HardSwish", DTYPE(F32), REALS(x *real_min(real_max(x + 3, 0), 6) / 6));
 BINARY(swish, "_Swish", DTYPE(F32), 0, REALS(x / (1 + exp(-y))));
 BINARY(prelu, "_PRelu", DTYPE(F32), 0, REALS(x > 0 ? x : x * y));
 

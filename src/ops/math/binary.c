@@ -22,6 +22,7 @@ static tufa_status *add_eval(op_call *call) {
 }
 
 ELEMENTWISE_LOOP(add, NUMBERS(x + y) DIMS(dim_add(x, y)))
+SLOPES(add, d, d)
 
 const op_def op_add = {
     .name = "AddV2",
@@ -32,6 +33,7 @@ const op_def op_add = {
     ELEMENTWISE_ROW(add),
     .contents = elementwise_contents,
     .eval = add_eval,
+    .grad = add_slopes,
 };
 
 static int64_t dim_sub(int64_t a, int64_t b) {
@@ -41,14 +43,25 @@ static int64_t dim_sub(int64_t a, int64_t b) {
 
 static int64_t dim_if_same(int64_t a, int64_t b) { return a == b ? a : DIM_UNKNOWN; }
 
-BINARY(sub, "Sub", DTYPES_NUMBER, 0, NUMBERS(x - y) DIMS(dim_sub(x, y)));
-BINARY(mul, "Mul", DTYPES_NUMBER, OP_COMMUTATIVE, NUMBERS((x * y)) DIMS(dim_mul(x, y)));
-BINARY(maximum, "Maximum", DTYPES_REAL, OP_COMMUTATIVE,
-       INTS(int_max(x, y)) UINTS(x > y ? x : y) REALS(real_max(x, y)) DIMS(dim_if_same(x, y)));
-BINARY(minimum, "Minimum", DTYPES_REAL, OP_COMMUTATIVE,
-       INTS(int_min(x, y)) UINTS(x < y ? x : y) REALS(real_min(x, y)) DIMS(dim_if_same(x, y)));
-BINARY(squared_difference, "SquaredDifference", DTYPES_INEXACT | DTYPES_INDEX, OP_COMMUTATIVE,
-       BITS((x - y) * (x - y)) REALS((x - y) * (x - y)) COMPLEXES(conj(x - y) * (x - y)));
+/* As in TensorFlow, all of the gradient goes to x on a tie. */
+#define TO_X_IF(test) WHERE(MAKE(test, x, y), d)
+#define TO_Y_UNLESS(test) MAKE(select_v2, MAKE(test, x, y), NUMBER(0), d)
+
+SLOPED_BINARY(sub, "Sub", DTYPES_NUMBER, 0, NUMBERS(x - y) DIMS(dim_sub(x, y)), d, MAKE(neg, d));
+SLOPED_BINARY(mul, "Mul", DTYPES_NUMBER, OP_COMMUTATIVE, NUMBERS((x * y)) DIMS(dim_mul(x, y)),
+              TIMES(d, y), TIMES(d, x));
+SLOPED_BINARY(maximum, "Maximum", DTYPES_REAL, OP_COMMUTATIVE,
+              INTS(int_max(x, y)) UINTS(x > y ? x : y) REALS(real_max(x, y))
+                  DIMS(dim_if_same(x, y)),
+              TO_X_IF(greater_equal), TO_Y_UNLESS(greater_equal));
+SLOPED_BINARY(minimum, "Minimum", DTYPES_REAL, OP_COMMUTATIVE,
+              INTS(int_min(x, y)) UINTS(x < y ? x : y) REALS(real_min(x, y))
+                  DIMS(dim_if_same(x, y)),
+              TO_X_IF(less_equal), TO_Y_UNLESS(less_equal));
+SLOPED_BINARY(squared_difference, "SquaredDifference", DTYPES_INEXACT | DTYPES_INDEX,
+              OP_COMMUTATIVE,
+              BITS((x - y) * (x - y)) REALS((x - y) * (x - y)) COMPLEXES(conj(x - y) * (x - y)),
+              TIMES(TIMES(d, NUMBER(2)), MINUS(x, y)), TIMES(TIMES(d, NUMBER(-2)), MINUS(x, y)));
 
 /* The lowest integer over -1 would trap. */
 static int64_t truncated_quotient(int64_t x, int64_t y) {
@@ -73,18 +86,23 @@ static double floored_fmod(double x, double y) {
 #define DIVIDING(formula) (y ? (formula) : elementwise_refuse(lanes, "integer division by zero"))
 #define QUOTIENT(of_signed) \
     INTS(DIVIDING(of_signed(x, y))) UINTS(DIVIDING(x / y)) DIMS(y == 1 ? x : DIM_UNKNOWN)
+#define DIVISOR_SLOPE(divide) TIMES(d, MAKE(neg, MAKE(divide, out, y)))
 #define REMAINDER(of_signed) INTS(DIVIDING(of_signed(x, y))) UINTS(DIVIDING(x % y))
 
-BINARY(real_div, "RealDiv", DTYPES_INEXACT, 0, INEXACT(x / y));
-BINARY(div, "Div", DTYPES_NUMBER, 0, QUOTIENT(truncated_quotient) INEXACT(x / y));
+SLOPED_BINARY(real_div, "RealDiv", DTYPES_INEXACT, 0, INEXACT(x / y), OVER(d, y),
+              DIVISOR_SLOPE(real_div));
+SLOPED_BINARY(div, "Div", DTYPES_NUMBER, 0, QUOTIENT(truncated_quotient) INEXACT(x / y), OVER(d, y),
+              DIVISOR_SLOPE(real_div));
 BINARY(truncate_div, "TruncateDiv", DTYPES_REAL, 0,
-       QUOTIENT(truncated_quotient) REALS(trunc(wide_round(lanes->dtype, x / y))));
+       QUOTIENT(truncated_quotient) REALS(trunc(wide_round(lanes->dtype, x / y))),
+       .grad = grad_stop);
 BINARY(floor_div, "FloorDiv", DTYPES_REAL, 0,
-       QUOTIENT(floored_quotient) REALS(floor(wide_round(lanes->dtype, x / y))));
+       QUOTIENT(floored_quotient) REALS(floor(wide_round(lanes->dtype, x / y))), .grad = grad_stop);
 BINARY(truncate_mod, "TruncateMod", DTYPES_REAL, 0,
        REMAINDER(truncated_remainder) REALS(fmod(x, y)), .aliases = "Mod");
-BINARY(floor_mod, "FloorMod", DTYPES_REAL, 0,
-       REMAINDER(floored_remainder) REALS(floored_fmod(x, y)));
+SLOPED_BINARY(floor_mod, "FloorMod", DTYPES_REAL, 0,
+              REMAINDER(floored_remainder) REALS(floored_fmod(x, y)), d,
+              MAKE(neg, TIMES(d, MAKE(floor_div, x, y))));
 
 static int64_t integer_power(elementwise_lanes *lanes, uint64_t base, int64_t exponent) {
     if (exponent < 0) return elementwise_refuse(lanes, "an integer is raised to a negative power");
@@ -94,22 +112,37 @@ static int64_t integer_power(elementwise_lanes *lanes, uint64_t base, int64_t ex
     return (int64_t)power;
 }
 
-BINARY(pow, "Pow", DTYPES_INEXACT | DTYPES_SIGNED, 0,
-       INTS(integer_power(lanes, x, y)) REALS(y == 2 ? x * x : pow(x, y))
-           COMPLEXES(y == 0 ? 1 : cpow(x, y)));
-ELEMENTWISE(atan2, "Atan2", 0, REALS(atan2(x, y)), TAKES_2(DTYPES_FLOAT, "y", "x"), GIVES("z"));
+/* Where x is not positive, the result counts as not varying with y. */
+#define EXPONENT_SLOPE \
+    TIMES(out, MAKE(log, MAKE(select_v2, MAKE(greater, x, NUMBER(0)), x, NUMBER(1))))
+
+SLOPED_BINARY(pow, "Pow", DTYPES_INEXACT | DTYPES_SIGNED, 0,
+              INTS(integer_power(lanes, x, y)) REALS(y == 2 ? x * x : pow(x, y))
+                  COMPLEXES(y == 0 ? 1 : cpow(x, y)),
+              TIMES(TIMES(d, y), MAKE(pow, x, MINUS(y, NUMBER(1)))), TIMES(d, EXPONENT_SLOPE));
+#define OVER_SQUARES(z) OVER(z, PLUS(MAKE(square, x), MAKE(square, y)))
+SLOPES(atan2, TIMES(d, OVER_SQUARES(y)), MAKE(neg, TIMES(d, OVER_SQUARES(x))))
+ELEMENTWISE(atan2, "Atan2", 0, REALS(atan2(x, y)), TAKES_2(DTYPES_FLOAT, "y", "x"), GIVES("z"),
+            .grad = atan2_slopes);
 ELEMENTWISE(next_after, "NextAfter", 0,
             REALS(lanes->dtype == TUFA_F32 ? nextafterf(x, y) : nextafter(x, y)),
             TAKES_2(DTYPE(F32) | DTYPE(F64), "x1", "x2"), GIVES("output"));
 
 /* These give zero for a zero operand, whatever the other is. */
-BINARY(div_no_nan, "DivNoNan", DTYPES_INEXACT, 0, INEXACT(y == 0 ? 0 : x / y));
-BINARY(mul_no_nan, "MulNoNan", DTYPES_INEXACT, 0, INEXACT(y == 0 ? 0 : x * y));
-BINARY(xdivy, "Xdivy", DTYPES_INEXACT, 0, INEXACT(x == 0 ? 0 : x / y));
-BINARY(xlogy, "Xlogy", DTYPES_INEXACT, 0,
-       REALS(x == 0 ? 0 : x * log(y)) COMPLEXES(x == 0 ? 0 : x * clog(y)));
-BINARY(xlog1py, "Xlog1py", DTYPES_INEXACT, 0,
-       REALS(x == 0 ? 0 : x * log1p(y)) COMPLEXES(x == 0 ? 0 : x * clog(1 + y)));
+#define X_IS_SET WHERE(MAKE(not_equal, x, NUMBER(0)), NUMBER(1))
+SLOPED_BINARY(div_no_nan, "DivNoNan", DTYPES_INEXACT, 0, INEXACT(y == 0 ? 0 : x / y),
+              MAKE(div_no_nan, d, y), DIVISOR_SLOPE(div_no_nan));
+SLOPED_BINARY(mul_no_nan, "MulNoNan", DTYPES_INEXACT, 0, INEXACT(y == 0 ? 0 : x * y),
+              MAKE(mul_no_nan, d, y), MAKE(mul_no_nan, x, d));
+SLOPED_BINARY(xdivy, "Xdivy", DTYPES_INEXACT, 0, INEXACT(x == 0 ? 0 : x / y),
+              TIMES(d, MAKE(xdivy, X_IS_SET, y)),
+              TIMES(d, MAKE(xdivy, MAKE(neg, x), MAKE(square, y))));
+SLOPED_BINARY(xlogy, "Xlogy", DTYPES_INEXACT, 0,
+              REALS(x == 0 ? 0 : x * log(y)) COMPLEXES(x == 0 ? 0 : x * clog(y)),
+              TIMES(d, MAKE(xlogy, X_IS_SET, y)), TIMES(d, MAKE(xdivy, x, y)));
+SLOPED_BINARY(xlog1py, "Xlog1py", DTYPES_INEXACT, 0,
+              REALS(x == 0 ? 0 : x * log1p(y)) COMPLEXES(x == 0 ? 0 : x * clog(1 + y)),
+              TIMES(d, MAKE(xlog1py, X_IS_SET, y)), TIMES(d, MAKE(xdivy, x, PLUS(y, NUMBER(1)))));
 
 BINARY(logical_and, "LogicalAnd", DTYPE(BOOL), OP_COMMUTATIVE, BITS(x &&y));
 BINARY(logical_or, "LogicalOr", DTYPE(BOOL), OP_COMMUTATIVE, BITS(x || y));
@@ -136,9 +169,11 @@ static tufa_status *clip_shape(const op_types *t) {
     return op_same_shape(t);
 }
 
+SLOPES(clip, MAKE(select_v2, MAKE(logical_or, MAKE(less, x, y), MAKE(greater, x, z)), NUMBER(0), d),
+       WHERE(MAKE(less, x, y), d), WHERE(MAKE(greater, x, z), d))
 ELEMENTWISE(clip_by_value, "ClipByValue", 0,
             INTS(int_clamp(x, y, z)) UINTS(int_clamp(x, y, z)) REALS(real_max(real_min(x, z), y)),
             .inputs = OP_ARGS(ARG("t", DTYPES_FLOAT | DTYPES_SIGNED | DTYPE(U8) | DTYPE(U16),
                                   ARG_T),
                               ARG("clip_value_min", 0, ARG_T), ARG("clip_value_max", 0, ARG_T)),
-            GIVES("output"), .shape = clip_shape);
+            GIVES("output"), .shape = clip_shape, .grad = clip_slopes);

@@ -53,6 +53,11 @@ static tufa_status *cast_eval(op_call *call) {
     return NULL;
 }
 
+static void cast_grad(op_grad *g) {
+    tufa_dtype from = g->x[0]->type.dtype;
+    if (dtype_in(from, DTYPES_INEXACT)) g->dx[0] = cast_build(g->b, g->dy[0], from);
+}
+
 const op_def op_cast = {
     .name = "Cast",
     .inputs = OP_ARGS(ARG("x")),
@@ -63,4 +68,5 @@ const op_def op_cast = {
     .shape = cast_shape,
     .contents = cast_contents,
     .eval = cast_eval,
+    .grad = cast_grad,
 };

@@ -29,4 +29,5 @@ const op_def op_check_numerics = {
     .traits = OP_WRITES_STATE | OP_DYNAMIC | OP_ANY_RANK,
     .shape = op_same_shape,
     .eval = check_numerics_eval,
+    .grad = grad_identity,
 };

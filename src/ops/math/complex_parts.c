@@ -7,16 +7,25 @@
 #define GIVES_TOUT(name, dtypes, usual)                                       \
     .outputs = OP_ARGS(ARG(name, dtypes, 0, ARG_DTYPE(complex_attrs, Tout))), \
     .attrs = OP_ATTRS(complex_attrs, OP_ATTR(complex_attrs, Tout, usual))
-#define PART(id, name, input, output, formula)                                   \
+#define PART(id, name, input, output, formula, ...)                              \
     ELEMENTWISE(id, name, 0, COMPLEXES(formula), TAKES_1(DTYPES_COMPLEX, input), \
-                GIVES_TOUT(output, DTYPES_PART, TUFA_F32))
+                GIVES_TOUT(output, DTYPES_PART, TUFA_F32), __VA_ARGS__)
+
+/* As in TensorFlow, the gradient of a complex value holds those of its two parts. */
+#define JOINED(real, imag) MAKE_WITH(make_complex, &(complex_attrs){x->type.dtype}, real, imag)
+#define TAKEN(part) MAKE_WITH(part, &(complex_attrs){x->type.dtype}, d)
+SLOPES(make_complex, TAKEN(real), TAKEN(imag))
+SLOPES(real, JOINED(d, NUMBER(0)))
+SLOPES(imag, JOINED(NUMBER(0), d))
+SLOPES(complex_abs, TIMES(x, JOINED(MAKE(div_no_nan, d, out), NUMBER(0))))
 
 /* Not op_complex, since `complex` is a macro. */
 ELEMENTWISE(make_complex, "Complex", 0, COMPLEXES(CMPLX(creal(x), creal(y))),
-            TAKES_2(DTYPES_PART, "real", "imag"), GIVES_TOUT("out", DTYPES_COMPLEX, TUFA_C64));
+            TAKES_2(DTYPES_PART, "real", "imag"), GIVES_TOUT("out", DTYPES_COMPLEX, TUFA_C64),
+            .grad = make_complex_slopes);
 ELEMENTWISE(conj, "Conj", 0, COMPLEXES(conj(x)), TAKES_1(DTYPES_COMPLEX, "input"), GIVES("output"));
 
-PART(real, "Real", "input", "output", creal(x));
-PART(imag, "Imag", "input", "output", cimag(x));
+PART(real, "Real", "input", "output", creal(x), .grad = real_slopes);
+PART(imag, "Imag", "input", "output", cimag(x), .grad = imag_slopes);
 PART(angle, "Angle", "input", "output", carg(x));
-PART(complex_abs, "ComplexAbs", "x", "y", cabs(x));
+PART(complex_abs, "ComplexAbs", "x", "y", cabs(x), .grad = complex_abs_slopes);

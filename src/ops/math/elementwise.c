@@ -92,3 +92,13 @@ tufa_status *elementwise_equal_shapes(const op_types *t) {
     t->out[0].shape = shape;
     return NULL;
 }
+
+void elementwise_grad(op_grad *g, ir_value *const *slopes) {
+    for (int i = 0; i < g->op->in_count; i++) {
+        if (!g->wanted[i] || !slopes[i]) continue;
+        tensor_shape others = SHAPE_SCALAR;
+        for (int k = 0; k < g->op->in_count; k++)
+            if (k != i) ir_check(g->b, shape_broadcast(&others, &g->x[k]->type.shape, &others));
+        g->dx[i] = grad_unbroadcast(g, slopes[i], g->x[i], &others);
+    }
+}

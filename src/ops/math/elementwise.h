@@ -2,13 +2,16 @@
  *
  *     UNARY(abs, "Abs", DTYPES_FLOAT | DTYPES_SIGNED, REALS(fabs(x)) INTS(x < 0 ? -x : x));
  *
- * A formula sees the operands as x, y and z, and everything else through `lanes`. */
+ * A formula sees the operands as x, y and z, and everything else through `lanes`. A SLOPED row
+ * then gives the gradient of each operand, from those, the result `out` and its gradient `d`:
+ *
+ *     SLOPED_UNARY(log, "Log", DTYPES_INEXACT, INEXACT(log(x)), OVER(d, x)); */
 #pragma once
 
 #include <math.h>
 
+#include "ops/grad.h"
 #include "ops/math/wide.h"
-#include "ops/ops.h"
 
 enum { ELEMENTWISE_MAX_OPERANDS = 3 };
 
@@ -89,6 +92,28 @@ tufa_status *elementwise_equal_shapes(const op_types *types);
 #define BINARY(id, op_name, dtypes, traits, formulas, ...)                            \
     ELEMENTWISE(id, op_name, traits, formulas, TAKES_2(dtypes, "x", "y"), GIVES("z"), \
                 .contents = elementwise_contents, __VA_ARGS__)
+
+/* Takes a gradient for each operand, in the result's shape, and undoes any broadcasting. */
+void elementwise_grad(op_grad *g, ir_value *const *slopes);
+
+#define GRAD_OPERAND(name, index) \
+    __attribute__((unused)) ir_value *name = g->x[int_min(index, g->op->in_count - 1)]
+
+/* Defines the rule `id##_slopes`. */
+#define SLOPES(id, ...)                                                           \
+    static void id##_slopes(op_grad *g) {                                         \
+        GRAD_OPERAND(x, 0);                                                       \
+        GRAD_OPERAND(y, 1);                                                       \
+        GRAD_OPERAND(z, 2);                                                       \
+        __attribute__((unused)) ir_value *out = g->op->out, *d = g->dy[0];        \
+        elementwise_grad(g, (ir_value *[ELEMENTWISE_MAX_OPERANDS]){__VA_ARGS__}); \
+    }
+
+#define SLOPED_UNARY(id, op_name, dtypes, formulas, dx, ...) \
+    SLOPES(id, dx) UNARY(id, op_name, dtypes, formulas, .grad = id##_slopes, __VA_ARGS__)
+#define SLOPED_BINARY(id, op_name, dtypes, traits, formulas, dx, dy, ...) \
+    SLOPES(id, dx, dy)                                                    \
+    BINARY(id, op_name, dtypes, traits, formulas, .grad = id##_slopes, __VA_ARGS__)
 
 static inline int64_t wrapping_negate(int64_t x) { return (int64_t) - (uint64_t)x; }
 

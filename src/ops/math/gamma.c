@@ -129,8 +129,9 @@ static tufa_status *betainc_shape(const op_types *t) {
 #define OF_TWO(id, name, first, second, formula) \
     ELEMENTWISE(id, name, 0, REALS(formula), TAKES_2(DTYPES_FLOAT, first, second), GIVES("z"))
 
-UNARY(lgamma, "Lgamma", DTYPES_FLOAT, REALS(log_gamma(x)));
-UNARY(digamma, "Digamma", DTYPES_FLOAT, REALS(digamma(x)));
+SLOPED_UNARY(lgamma, "Lgamma", DTYPES_FLOAT, REALS(log_gamma(x)), TIMES(d, MAKE(digamma, x)));
+SLOPED_UNARY(digamma, "Digamma", DTYPES_FLOAT, REALS(digamma(x)),
+             TIMES(d, MAKE(polygamma, NUMBER(1), x)));
 OF_TWO(polygamma, "Polygamma", "a", "x", polygamma(x, y));
 OF_TWO(zeta, "Zeta", "x", "q", hurwitz_zeta(x, y));
 OF_TWO(igamma, "Igamma", "a", "x", incomplete_gamma(x, y, false));

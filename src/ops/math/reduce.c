@@ -1,6 +1,7 @@
 #include "ops/math/reduce.h"
 
 #include "ops/control/list_math.h"
+#include "ops/math/cast.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/totals.h"
 #include "tensor/walk.h"
@@ -82,6 +83,51 @@ static void prod_contents(const op_types *t, int64_t *elements) {
         elements[0] = product;
 }
 
+/* The op's own reduction, or another over the same axes, in a shape that broadcasts to x. */
+#define KEEPING(name, of) MAKE_WITH(name, &(reduce_attrs){true}, of, g->x[1])
+
+/* Gives a value in the result's shape its reduced axes back. */
+static ir_value *kept(op_grad *g, ir_value *reduced) {
+    if (((const reduce_attrs *)g->op->attrs)->keep_dims) return reduced;
+    const tensor *axes = g->x[1]->type.value;
+    int rank = g->x[0]->type.shape.rank;
+    unsigned mask = 0;
+    if (!axes || rank == RANK_UNKNOWN)
+        return MAKE(reshape, reduced, MAKE(shape, KEEPING(sum, g->x[0])));
+    ir_check(g->b, reduce_axes_mask(axes, rank, &mask));
+    for (int axis = 0; axis < rank; axis++)
+        if (mask >> axis & 1) reduced = MAKE(expand_dims, reduced, INT32(axis));
+    return reduced;
+}
+
+static void sum_grad(op_grad *g) {
+    ir_value *d = g->dy[0];
+    if (g->op->def == &op_mean) {
+        ir_value *results = MAKE(maximum, MAKE(size, g->op->out), INT32(1));
+        ir_value *terms = MAKE(floor_div, MAKE(size, g->x[0]), results);
+        d = OVER(d, cast_build(g->b, terms, g->op->out->type.dtype));
+    }
+    g->dx[0] = MAKE(broadcast_to, kept(g, d), grad_shape_of(g, g->x[0]));
+}
+
+/* The product of the other elements, without dividing by a zero. */
+static void prod_grad(op_grad *g) {
+    ir_value *is_zero = MAKE(equal, g->x[0], NUMBER(0)), *zeros = WHERE(is_zero, NUMBER(1));
+    ir_value *factors = MAKE(select_v2, is_zero, NUMBER(1), g->x[0]);
+    ir_value *others = OVER(KEEPING(prod, factors), factors);
+    g->dx[0] = TIMES(kept(g, g->dy[0]), WHERE(MAKE(equal, KEEPING(sum, zeros), zeros), others));
+}
+
+/* Ties share the gradient. */
+static void extreme_grad(op_grad *g) {
+    ir_value *chosen = WHERE(MAKE(equal, g->x[0], kept(g, g->op->out)), NUMBER(1));
+    g->dx[0] = TIMES(OVER(chosen, KEEPING(sum, chosen)), kept(g, g->dy[0]));
+}
+
+static void norm_grad(op_grad *g) {
+    g->dx[0] = TIMES(g->x[0], kept(g, OVER(g->dy[0], g->op->out)));
+}
+
 #define REDUCTION(op_name, dtypes, rule)                                                          \
     .name = op_name,                                                                              \
     .inputs =                                                                                     \
@@ -91,14 +137,16 @@ static void prod_contents(const op_types *t, int64_t *elements) {
     .traits = OP_SYMBOLIC, .row = &(const total_rule){rule}, .shape = reduce_shape,               \
     .eval = reduce_eval
 
-const op_def op_sum = {REDUCTION("Sum", DTYPES_NUMBER, TOTAL_SUM)};
-const op_def op_mean = {REDUCTION("Mean", DTYPES_NUMBER, TOTAL_SUM)};
-const op_def op_prod = {REDUCTION("Prod", DTYPES_NUMBER, TOTAL_PRODUCT), .contents = prod_contents};
-const op_def op_max = {REDUCTION("Max", DTYPES_REAL, TOTAL_MAX)};
-const op_def op_min = {REDUCTION("Min", DTYPES_REAL, TOTAL_MIN)};
+const op_def op_sum = {REDUCTION("Sum", DTYPES_NUMBER, TOTAL_SUM), .grad = sum_grad};
+const op_def op_mean = {REDUCTION("Mean", DTYPES_NUMBER, TOTAL_SUM), .grad = sum_grad};
+const op_def op_prod = {REDUCTION("Prod", DTYPES_NUMBER, TOTAL_PRODUCT), .contents = prod_contents,
+                        .grad = prod_grad};
+const op_def op_max = {REDUCTION("Max", DTYPES_REAL, TOTAL_MAX), .grad = extreme_grad};
+const op_def op_min = {REDUCTION("Min", DTYPES_REAL, TOTAL_MIN), .grad = extreme_grad};
 const op_def op_any = {REDUCTION("Any", DTYPE(BOOL), TOTAL_MAX)};
 const op_def op_all = {REDUCTION("All", DTYPE(BOOL), TOTAL_MIN)};
-const op_def op_euclidean_norm = {REDUCTION("EuclideanNorm", DTYPES_NUMBER, TOTAL_SQUARES)};
+const op_def op_euclidean_norm = {REDUCTION("EuclideanNorm", DTYPES_NUMBER, TOTAL_SQUARES),
+                                  .grad = norm_grad};
 
 static tufa_status *add_n_shape(const op_types *t) {
     REQUIRE(t->in_count > 0, "there is nothing to add");
@@ -122,6 +170,10 @@ static tufa_status *add_n_eval(op_call *call) {
     return NULL;
 }
 
+static void add_n_grad(op_grad *g) {
+    for (int i = 0; i < g->op->in_count; i++) g->dx[i] = g->dy[0];
+}
+
 const op_def op_add_n = {
     .name = "AddN",
     .aliases = "AccumulateNV2",
@@ -130,4 +182,5 @@ const op_def op_add_n = {
     .traits = OP_ANY_RANK,
     .shape = add_n_shape,
     .eval = add_n_eval,
+    .grad = add_n_grad,
 };

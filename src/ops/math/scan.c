@@ -1,8 +1,8 @@
 /* Running totals along an axis. */
 #include "ops/math/scan.h"
 
+#include "ops/grad.h"
 #include "ops/math/totals.h"
-#include "ops/ops.h"
 
 static tufa_status *scan_shape(const op_types *t) {
     int axis, rank = t->in[0].shape.rank;
@@ -31,7 +31,16 @@ static tufa_status *scan_eval(op_call *call) {
     return NULL;
 }
 
-#define SCAN(op_name, dtypes, rule)                                                         \
+static void scan_grad(op_grad *g) {
+    scan_attrs back = *(const scan_attrs *)g->op->attrs;
+    back.reverse = !back.reverse;
+    if (g->op->def == &op_cumsum) g->dx[0] = MAKE_WITH(cumsum, &back, g->dy[0], g->x[1]);
+    else /* like TensorFlow's, it gives a zero element no gradient */
+        g->dx[0] = MAKE(div_no_nan, MAKE_WITH(cumsum, &back, TIMES(g->dy[0], g->op->out), g->x[1]),
+                        g->x[0]);
+}
+
+#define SCAN(op_name, dtypes, rule, gradient)                                               \
     {                                                                                       \
         .name = op_name,                                                                    \
         .inputs = OP_ARGS(ARG("x", dtypes, ARG_T), ARG("axis", DTYPES_INDEX, ARG_RANK(0))), \
@@ -39,9 +48,10 @@ static tufa_status *scan_eval(op_call *call) {
         .attrs = OP_ATTRS(scan_attrs, OP_ATTR(scan_attrs, exclusive, false),                \
                           OP_ATTR(scan_attrs, reverse, false)),                             \
         .traits = OP_ANY_RANK, .row = &(const total_rule){rule}, .shape = scan_shape,       \
-        .eval = scan_eval,                                                                  \
+        .eval = scan_eval, .grad = (gradient),                                              \
     }
 
-const op_def op_cumsum = SCAN("Cumsum", DTYPES_NUMBER, TOTAL_SUM);
-const op_def op_cumprod = SCAN("Cumprod", DTYPES_NUMBER, TOTAL_PRODUCT);
-const op_def op_cumulative_logsumexp = SCAN("CumulativeLogsumexp", DTYPES_FLOAT, TOTAL_LOG_SUM_EXP);
+const op_def op_cumsum = SCAN("Cumsum", DTYPES_NUMBER, TOTAL_SUM, scan_grad);
+const op_def op_cumprod = SCAN("Cumprod", DTYPES_NUMBER, TOTAL_PRODUCT, scan_grad);
+const op_def op_cumulative_logsumexp =
+    SCAN("CumulativeLogsumexp", DTYPES_FLOAT, TOTAL_LOG_SUM_EXP, NULL);

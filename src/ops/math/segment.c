@@ -3,8 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ops/grad.h"
+#include "ops/math/cast.h"
 #include "ops/math/totals.h"
-#include "ops/ops.h"
 
 typedef enum { SCALE_NONE, SCALE_MEAN, SCALE_SQRT_N } segment_scale;
 
@@ -211,6 +212,32 @@ static tufa_status *sparse_grad_eval(op_call *call) {
     return NULL;
 }
 
+/* For each id its segment's row, or zeros if the id is negative. */
+static ir_value *rows_by_id(op_grad *g, ir_value *segments) {
+    ir_value *count = grad_dim_of(g, g->op->out, INT32(0));
+    ir_value *shifted = MAKE(range, INT32(1), PLUS(count, INT32(1)), INT32(1));
+    ir_value *padded = MAKE(unsorted_segment_sum, segments, shifted, PLUS(count, INT32(1)));
+    ir_value *ids = MAKE(maximum, cast_build(g->b, g->x[1], TUFA_I32), INT32(-1));
+    return MAKE(gather, padded, PLUS(ids, INT32(1)), INT32(0));
+}
+
+/* The rows of a mean share the gradient, as do those that tie for a maximum or a minimum. */
+static void segment_grad(op_grad *g) {
+    const segment_row *row = g->op->def->row;
+    ir_value *x = g->x[0], *shares = MAKE(ones_like, x);
+    if (row->rule != TOTAL_SUM) shares = WHERE(MAKE(equal, x, rows_by_id(g, g->op->out)), shares);
+    ir_value *counts =
+        MAKE(unsorted_segment_sum, shares, g->x[1], grad_dim_of(g, g->op->out, INT32(0)));
+    bool is_sum = row->rule == TOTAL_SUM && row->scale == SCALE_NONE;
+    g->dx[0] = is_sum ? rows_by_id(g, g->dy[0])
+                      : TIMES(shares, rows_by_id(g, MAKE(div_no_nan, g->dy[0], counts)));
+}
+
+static void segment_sparse_grad(op_grad *g, const op_def *backward) {
+    g->dx[0] = IR_BUILD(g->b, backward, NULL, g->dy[0], g->x[1], g->x[2],
+                        grad_dim_of(g, g->x[0], INT32(0)));
+}
+
 #define SEGMENT_FIELDS(op_name, rule, scale, more_traits, shape_rule, kernel, ...)                \
     .name = op_name, .inputs = OP_ARGS(__VA_ARGS__), .outputs = OP_ARGS(ARG("output", 0, ARG_T)), \
     .traits = OP_SYMBOLIC | (more_traits), .row = &(const segment_row){rule, scale},              \
@@ -221,9 +248,12 @@ static tufa_status *sparse_grad_eval(op_call *call) {
 #define SORTED_IDS ARG("segment_ids", DTYPES_INDEX, ARG_RANK(1))
 #define LENGTH(name) ARG(name, DTYPES_INDEX, ARG_PARTIAL)
 
-#define SORTED(name, dtypes, rule, scale)                                                  \
-    SEGMENT(name, rule, scale, OP_DYNAMIC, dense_shape, sorted_eval, ROWS("data", dtypes), \
-            SORTED_IDS)
+#define SORTED(name, dtypes, rule, scale)                                       \
+    {                                                                           \
+        SEGMENT_FIELDS(name, rule, scale, OP_DYNAMIC, dense_shape, sorted_eval, \
+                       ROWS("data", dtypes), SORTED_IDS),                       \
+            .grad = (rule) == TOTAL_PRODUCT ? NULL : segment_grad               \
+    }
 
 const op_def op_segment_sum = SORTED("SegmentSum", DTYPES_NUMBER, TOTAL_SUM, SCALE_NONE);
 const op_def op_segment_mean = SORTED("SegmentMean", DTYPES_NUMBER, TOTAL_SUM, SCALE_MEAN);
@@ -235,6 +265,7 @@ const op_def op_segment_min = SORTED("SegmentMin", DTYPES_REAL, TOTAL_MIN, SCALE
 #define UNSORTED(id, total, dtypes, rule)                                                         \
     const op_def op_unsorted_segment_##id = {                                                     \
         .aliases = "Segment" total "V2",                                                          \
+        .grad = (rule) == TOTAL_PRODUCT ? NULL : segment_grad,                                    \
         SEGMENT_FIELDS("UnsortedSegment" total, rule, SCALE_NONE, 0, dense_shape, unsorted_eval,  \
                        ARG("data", dtypes, ARG_T), ARG("segment_ids", DTYPES_INDEX | DTYPE(I16)), \
                        LENGTH("num_segments"))}
@@ -247,25 +278,28 @@ UNSORTED(min, "Min", DTYPES_REAL, TOTAL_MIN);
 /* Each comes in four forms. */
 #define SPARSE_ARGS(data, dtypes) \
     ROWS(data, dtypes), ARG("indices", DTYPES_INDEX, ARG_U | ARG_RANK(1)), SORTED_IDS
-#define SPARSE(id, op_name, dtypes, scale)                                                    \
-    const op_def op_##id = SEGMENT(op_name, TOTAL_SUM, scale, OP_DYNAMIC, sparse_shape,       \
-                                   sparse_eval, SPARSE_ARGS("data", dtypes));                 \
-    const op_def op_##id##_with_num_segments =                                                \
-        SEGMENT(op_name "WithNumSegments", TOTAL_SUM, scale, 0, sparse_shape, sparse_eval,    \
-                SPARSE_ARGS("data", dtypes), LENGTH("num_segments"));                         \
-    const op_def op_##id##_grad =                                                             \
-        SEGMENT(op_name "Grad", TOTAL_SUM, scale, 0, sparse_shape, sparse_grad_eval,          \
-                SPARSE_ARGS("grad", DTYPES_FLOAT), LENGTH("output_dim0"));                    \
-    const op_def op_##id##_grad_v2 = {                                                        \
-        .name = op_name "GradV2",                                                             \
-        .inputs =                                                                             \
-            OP_ARGS(SPARSE_ARGS("grad", DTYPES_FLOAT), ARG("dense_output_dim0", DTYPE(I32))), \
-        .outputs = OP_ARGS(ARG("output", 0, ARG_T),                                           \
-                           ARG("sorted_unique_indices", 0, ARG_U | ARG_RANK(1))),             \
-        .traits = OP_SYMBOLIC | OP_DYNAMIC,                                                   \
-        .row = &(const segment_row){TOTAL_SUM, scale},                                        \
-        .shape = reached_rows_shape,                                                          \
-        .eval = sparse_grad_eval,                                                             \
+#define SPARSE(id, op_name, dtypes, scale)                                                        \
+    static void id##_rule(op_grad *g) { segment_sparse_grad(g, &op_##id##_grad); }                \
+    const op_def op_##id = {SEGMENT_FIELDS(op_name, TOTAL_SUM, scale, OP_DYNAMIC, sparse_shape,   \
+                                           sparse_eval, SPARSE_ARGS("data", dtypes)),             \
+                            .grad = id##_rule};                                                   \
+    const op_def op_##id##_with_num_segments = {                                                  \
+        SEGMENT_FIELDS(op_name "WithNumSegments", TOTAL_SUM, scale, 0, sparse_shape, sparse_eval, \
+                       SPARSE_ARGS("data", dtypes), LENGTH("num_segments")),                      \
+        .grad = id##_rule};                                                                       \
+    const op_def op_##id##_grad =                                                                 \
+        SEGMENT(op_name "Grad", TOTAL_SUM, scale, 0, sparse_shape, sparse_grad_eval,              \
+                SPARSE_ARGS("grad", DTYPES_FLOAT), LENGTH("output_dim0"));                        \
+    const op_def op_##id##_grad_v2 = {                                                            \
+        .name = op_name "GradV2",                                                                 \
+        .inputs =                                                                                 \
+            OP_ARGS(SPARSE_ARGS("grad", DTYPES_FLOAT), ARG("dense_output_dim0", DTYPE(I32))),     \
+        .outputs = OP_ARGS(ARG("output", 0, ARG_T),                                               \
+                           ARG("sorted_unique_indices", 0, ARG_U | ARG_RANK(1))),                 \
+        .traits = OP_SYMBOLIC | OP_DYNAMIC,                                                       \
+        .row = &(const segment_row){TOTAL_SUM, scale},                                            \
+        .shape = reached_rows_shape,                                                              \
+        .eval = sparse_grad_eval,                                                                 \
     }
 
 SPARSE(sparse_segment_sum, "SparseSegmentSum", DTYPES_REAL, SCALE_NONE);

@@ -1,4 +1,4 @@
-#include "ops/ops.h"
+#include "ops/math/elementwise.h"
 #include "tensor/walk.h"
 
 ALWAYS_INLINE void select_rows(tensor_walk *w, const op_call *call, int64_t size) {
@@ -42,11 +42,24 @@ static tufa_status *select_shape(const op_types *t) {
     return NULL;
 }
 
+static void select_grad(op_grad *g) {
+    ir_value *zeros = MAKE(zeros_like, g->dy[0]);
+    g->dx[1] = MAKE(select, g->x[0], g->dy[0], zeros);
+    g->dx[2] = MAKE(select, g->x[0], zeros, g->dy[0]);
+}
+
+SLOPES(select_v2, NULL, WHERE(x, d), MAKE(select_v2, x, NUMBER(0), d))
+
 #define SELECT_LIKE                                                                           \
     .inputs = OP_ARGS(ARG("condition", DTYPE(BOOL)), ARG("t", 0, ARG_T), ARG("e", 0, ARG_T)), \
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .eval = select_eval
 
-const op_def op_select = {
-    .name = "Select", SELECT_LIKE, .traits = OP_ANY_RANK, .shape = select_shape};
-const op_def op_select_v2 = {
-    .name = "SelectV2", SELECT_LIKE, .traits = OP_ELEMENTWISE | OP_ANY_RANK};
+const op_def op_select = {.name = "Select",
+                          SELECT_LIKE,
+                          .traits = OP_ANY_RANK,
+                          .shape = select_shape,
+                          .grad = select_grad};
+const op_def op_select_v2 = {.name = "SelectV2",
+                             SELECT_LIKE,
+                             .traits = OP_ELEMENTWISE | OP_ANY_RANK,
+                             .grad = select_v2_slopes};

@@ -30,8 +30,11 @@ static double normal_quantile(double p) {
     return M_SQRT2 * (p < 0.25 ? -inverse_erfc(2 * p) : inverse_erf(2 * p - 1));
 }
 
-UNARY(erfinv, "Erfinv", DTYPES_FLOAT, REALS(inverse_erf(x)));
-UNARY(ndtri, "Ndtri", DTYPES_FLOAT, REALS(normal_quantile(x)));
+SLOPED_UNARY(erfinv, "Erfinv", DTYPES_FLOAT, REALS(inverse_erf(x)),
+             TIMES(d, OVER(MAKE(exp, MAKE(square, out)), NUMBER(M_2_SQRTPI))));
+SLOPED_UNARY(ndtri, "Ndtri", DTYPES_FLOAT, REALS(normal_quantile(x)),
+             TIMES(TIMES(d, NUMBER(sqrt(2 * M_PI))),
+                   MAKE(exp, TIMES(MAKE(square, out), NUMBER(0.5)))));
 
 static bool adds_to(double term, double sum) { return fabs(term) > fabs(sum) * DBL_EPSILON; }
 

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "ops/grad.h"
+#include "ops/math/cast.h"
+#include "ops/math/reduce.h"
 #include "ops/math/wide.h"
 
 typedef struct {
@@ -89,6 +92,13 @@ static tufa_status *top_k_shape(const op_types *t) {
 
 static tufa_status *top_k_eval(op_call *call) { return list_best(call, true); }
 
+static void top_k_grad(op_grad *g) {
+    ir_value *x = g->x[0], *all = grad_positions(g, x, INT32(0));
+    ir_value *row_starts = MAKE_WITH(min, &(reduce_attrs){true}, all, INT32(-1));
+    ir_value *places = cast_build(g->b, &g->op->out[1], TUFA_I32);
+    g->dx[0] = grad_collect(g, grad_incoming(g, 0), PLUS(row_starts, places), x);
+}
+
 const op_def op_top_k = {
     .name = "TopKV2",
     .inputs = OP_ARGS(ARG("input", DTYPES_REAL, ARG_T | ARG_MIN_RANK(1)),
@@ -99,6 +109,7 @@ const op_def op_top_k = {
     .traits = OP_SYMBOLIC,
     .shape = top_k_shape,
     .eval = top_k_eval,
+    .grad = top_k_grad,
 };
 
 typedef struct {

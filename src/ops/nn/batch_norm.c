@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ops/grad.h"
+#include "ops/math/cast.h"
 
 enum { OPERANDS = 5, RUNNING_MEAN = 1, RUNNING_VARIANCE, SAVED_MEAN, SAVED_VARIANCE, SPARE };
 enum { GRAD_DY, GRAD_X, GRAD_SCALE, GRAD_MEAN, GRAD_VARIANCE };
@@ -127,6 +128,29 @@ static tufa_status *norm_grad_eval(op_call *call) {
     return format_store(&call->out[0], attrs->data_format, call->scratch, dy);
 }
 
+static void norm_rule(op_grad *g) {
+    const batch_norm_attrs *attrs = g->op->attrs;
+    if (!grad_of_first_only(g)) return;
+    ir_value *x = g->x[BATCH_NORM_X], *scale = g->x[BATCH_NORM_SCALE];
+    ir_value *mean = attrs->is_training ? &g->op->out[SAVED_MEAN] : g->x[BATCH_NORM_MEAN];
+    ir_value *variance =
+        attrs->is_training ? &g->op->out[SAVED_VARIANCE] : g->x[BATCH_NORM_VARIANCE];
+    ir_op *back = ir_build(g->b, &op_fused_batch_norm_grad, attrs,
+                           (ir_value *[]){g->dy[0], x, scale, mean, variance}, OPERANDS);
+    for (int i = 0; i < OPERANDS; i++)
+        g->dx[i] = i < BATCH_NORM_MEAN ? ir_result(back, i) : grad_zeros_like(g, g->x[i]);
+    if (attrs->is_training) return;
+
+    ir_value *spread = PLUS(variance, ir_scalar(g->b, TUFA_F32, attrs->epsilon));
+    ir_value *gain = TIMES(scale, MAKE(rsqrt, spread));
+    ir_value *pull = OVER(TIMES(g->dx[BATCH_NORM_SCALE], scale), spread);
+    g->dx[BATCH_NORM_MEAN] = MAKE(neg, TIMES(g->dx[BATCH_NORM_OFFSET], gain));
+    g->dx[BATCH_NORM_VARIANCE] = TIMES(pull, ir_scalar(g->b, TUFA_F32, -0.5));
+    /* The usual case then needs no x, and fuses. */
+    if (!format_channels_first(attrs->data_format))
+        g->dx[BATCH_NORM_X] = TIMES(g->dy[0], cast_build(g->b, gain, x->type.dtype));
+}
+
 #define IMAGE(name) ARG(name, DTYPE(F16) | DTYPE(BF16) | DTYPE(F32), ARG_T)
 #define VECTOR(name) ARG(name, DTYPE(F32), ARG_RANK(1))
 #define SHARED_ROWS                                                                          \
@@ -140,7 +164,7 @@ static tufa_status *norm_grad_eval(op_call *call) {
                        VECTOR("reserve_space_1"), VECTOR("reserve_space_2"), __VA_ARGS__), \
     .attrs = OP_ATTRS(batch_norm_attrs, SHARED_ROWS,                                       \
                       OP_ATTR(batch_norm_attrs, exponential_avg_factor, 1)),               \
-    .traits = OP_SYMBOLIC, .shape = norm_shape, .eval = norm_eval
+    .traits = OP_SYMBOLIC, .shape = norm_shape, .eval = norm_eval, .grad = norm_rule
 
 #define NORM_GRAD(first_spare, second_spare, ...)                                                  \
     .inputs = OP_ARGS(IMAGE("y_backprop"), IMAGE("x"), VECTOR("scale"), VECTOR("reserve_space_1"), \

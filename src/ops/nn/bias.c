@@ -1,7 +1,7 @@
 /* Adding a bias to each channel. */
 #include "ops/nn/bias.h"
 
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "tensor/walk.h"
 
 static int format_of(const void *attrs) { return ((const bias_attrs *)attrs)->data_format; }
@@ -44,6 +44,15 @@ static tufa_status *bias_grad_eval(op_call *call) {
     return NULL;
 }
 
+/* A sum has a tuned kernel, which BiasAddGrad lacks. */
+static void bias_rule(op_grad *g) {
+    int rank = g->x[0]->type.shape.rank;
+    ir_value *d = g->dx[0] = g->dy[0];
+    bool by_sum = rank != RANK_UNKNOWN && !format_channels_first(format_of(g->op->attrs));
+    g->dx[1] = by_sum ? MAKE(sum, d, MAKE(range, INT32(0), INT32(rank - 1), INT32(1)))
+                      : MAKE_WITH(bias_add_grad, g->op->attrs, d);
+}
+
 #define BIAS_ATTRS OP_ATTRS(bias_attrs, OP_ENUM(bias_attrs, data_format, "NHWC NCHW", FORMAT_NHWC))
 
 const op_def op_bias_add = {
@@ -56,6 +65,7 @@ const op_def op_bias_add = {
     .traits = OP_SYMBOLIC,
     .shape = bias_add_shape,
     .eval = bias_add_eval,
+    .grad = bias_rule,
 };
 
 const op_def op_bias_add_grad = {

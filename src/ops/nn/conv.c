@@ -1,7 +1,7 @@
 /* Convolutions and their gradients. Each is one sum of products over an input, a filter and an
  * output, and they differ in which of the three receives it. */
+#include "ops/grad.h"
 #include "ops/nn/window.h"
-#include "ops/ops.h"
 
 typedef enum { CONV_INPUT, CONV_FILTER, CONV_OUTPUT } conv_part; /* in the order of operands */
 
@@ -119,6 +119,32 @@ static tufa_status *conv_eval(op_call *call) {
     return format_store(&call->out[0], formats[row->result], call->scratch, data[row->result]);
 }
 
+/* The op of this one's family that gives that part. */
+static const op_def *sibling(const ir_op *op, conv_part part) {
+    static const op_def *const families[][3] = {
+        {&op_conv2d_backprop_input, &op_conv2d_backprop_filter, &op_conv2d},
+        {&op_depthwise_conv2d_backprop_input, &op_depthwise_conv2d_backprop_filter,
+         &op_depthwise_conv2d},
+        {&op_conv3d_backprop_input, &op_conv3d_backprop_filter, &op_conv3d},
+    };
+    const conv_row *row = op->def->row;
+    return families[op->out->type.shape.rank == 5 ? 2 : row->depthwise][part];
+}
+
+/* The sum is linear in each part, so a gradient is the same sum with another part receiving it. */
+static void conv_grad(op_grad *g) {
+    conv_part result = ((const conv_row *)g->op->def->row)->result;
+    for (conv_part part = CONV_INPUT; part <= CONV_OUTPUT; part++) {
+        if (part == result) continue;
+        ir_value *in[3] = {0};
+        mem_copy(in, g->x, (size_t)g->op->in_count * sizeof(ir_value *));
+        in[result] = g->dy[0];
+        in[part] = grad_shape_of(g, g->x[part]);
+        g->dx[part] = ir_result(
+            ir_build(g->b, sibling(g->op, part), g->op->attrs, in, part == CONV_OUTPUT ? 2 : 3), 0);
+    }
+}
+
 #define DATA(name, rank) ARG(name, DTYPES_FLOAT | DTYPE(I32), ARG_T | ARG_RANK(rank))
 #define SIZES(name) ARG(name, DTYPES_INDEX, ARG_PARTIAL | ARG_RANK(1))
 #define ATTRS_4                                               \
@@ -138,6 +164,7 @@ static tufa_status *conv_eval(op_call *call) {
         .row = &(const conv_row){result, depthwise},    \
         .shape = conv_shape,                            \
         .eval = conv_eval,                              \
+        .grad = conv_grad,                              \
     }
 #define FORWARD(id, tf_name, rank, depthwise) \
     CONV(id, tf_name, rank, CONV_OUTPUT, depthwise, DATA("input", rank), DATA("filter", rank))

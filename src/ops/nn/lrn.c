@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ops/grad.h"
 
 static tufa_status *lrn_shape(const op_types *t) {
     int64_t radius = ((const lrn_attrs *)t->attrs)->depth_radius;
@@ -64,6 +64,10 @@ static tufa_status *lrn_grad_eval(op_call *call) {
     return NULL;
 }
 
+static void lrn_rule(op_grad *g) {
+    g->dx[0] = MAKE_WITH(lrn_grad, g->op->attrs, g->dy[0], g->x[0], g->op->out);
+}
+
 #define IMAGE(name) ARG(name, DTYPES_FLOAT, ARG_T | ARG_RANK(4))
 #define LRN                                                                                        \
     .outputs = OP_ARGS(IMAGE("output")),                                                           \
@@ -71,7 +75,8 @@ static tufa_status *lrn_grad_eval(op_call *call) {
                       OP_ATTR(lrn_attrs, alpha, 1), OP_ATTR(lrn_attrs, beta, 0.5f)),               \
     .traits = OP_SYMBOLIC, .shape = lrn_shape
 
-const op_def op_lrn = {.name = "LRN", .inputs = OP_ARGS(IMAGE("input")), LRN, .eval = lrn_eval};
+const op_def op_lrn = {
+    .name = "LRN", .inputs = OP_ARGS(IMAGE("input")), LRN, .eval = lrn_eval, .grad = lrn_rule};
 
 const op_def op_lrn_grad = {
     .name = "LRNGrad",

@@ -1,6 +1,6 @@
 /* Laying out what each position of a window sees along the channels, with zeros for padding. */
+#include "ops/grad.h"
 #include "ops/nn/window.h"
-#include "ops/ops.h"
 
 static tufa_status *patches_shape(const op_types *t) {
     window_geometry g;
@@ -32,7 +32,7 @@ static tufa_status *patches_eval(op_call *call) {
     .inputs = OP_ARGS(ARG(input, DTYPES_PLAIN, ARG_T | ARG_RANK(rank))),                      \
     .outputs = OP_ARGS(ARG("patches", 0, ARG_T | ARG_RANK(rank))),                            \
     .attrs = OP_ATTRS(window_attrs, WINDOW_PLAIN, WINDOW_LIST("ksizes", ksize), __VA_ARGS__), \
-    .traits = OP_SYMBOLIC, .shape = patches_shape, .eval = patches_eval
+    .traits = OP_SYMBOLIC, .shape = patches_shape, .eval = patches_eval, .grad = grad_by_moves
 
 const op_def op_extract_image_patches = {
     .name = "ExtractImagePatches",

@@ -1,8 +1,8 @@
 /* Max and average pools, and their gradients. Padding takes no part in either. */
 #include <math.h>
 
+#include "ops/grad.h"
 #include "ops/nn/window.h"
-#include "ops/ops.h"
 
 typedef struct {
     window_attrs window;
@@ -250,6 +250,26 @@ static tufa_status *average(op_call *call, bool backward) {
 static tufa_status *average_eval(op_call *call) { return average(call, false); }
 static tufa_status *average_grad_eval(op_call *call) { return average(call, true); }
 
+static void max_rule(op_grad *g) {
+    const ir_op *op = g->op;
+    const op_def *back = op->def == &op_max_pool      ? &op_max_pool_grad
+                         : op->def == &op_max_pool_v2 ? &op_max_pool_grad_v2
+                                                      : &op_max_pool3d_grad;
+    ir_value *in[5] = {g->x[0], op->out, g->dy[0]};
+    for (int i = 1; i < op->in_count; i++) in[2 + i] = g->x[i];
+    g->dx[0] = ir_result(ir_build(g->b, back, op->attrs, in, 2 + op->in_count), 0);
+}
+
+static void argmax_rule(op_grad *g) {
+    g->dx[0] = MAKE_WITH(max_pool_grad_with_argmax, g->op->attrs, g->x[0], grad_incoming(g, 0),
+                         &g->op->out[1]);
+}
+
+static void average_rule(op_grad *g) {
+    const op_def *back = g->op->def == &op_avg_pool ? &op_avg_pool_grad : &op_avg_pool3d_grad;
+    g->dx[0] = IR_BUILD(g->b, back, g->op->attrs, grad_shape_of(g, g->x[0]), g->dy[0]);
+}
+
 #define REALS(name, rank) ARG(name, DTYPES_REAL, ARG_T | ARG_RANK(rank))
 #define FLOATS(name, rank) ARG(name, DTYPES_FLOAT, ARG_T | ARG_RANK(rank))
 #define MAX_GRAD_INPUTS(rank) \
@@ -269,22 +289,25 @@ static tufa_status *average_grad_eval(op_call *call) { return average(call, true
 #define ARGMAX_ROWS KSIZE, WINDOW_PLAIN, OP_ATTR(argmax_attrs, include_batch_in_index, false)
 #define ATTRS_ARGMAX OP_ATTRS(argmax_attrs, ARGMAX_ROWS)
 
-#define POOL(id, tf_name, attr_set, shape_rule, kernel, ...) \
-    const op_def op_##id = {                                 \
-        .name = tf_name,                                     \
-        .inputs = OP_ARGS(__VA_ARGS__),                      \
-        .outputs = OP_ARGS(ARG("output", 0, ARG_T)),         \
-        .attrs = ATTRS_##attr_set,                           \
-        .traits = OP_SYMBOLIC,                               \
-        .shape = shape_rule,                                 \
-        .eval = kernel,                                      \
+#define POOL_WITH(gradient, id, tf_name, attr_set, shape_rule, kernel, ...) \
+    const op_def op_##id = {                                                \
+        .name = tf_name,                                                    \
+        .inputs = OP_ARGS(__VA_ARGS__),                                     \
+        .outputs = OP_ARGS(ARG("output", 0, ARG_T)),                        \
+        .attrs = ATTRS_##attr_set,                                          \
+        .traits = OP_SYMBOLIC,                                              \
+        .shape = shape_rule,                                                \
+        .eval = kernel,                                                     \
+        .grad = (gradient),                                                 \
     }
+#define POOL(...) POOL_WITH(NULL, __VA_ARGS__)
 
-POOL(max_pool, "MaxPool", EXPLICIT, pool_shape, max_eval, REALS("input", 4));
-POOL(max_pool_v2, "MaxPoolV2", V2, pool_shape, max_eval, REALS("input", 4), WINDOW_INPUTS);
-POOL(max_pool3d, "MaxPool3D", 3D, pool_shape, max_eval, FLOATS("input", 5));
-POOL(avg_pool, "AvgPool", 2D, pool_shape, average_eval, FLOATS("value", 4));
-POOL(avg_pool3d, "AvgPool3D", 3D, pool_shape, average_eval, FLOATS("input", 5));
+POOL_WITH(max_rule, max_pool, "MaxPool", EXPLICIT, pool_shape, max_eval, REALS("input", 4));
+POOL_WITH(max_rule, max_pool_v2, "MaxPoolV2", V2, pool_shape, max_eval, REALS("input", 4),
+          WINDOW_INPUTS);
+POOL_WITH(max_rule, max_pool3d, "MaxPool3D", 3D, pool_shape, max_eval, FLOATS("input", 5));
+POOL_WITH(average_rule, avg_pool, "AvgPool", 2D, pool_shape, average_eval, FLOATS("value", 4));
+POOL_WITH(average_rule, avg_pool3d, "AvgPool3D", 3D, pool_shape, average_eval, FLOATS("input", 5));
 
 POOL(max_pool_grad, "MaxPoolGrad", EXPLICIT, max_grad_shape, max_grad_eval, MAX_GRAD_INPUTS(4));
 POOL(max_pool_grad_v2, "MaxPoolGradV2", V2, max_grad_shape, max_grad_eval, MAX_GRAD_INPUTS(4),
@@ -308,4 +331,5 @@ const op_def op_max_pool_with_argmax = {
     .traits = OP_SYMBOLIC,
     .shape = pool_shape,
     .eval = argmax_eval,
+    .grad = argmax_rule,
 };

@@ -1,7 +1,8 @@
 /* Softmax along the last axis, and the losses made from it. */
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ops/grad.h"
+#include "ops/math/reduce.h"
 #include "tensor/walk.h"
 
 /* Takes the maximum from a row, and gives the sum of the exponentials of what is left. */
@@ -89,10 +90,30 @@ static tufa_status *sparse_loss_eval(op_call *call) {
     return NULL;
 }
 
+#define ROW_SUMS(x) MAKE_WITH(sum, &(reduce_attrs){true}, x, INT32(-1))
+
+static void softmax_grad(op_grad *g) {
+    ir_value *y = g->op->out, *d = g->dy[0];
+    if (g->op->def == &op_log_softmax) g->dx[0] = MINUS(d, TIMES(ROW_SUMS(d), MAKE(exp, y)));
+    else g->dx[0] = TIMES(MINUS(d, ROW_SUMS(TIMES(d, y))), y);
+}
+
+/* As in TensorFlow, each row of labels is taken to sum to one. */
+static void loss_grad(op_grad *g) {
+    if (!grad_of_first_only(g)) return;
+    ir_value *logits = g->x[0], *labels = g->x[1], *d = MAKE(expand_dims, g->dy[0], INT32(-1));
+    g->dx[0] = TIMES(d, &g->op->out[1]);
+    if (g->op->def != &op_softmax_cross_entropy_with_logits) return;
+    g->dx[0] = grad_unbroadcast(g, g->dx[0], logits, &labels->type.shape);
+    ir_value *all_logits = MAKE(broadcast_to, logits, grad_shape_of(g, &g->op->out[1]));
+    ir_value *slope = TIMES(d, MAKE(neg, MAKE(log_softmax, all_logits)));
+    g->dx[1] = grad_unbroadcast(g, slope, labels, &logits->type.shape);
+}
+
 #define SOFTMAX(result)                                                                       \
     .inputs = OP_ARGS(ARG("logits", DTYPES_FLOAT, ARG_T | ARG_MIN_RANK(1))),                  \
     .outputs = OP_ARGS(ARG(result, 0, ARG_T)), .traits = OP_SYMBOLIC, .shape = op_same_shape, \
-    .eval = softmax_eval
+    .eval = softmax_eval, .grad = softmax_grad
 #define LOSS_OUTPUTS \
     OP_ARGS(ARG("loss", 0, ARG_T | ARG_RANK(1)), ARG("backprop", 0, ARG_T | ARG_RANK(2)))
 
@@ -106,6 +127,7 @@ const op_def op_softmax_cross_entropy_with_logits = {
     .traits = OP_SYMBOLIC,
     .shape = dense_loss_shape,
     .eval = dense_loss_eval,
+    .grad = loss_grad,
 };
 
 const op_def op_sparse_softmax_cross_entropy_with_logits = {
@@ -116,4 +138,5 @@ const op_def op_sparse_softmax_cross_entropy_with_logits = {
     .traits = OP_SYMBOLIC,
     .shape = sparse_loss_shape,
     .eval = sparse_loss_eval,
+    .grad = loss_grad,
 };

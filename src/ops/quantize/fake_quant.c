@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/quantize/ranges.h"
 
 typedef enum { RANGE_IN_ATTRS, RANGE_IN_OPERANDS, RANGE_PER_CHANNEL } range_source;
@@ -85,6 +85,20 @@ static tufa_status *gradient_eval(op_call *call) {
     return NULL;
 }
 
+/* As in training, the rounding is passed straight through. */
+static void fake_quant_rule(op_grad *g) {
+    static const op_def *const backward[] = {
+        [RANGE_IN_ATTRS] = &op_fake_quant_with_min_max_args_gradient,
+        [RANGE_IN_OPERANDS] = &op_fake_quant_with_min_max_vars_gradient,
+        [RANGE_PER_CHANNEL] = &op_fake_quant_with_min_max_vars_per_channel_gradient,
+    };
+    const ir_op *op = g->op;
+    ir_value *in[4] = {g->dy[0]};
+    mem_copy(in + 1, g->x, (size_t)op->in_count * sizeof(ir_value *));
+    ir_op *back = ir_build(g->b, backward[source_of(op->def)], op->attrs, in, op->in_count + 1);
+    for (int i = 0; i < op->in_count; i++) g->dx[i] = ir_result(back, i);
+}
+
 #define FLOATS(name) ARG(name, DTYPE(F32))
 #define RANGE(rank) ARG("min", DTYPE(F32), ARG_RANK(rank)), ARG("max", DTYPE(F32), ARG_RANK(rank))
 #define GRID_ROWS \
@@ -99,7 +113,8 @@ static tufa_status *gradient_eval(op_call *call) {
     .attrs = OP_ATTRS(fake_quant_attrs, GRID_ROWS), .row = &(const range_source) { source }
 #define FORWARD(...)                                                                         \
     .inputs = OP_ARGS(FLOATS("inputs"), __VA_ARGS__), .outputs = OP_ARGS(FLOATS("outputs")), \
-    .traits = OP_SYMBOLIC, .shape = fake_quant_shape, .eval = fake_quant_eval
+    .traits = OP_SYMBOLIC, .shape = fake_quant_shape, .eval = fake_quant_eval,               \
+    .grad = fake_quant_rule
 #define GRADIENT(...)                                                                             \
     .inputs = OP_ARGS(FLOATS("gradients"), FLOATS("inputs"), __VA_ARGS__), .traits = OP_SYMBOLIC, \
     .shape = gradient_shape, .eval = gradient_eval

@@ -2,6 +2,9 @@
  * symmetric, so only the first half of its last axis is kept. */
 #include "ops/signal/fft.h"
 
+#include "ops/grad.h"
+#include "ops/math/cast.h"
+#include "ops/math/complex_parts.h"
 #include "ops/math/wide.h"
 #include "ops/signal/fourier.h"
 #include "tensor/walk.h"
@@ -84,6 +87,22 @@ static tufa_status *real_fft_shape(const op_types *t) {
     return NULL;
 }
 
+/* Zeros are put at the end of the last axis, which grows from one length to the other. */
+static ir_value *lengthen(op_grad *g, ir_value *x, ir_value *from, ir_value *to) {
+    ir_value *count = TIMES(MAKE(rank, x), INT32(2));
+    ir_value *margins = MAKE(one_hot, MINUS(count, INT32(1)), count, MINUS(to, from), INT32(0));
+    return MAKE(pad, x, MAKE(reshape, margins, MAKE(pack, INT32(-1), INT32(2))));
+}
+
+static void rfft_grad(op_grad *g) {
+    tufa_dtype dtype = g->x[0]->type.dtype;
+    ir_value *length = MAKE(squeeze, g->x[1]), *bins = grad_dim_of(g, g->op->out, INT32(-1));
+    ir_value *signal = MAKE(ifft, lengthen(g, g->dy[0], bins, length));
+    signal =
+        TIMES(MAKE_WITH(real, &(complex_attrs){dtype}, signal), cast_build(g->b, length, dtype));
+    g->dx[0] = lengthen(g, signal, length, grad_dim_of(g, g->x[0], INT32(-1)));
+}
+
 #define TRANSFORM(op_name, axes, inverse) \
     .name = op_name, .traits = OP_SYMBOLIC, .row = &(const fft_row){axes, inverse}, .eval = fft_eval
 
@@ -97,6 +116,7 @@ static tufa_status *real_fft_shape(const op_types *t) {
 #define REAL_FFT(op_name, axes, inverse, from, to, type, field, usual)                     \
     {                                                                                      \
         TRANSFORM(op_name, axes, inverse),                                                 \
+            .grad = (axes) == 1 && !(inverse) ? rfft_grad : NULL,                          \
             .inputs = OP_ARGS(ARG("input", from, ARG_MIN_RANK(axes)),                      \
                               ARG("fft_length", DTYPE(I32), ARG_STATIC)),                  \
             .outputs = OP_ARGS(ARG("output", to, 0, ARG_DTYPE(type, field))),              \

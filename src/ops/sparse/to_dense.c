@@ -1,7 +1,7 @@
 /* Ops that make a dense tensor of a sparse one. */
 #include "ops/array/box.h"
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/sparse/sparse.h"
 
 typedef struct {
@@ -51,6 +51,7 @@ const op_def op_sparse_to_dense = {
     .traits = OP_SYMBOLIC,
     .shape = to_dense_shape,
     .eval = to_dense_eval,
+    .grad = grad_by_moves,
 };
 
 /* Sparse operands whose indices may be int32. */

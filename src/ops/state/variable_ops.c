@@ -1,6 +1,6 @@
 /* Naming, reading and assigning variables. */
 #include "ops/array/attrs.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/state/update.h"
 #include "ops/state/variable.h"
 
@@ -42,6 +42,7 @@ const op_def op_read_variable = {
     .attrs = OP_ATTRS(variable_read_attrs, OP_ATTR(variable_read_attrs, dtype)),
     .traits = OP_DYNAMIC | OP_READS_STATE,
     .eval = read_eval,
+    .grad = grad_identity,
 };
 
 typedef struct {
