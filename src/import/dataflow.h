@@ -34,6 +34,8 @@ struct df_node {
     int used_outputs; /* one more than the highest that an edge leads from */
     bool is_awaited; /* a control edge leads from it */
     bool keeps_references;
+    const char *const *captures; /* these two for custom_gradients.h; the first ends with NULL */
+    const char *lost_gradient;
 
     unsigned mark; /* for df_walk */
     df_node *other_replicas; /* these three for replicas.h */
@@ -55,7 +57,8 @@ typedef struct {
 tufa_status *df_resolve_entry(source_graph *source, const import_entry *entry, mem_arena *arena,
                               df_graph *out);
 tufa_status *df_resolve_function(source_graph *source, const source_function *function,
-                                 source_attrs bindings, mem_arena *arena, df_graph *out);
+                                 source_attrs bindings, bool for_gradient, mem_arena *arena,
+                                 df_graph *out);
 
 tufa_status *df_new_node(df_graph *g, const char *name, op_role role, const op_def *def,
                          df_node **out);

@@ -3,6 +3,7 @@
 #include "import/frames.h"
 #include "import/replicas.h"
 #include "ops/control/flow.h"
+#include "ops/control/gradient_marks.h"
 #include "ops/control/unsupported.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct scope {
     const struct scope *outer;
     int depth;
-    bool is_setup;
+    const import_entry *entry;
     source_graph *source;
     const source_function *function; /* NULL in the top graph */
     int64_t *nodes_left; /* calls can multiply the work without making a single op */
@@ -143,7 +144,8 @@ static tufa_status *emit_function(scope *s, const source_call *call, operands in
     mem_arena *lasting = &s->builder.block->func->arena;
     TRY_ALLOC(s->builder.origin.function = arena_strdup(lasting, s->function->name));
     TRY_NEW(s->graph, scratch, 1);
-    TRY(df_resolve_function(s->source, s->function, call->attrs, scratch, s->graph));
+    TRY(df_resolve_function(s->source, s->function, call->attrs, s->entry->is_for_gradient, scratch,
+                            s->graph));
     TRY(add_params(s, &s->graph->body, in));
     return emit_graph(s);
 }
@@ -249,6 +251,16 @@ static tufa_status *emit_op(scope *s, df_node *node, const op_def *def, const vo
     return NULL;
 }
 
+/* Puts a _NoGradient between the node and its users. */
+static tufa_status *forbid_gradient(scope *s, df_node *node, operands in) {
+    operands all = {.count = node->output_count + in.count};
+    TRY_NEW(all.items, s->graph->arena, all.count);
+    for (int i = 0; i < all.count; i++)
+        all.items[i] = i < node->output_count ? node->outputs[i] : in.items[i - node->output_count];
+    mark_attrs attrs = {node->output_count, .reason = str_of(node->lost_gradient)};
+    return emit_op(s, node, &op_no_gradient, &attrs, all, (block_list){0});
+}
+
 static tufa_status *emit_known(scope *s, df_node *node, operands in) {
     if (node->def == &op_const) {
         TRY(new_outputs(s, node, 1));
@@ -263,7 +275,7 @@ static tufa_status *emit_known(scope *s, df_node *node, operands in) {
     TRY(emit_op(s, node, node->def, node->attrs, in, regions));
     for (int i = 0; i < passed_out.count; i++)
         node->outputs[i].referent = passed_out.items[i].referent;
-    return NULL;
+    return node->lost_gradient ? forbid_gradient(s, node, in) : NULL;
 }
 
 /* Setup also fills resources of kinds that tufa lacks, such as a tokenizer or an iterator. That can
@@ -279,7 +291,8 @@ static bool only_sets_up_foreign_state(const df_node *node, operands in) {
 
 static tufa_status *emit_unknown(scope *s, df_node *node, operands in) {
     unsupported_attrs attrs = {str_of(node->source->op->name), node->used_outputs};
-    bool must_run = node->is_awaited && !(s->is_setup && only_sets_up_foreign_state(node, in));
+    bool must_run =
+        node->is_awaited && !(s->entry->is_setup && only_sets_up_foreign_state(node, in));
     const op_def *def = must_run ? &op_unsupported_effect : &op_unsupported;
     return emit_op(s, node, def, &attrs, in, (block_list){0});
 }
@@ -343,7 +356,7 @@ static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir
     df_graph graph;
     int64_t nodes_left = LIMIT_OPS;
     scope s = {.source = source,
-               .is_setup = entry->is_setup,
+               .entry = entry,
                .nodes_left = &nodes_left,
                .graph = &graph,
                .builder = ir_builder_at_end(block)};

@@ -30,6 +30,7 @@ typedef struct {
     const char *const *targets; /* nodes that run for their effects */
     int target_count;
     bool is_setup; /* it may leave out unsupported ops that only prepare other such ops */
+    bool is_for_gradient; /* custom gradients are imported too, as ops/control/gradient_marks.h */
 } import_entry;
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* From a source graph's names to edges, visiting only what is reached. */
+#include "import/custom_gradients.h"
 #include "import/dataflow.h"
 #include "ops/ops.h"
 
@@ -9,7 +10,9 @@ typedef struct {
 
 typedef struct {
     source_graph *source;
+    const source_function *function; /* NULL in the top graph */
     const source_body *body;
+    bool for_gradient;
     source_attrs bindings;
     df_graph *graph;
     slot *slots; /* for each node of the body */
@@ -34,6 +37,8 @@ static tufa_status *reach(resolver *r, const source_node *source, df_node **out)
             op->structural && str_starts_with(str_of(op->name), str_of("Ref"));
         TRY(LIST_PUSH(r->graph->arena, &r->graph->nodes, *node));
         TRY(df_blame(*node, decode(r, *node)));
+        if (r->for_gradient)
+            TRY(custom_gradient_apply(r->source, r->function, r->graph->arena, *node));
     }
     *out = *node;
     return NULL;
@@ -120,6 +125,8 @@ static tufa_status *connect_inputs(resolver *r, df_node *node) {
         REQUIRE(i < data_count || written[0] == '^', "input \"%s\" follows a control input",
                 written);
         if (i != skipped) TRY(connect(r, node, written, source_parse_name(written)));
+        for (const char *const *name = node->captures; i == data_count - 1 && name && *name; name++)
+            TRY(connect(r, node, *name, source_parse_name(*name)), "its custom gradient");
     }
     return NULL;
 }
@@ -163,7 +170,10 @@ static tufa_status *finish(resolver *r) {
 
 tufa_status *df_resolve_entry(source_graph *source, const import_entry *entry, mem_arena *arena,
                               df_graph *out) {
-    resolver r = {.source = source, .body = &source->body, .graph = out};
+    resolver r = {.source = source,
+                  .body = &source->body,
+                  .for_gradient = entry->is_for_gradient,
+                  .graph = out};
     TRY(begin(&r, arena));
     for (int i = 0; i < entry->inputs.count; i++) {
         const import_port *port = &entry->inputs.items[i];
@@ -187,8 +197,14 @@ static bool may_write_state(const source_op *op) {
 }
 
 tufa_status *df_resolve_function(source_graph *source, const source_function *function,
-                                 source_attrs bindings, mem_arena *arena, df_graph *out) {
-    resolver r = {.source = source, .body = &function->body, .bindings = bindings, .graph = out};
+                                 source_attrs bindings, bool for_gradient, mem_arena *arena,
+                                 df_graph *out) {
+    resolver r = {.source = source,
+                  .function = function,
+                  .body = &function->body,
+                  .for_gradient = for_gradient,
+                  .bindings = bindings,
+                  .graph = out};
     TRY(begin(&r, arena));
     for (int i = 0; i < function->param_count; i++) {
         const source_node *node = r.body->nodes.items[i];

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "import/custom_gradients.h"
 #include "import/emit.h"
 #include "import/proto_file.h"
 #include "import/variables.h"
@@ -77,6 +78,18 @@ tufa_status *saved_model_collection(const meta_graph *meta, const char *name,
     return NULL;
 }
 
+tufa_status *saved_model_concrete_functions(const meta_graph *meta, map *out) {
+    wire_messages functions = {0};
+    TRY(wire_children(meta->message, "object_graph_def.concrete_functions", meta->scratch,
+                      &functions));
+    LIST_EACH(function, &functions) {
+        wire_message key;
+        TRY(wire_child(*function, "key", &key));
+        TRY(map_put(out, meta->scratch, bytes_rest(&key.bytes), function));
+    }
+    return NULL;
+}
+
 static tufa_status *find_folder(const char *path, import_model *model, mem_arena *scratch) {
     const char *slash = strrchr(path, '/'), *parent = ".";
     if (slash) TRY_ALLOC(parent = arena_copy(scratch, path, (size_t)(slash - path) + 1));
@@ -97,6 +110,7 @@ static tufa_status *read_model(const import_request *request, wire_message messa
     TRY(wire_child(meta.message, "graph_def", &graph));
     TRY(source_graph_read(graph, request->budget, &model->arena, &meta.graph));
     model->graph = meta.graph;
+    TRY(custom_gradients_read(&meta));
     TRY(saved_model_read_signatures(&meta));
     return saved_model_read_setup(&meta);
 }

@@ -16,6 +16,9 @@ typedef struct {
 tufa_status *saved_model_collection(const meta_graph *meta, const char *name,
                                     const Tf__Collection **out);
 
+/* Maps each function's name to its NamedCaptures message. */
+tufa_status *saved_model_concrete_functions(const meta_graph *meta, map *out);
+
 /* Sets the model's signatures, and the init op if a pseudo-signature names it. */
 tufa_status *saved_model_read_signatures(meta_graph *meta);
 

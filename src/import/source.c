@@ -179,7 +179,8 @@ static tufa_status *read_function(source_graph *g, source_function *f, mem_arena
 
 /* Called with the lock held. */
 static tufa_status *decode_function(source_graph *g, source_function *f) {
-    source_function decoded = {.name = f->name, .encoded = f->encoded};
+    source_function decoded = {
+        .name = f->name, .encoded = f->encoded, .has_own_gradient = f->has_own_gradient};
     mem_arena scratch = {0};
     tufa_status *error = read_function(g, &decoded, &scratch);
     arena_free(&scratch);
@@ -267,6 +268,16 @@ static tufa_status *read_library(source_graph *g, wire_message graph, mem_arena 
     return NULL;
 }
 
+static tufa_status *note_own_gradients(source_graph *g, wire_message graph, mem_arena *scratch) {
+    wire_messages names = {0};
+    TRY(wire_children(graph, "library.gradient.function_name", scratch, &names));
+    LIST_EACH(name, &names) {
+        source_function *f = map_get(&g->functions, bytes_rest(&name->bytes));
+        if (f) f->has_own_gradient = true;
+    }
+    return NULL;
+}
+
 /* ---- Graphs ---- */
 
 static void graph_destroy(object *self) {
@@ -285,6 +296,7 @@ static tufa_status *read_graph(source_graph *g, wire_message message, mem_arena 
     TRY(wire_decode_child(message, "versions", scratch, &versions));
     g->producer = versions->producer;
     TRY(read_library(g, message, scratch));
+    TRY(note_own_gradients(g, message, scratch));
     TRY(read_nodes(g, &g->body, message, "node", scratch));
     REQUIRE(g->body.nodes.count, "the graph has no nodes");
     return NULL;

@@ -113,6 +113,7 @@ struct source_function {
     int param_count;
     LIST(source_result) results;
     LIST(const char *) targets;
+    bool has_own_gradient;
 };
 
 typedef struct {
@@ -121,6 +122,7 @@ typedef struct {
     mem_arena arena;
     mem_budget *budget;
     map ops, functions;
+    map custom_gradients; /* see custom_gradients.h */
     LIST(source_function *) library;
     source_body body;
     int producer; /* the version of the format that was written */

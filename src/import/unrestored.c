@@ -165,15 +165,8 @@ static tufa_status *recover_captures(recovery *r, const df_node *call) {
 
 tufa_status *unrestored_by_object(const meta_graph *meta, const char *prefix, setup_targets *out) {
     recovery r = {.assigner = {meta, prefix, out, NULL}};
-    wire_messages functions = {0};
-    TRY(wire_children(meta->message, "object_graph_def.concrete_functions", meta->scratch,
-                      &functions));
-    if (!functions.count) return NULL;
-    LIST_EACH(function, &functions) {
-        wire_message key;
-        TRY(wire_child(*function, "key", &key));
-        TRY(map_put(&r.captures, meta->scratch, bytes_rest(&key.bytes), function));
-    }
+    TRY(saved_model_concrete_functions(meta, &r.captures));
+    if (!r.captures.count) return NULL;
     TRY(mark_set_up(meta, &r.is_set_up));
     for (int i = 0; i < meta->model->signature_count; i++) {
         df_nodes nodes;
