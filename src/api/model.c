@@ -61,11 +61,14 @@ const tufa_signature *tufa_model_signature(const tufa_model *m, size_t index) {
     return m && index < (size_t)m->model->source->signature_count ? &m->signatures[index] : NULL;
 }
 
-static tufa_status *open_entry(tufa_entry *e, model *m, const selection *wanted) {
-    TRY(entry_open(m, wanted, &e->entry));
-    TRY(api_divide_rows(e));
-    return api_describe(e->entry->spec.ends.name, e->entry->inputs, e->entry->outputs, &e->arena,
-                        &e->signature);
+/* Gives the caller the entry unless opening it has failed, or frees it. */
+static tufa_status *hand_over(tufa_entry *e, tufa_status *error, tufa_entry **out) {
+    if (!error)
+        error = api_describe(e->entry->spec.ends.name, e->entry->inputs, e->entry->outputs,
+                             &e->arena, &e->signature);
+    if (error) tufa_entry_free(e);
+    else *out = e;
+    return error;
 }
 
 tufa_status *tufa_entry_open_tensors(tufa_model *m, const char *signature, const char *const *feeds,
@@ -74,11 +77,18 @@ tufa_status *tufa_entry_open_tensors(tufa_model *m, const char *signature, const
     REQUIRE(m, "the model is NULL");
     tufa_entry *e;
     TRY_ALLOC(e = mem_zalloc(sizeof *e));
-    tufa_status *error =
-        open_entry(e, m->model, &(selection){signature, feeds, fetches, m->constants});
-    if (error) tufa_entry_free(e);
-    else *out = e;
-    return error;
+    selection wanted = {signature, feeds, fetches, m->constants};
+    return hand_over(e, entry_open(m->model, &wanted, &e->entry) ?: api_divide_rows(e), out);
+}
+
+tufa_status *tufa_entry_open_gradient(const tufa_entry *base, const char *of, int64_t element,
+                                      const char *const *wrt, tufa_entry **out) {
+    *out = NULL;
+    REQUIRE(base, "the entry is NULL");
+    tufa_entry *e;
+    TRY_ALLOC(e = mem_zalloc(sizeof *e));
+    gradient_selection wanted = {of, element, wrt};
+    return hand_over(e, entry_open_gradient(base->entry, &wanted, &e->entry), out);
 }
 
 tufa_status *tufa_entry_open(tufa_model *m, const char *signature, tufa_entry **out) {

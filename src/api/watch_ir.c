@@ -15,7 +15,7 @@ static tufa_status *after_pass(void *context, const char *pass, const ir_func *f
 
 tufa_status *tooling_watch_ir(tufa_options *options, const tooling_ir_watcher *watcher) {
     text names = {0};
-    text_add(&names, "all import");
+    text_add(&names, "all import gradient");
     for (size_t i = 0; pass_at(i); i++) text_printf(&names, " %s", pass_at(i)->name);
     tufa_status *error = text_status(&names);
     if (!error && str_find_word(text_cstr(&names), str_of(watcher->pass)) < 0)

@@ -262,14 +262,28 @@ static tufa_status *copy_first_run(scorer *s, mem_arena *arena, array_list *out)
         input.data = copy.data;
         TRY(LIST_PUSH(arena, out, input));
     }
-    const char *note = arena_printf(arena, "timing the first batch, of %" PRId64 " row%s", s->rows,
-                                    s->rows == 1 ? "" : "s");
+    return NULL;
+}
+
+static tufa_status *tell_of_first(int64_t rows, mem_arena *arena) {
+    const char *note = arena_printf(arena, "timing the first batch, of %" PRId64 " row%s", rows,
+                                    rows == 1 ? "" : "s");
     TRY_ALLOC(note);
     progress_tell(note);
     return NULL;
 }
 
-tufa_status *batch_first_run(cli_args *args, tufa_entry *entry, array_list *inputs) {
+static tufa_status *read_every_row(feed *f, batch *b) {
+    if (!f->is_fixed && !f->is_alone) f->run_rows = FEED_WHOLE;
+    f->batch_rows = FEED_WHOLE;
+    f->verdict.obstacle = "they are all one run";
+    batch_read(f, b);
+    REQUIRE(b->count <= f->run_rows, "there are %" PRId64 " rows, and one run takes %" PRId64,
+            b->count, f->run_rows);
+    return NULL;
+}
+
+static tufa_status *take_run(cli_args *args, tufa_entry *entry, bool is_only, array_list *inputs) {
     job_sources sources;
     TRY(job_find_sources(args, &sources));
     if (!sources.count) return NULL;
@@ -277,13 +291,22 @@ tufa_status *batch_first_run(cli_args *args, tufa_entry *entry, array_list *inpu
     batch b = {0};
     batch_worker w = {.recipe = &(batch_recipe){.feed = &f}};
     tufa_status *error = feed_open(args, entry, inputs, NULL, &f);
-    if (!error) batch_read(&f, &b);
+    if (!error && is_only) error = read_every_row(&f, &b);
+    else if (!error) batch_read(&f, &b);
     if (!error) error = b.error, b.error = NULL;
-    if (!error)
-        error =
-            copy_first_run(&(scorer){.feed = &f, .worker = &w, .batch = &b}, &args->arena, inputs);
+    scorer s = {.feed = &f, .worker = &w, .batch = &b};
+    if (!error) error = copy_first_run(&s, &args->arena, inputs);
+    if (!error && !is_only) error = tell_of_first(s.rows, &args->arena);
     batch_free_worker(&w);
     batch_free(&b);
     feed_close(&f);
     return error;
+}
+
+tufa_status *batch_first_run(cli_args *args, tufa_entry *entry, array_list *inputs) {
+    return take_run(args, entry, false, inputs);
+}
+
+tufa_status *batch_only_run(cli_args *args, tufa_entry *entry, array_list *inputs) {
+    return take_run(args, entry, true, inputs);
 }

@@ -45,3 +45,6 @@ void batch_free_worker(batch_worker *w);
 
 /* Adds what the first run would get from any sources, for timing. */
 tufa_status *batch_first_run(cli_args *args, tufa_entry *entry, array_list *inputs);
+
+/* The same for a job that is one run, which must then take every row. */
+tufa_status *batch_only_run(cli_args *args, tufa_entry *entry, array_list *inputs);

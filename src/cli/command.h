@@ -13,5 +13,5 @@ typedef struct {
     tufa_status *(*execute)(cli_args *args, text *out);
 } cli_command;
 
-extern const cli_command command_inspect, command_run, command_bench, command_convert,
+extern const cli_command command_inspect, command_run, command_bench, command_grad, command_convert,
     command_devices;

@@ -7,8 +7,8 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-static const cli_command *const commands[] = {&command_inspect, &command_run, &command_bench,
-                                              &command_convert, &command_devices};
+static const cli_command *const commands[] = {&command_inspect, &command_run,     &command_bench,
+                                              &command_grad,    &command_convert, &command_devices};
 
 static void describe_program(text *out) {
     text_add(out, "tufa runs TensorFlow models without TensorFlow.\n\n"

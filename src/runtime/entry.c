@@ -22,26 +22,45 @@ static tufa_status *copy_keys(import_ports ports, tensor *out) {
     return tensor_seal(out);
 }
 
-static tufa_status *build(entry *e, const selection *wanted) {
-    TRY(select_entry(e->model, wanted, &e->arena, &e->spec));
+static tufa_status *compile(entry *e) {
     e->inputs = e->spec.ends.inputs;
     e->inputs.count -= e->spec.fixed_count;
     e->outputs = e->spec.ends.outputs;
+    if (e->spec.ends.is_for_gradient) e->outputs.items++, e->outputs.count--;
     TRY(copy_keys(e->outputs, &e->output_keys));
     return program_compile(e->model, &e->spec, &e->current);
 }
 
-tufa_status *entry_open(model *m, const selection *wanted, entry **out) {
+static tufa_status *entry_new(model *m, entry **out) {
     entry *e;
-    *out = NULL;
-    TRY_ALLOC(e = mem_zalloc(sizeof *e));
+    TRY_ALLOC(*out = e = mem_zalloc(sizeof *e));
     object_init(&e->base, &entry_class);
     pthread_mutex_init(&e->lock, NULL);
     e->model = object_retain(m);
-    tufa_status *error = build(e, wanted);
-    if (error) object_release(e);
-    else *out = e;
+    return NULL;
+}
+
+/* Compiles the entry unless its selection has failed, and drops it on any failure. */
+static tufa_status *finish(entry **e, tufa_status *error) {
+    if (!error) error = compile(*e);
+    if (error) {
+        object_release(*e);
+        *e = NULL;
+    }
     return error;
+}
+
+tufa_status *entry_open(model *m, const selection *wanted, entry **out) {
+    TRY(entry_new(m, out));
+    return finish(out, select_entry(m, wanted, &(*out)->arena, &(*out)->spec));
+}
+
+tufa_status *entry_open_gradient(entry *base, const gradient_selection *wanted, entry **out) {
+    TRY(entry_new(base->model, out));
+    mem_arena *arena = &(*out)->arena;
+    return finish(out,
+                  arena_hold(arena, base)
+                      ?: select_gradient(base->model, &base->spec, wanted, arena, &(*out)->spec));
 }
 
 /* Called with the lock held. */

@@ -20,6 +20,9 @@ typedef struct {
 /* The entry holds a reference to the model. The caller releases *out. */
 tufa_status *entry_open(model *m, const selection *wanted, entry **out);
 
+/* The same, for an entry with the inputs of another. */
+tufa_status *entry_open_gradient(entry *base, const gradient_selection *wanted, entry **out);
+
 /* Consumes `in`, whose dtypes and shapes must suit the inputs. On success the caller owns `out`,
  * which are plain and do not depend on the inputs. */
 tufa_status *entry_run(entry *e, tensor *in, tensor *out);

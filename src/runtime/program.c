@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "ir/infer.h"
 #include "ir/verify.h"
+#include "passes/gradient/gradient.h"
 #include "runtime/executor.h"
 #include "runtime/unsupported.h"
 
@@ -48,6 +49,7 @@ static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) 
         ir_number(func->body);
         TRY(context.observer.after(context.observer.context, "import", func));
     }
+    if (spec->ends.is_for_gradient) TRY(gradient_of_element(&context, spec->element));
     TRY(pass_run_pipeline(plain ? pass_pipeline_reference : pass_pipeline_entry, &context));
     tufa_status *refusal = unsupported_refuse(func);
     if (refusal && plain) {

@@ -8,6 +8,9 @@ typedef struct {
     import_entry ends;
     int fixed_count; /* the last inputs are compiled in as their values, and not passed to a run */
     bool once; /* restore and init: not worth optimising */
+    /* For a gradient: of which element of the first output, or -1. The other outputs are what it is
+     * with respect to, and the program gives a gradient for each. */
+    int64_t element;
 } program_spec;
 
 typedef struct program program;

@@ -12,6 +12,8 @@ typedef struct {
     port_list inputs, fixed, outputs;
 } selector;
 
+static const import_entry no_signature = {.name = ""};
+
 static import_ports ports_of(const port_list *list) {
     return (import_ports){list->items, (int)list->count};
 }
@@ -161,7 +163,7 @@ static tufa_status *add_inputs(selector *s, const selection *wanted) {
 
 tufa_status *select_entry(const model *m, const selection *wanted, mem_arena *arena,
                           program_spec *out) {
-    static const import_entry no_signature = {.name = ""};
+
     selector s = {.model = m, .arena = arena};
     tufa_status *error = model_find_signature(m, wanted->signature, &s.signature);
     if (error && wanted->fetches && !wanted->signature) {
@@ -172,4 +174,58 @@ tufa_status *select_entry(const model *m, const selection *wanted, mem_arena *ar
     TRY(add_outputs(&s, wanted->fetches));
     TRY(add_inputs(&s, wanted));
     return assemble(&s, wanted, out);
+}
+
+/* ---- Gradients ---- */
+
+/* By the key that an entry has for it, or by any name that could have opened the entry. */
+static tufa_status *add_end(selector *s, import_ports own, const char *name, bool is_input) {
+    const import_port *found = port_with_key(own, name);
+    import_port port = found ? *found : (import_port){0};
+    if (!found) TRY(find_port(s, name, is_input, &port));
+    if (port.dtype == TUFA_RESOURCE)
+        port = (import_port){port.key, port.tensor, .shape = SHAPE_UNKNOWN};
+    REQUIRE(!port.dtype || dtype_in(port.dtype, DTYPES_FLOAT),
+            "\"%s\" is %s, and only floats have gradients", name, dtype_name(port.dtype));
+    return LIST_PUSH(s->arena, &s->outputs, port);
+}
+
+static tufa_status *refuse_choice(const char *what, const char *side, import_ports ports) {
+    text message = {0};
+    text_printf(&message, "%s; the %s are: ", what, side);
+    select_describe_ports(ports, &message);
+    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+}
+
+tufa_status *select_gradient(const model *m, const program_spec *base,
+                             const gradient_selection *wanted, mem_arena *arena,
+                             program_spec *out) {
+    selector s = {.model = m, .signature = &no_signature, .arena = arena};
+    import_ports inputs = base->ends.inputs, outputs = base->ends.outputs;
+    inputs.count -= base->fixed_count;
+    REQUIRE(!base->ends.is_for_gradient, "the entry gives gradients already");
+    REQUIRE(wanted->element >= -1, "element %" PRId64 " is neither an index nor -1",
+            wanted->element);
+    if (base->ends.name[0]) TRY(model_find_signature(m, base->ends.name, &s.signature));
+    if (!wanted->of && outputs.count != 1)
+        return refuse_choice("name the output to take the gradient of", "outputs", outputs);
+    TRY(add_end(&s, outputs, wanted->of ?: outputs.items->key, false));
+    for (const char *const *name = wanted->wrt; name && *name; name++) {
+        REQUIRE(
+            !port_with_key((import_ports){s.outputs.items + 1, (int)s.outputs.count - 1}, *name),
+            "the gradient for \"%s\" is asked for twice", *name);
+        TRY(add_end(&s, inputs, *name, true));
+    }
+    for (int i = 0; !wanted->wrt && i < inputs.count; i++)
+        if (dtype_in(inputs.items[i].dtype, DTYPES_FLOAT))
+            TRY(add_end(&s, inputs, inputs.items[i].key, true));
+    if (s.outputs.count == 1)
+        return refuse_choice(
+            "name a variable or a tensor of floats to take the gradient with respect to", "inputs",
+            inputs);
+    *out = *base;
+    out->ends.outputs = ports_of(&s.outputs);
+    out->ends.is_for_gradient = true;
+    out->element = wanted->element;
+    return NULL;
 }

@@ -14,5 +14,16 @@ typedef struct {
 tufa_status *select_entry(const model *m, const selection *wanted, mem_arena *arena,
                           program_spec *out);
 
+/* As in tufa_entry_open_gradient. */
+typedef struct {
+    const char *of;
+    int64_t element;
+    const char *const *wrt;
+} gradient_selection;
+
+/* *out also borrows from `base`. */
+tufa_status *select_gradient(const model *m, const program_spec *base,
+                             const gradient_selection *wanted, mem_arena *arena, program_spec *out);
+
 /* Appends "x (float32[?,3]), y (int64[])". */
 void select_describe_ports(import_ports ports, text *out);
