@@ -19,18 +19,25 @@ def read_case(name):
     return case, [CORPUS / name / case["model"], *tags]
 
 
-@pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["tuned", "reference"])
-@pytest.mark.parametrize("name", NAMES)
-def test_outputs(name, flags, tmp_path):
+def read_selection(name):
+    """The case, the words that select its outputs, and their values."""
     case, words = read_case(name)
     expected = np.load(CORPUS / name / "expected.npz")
     if case["format"] == "savedmodel":
-        words += ["--signature", case["signature"]]
-    else:
-        words += [f"--fetch={key}" for key in expected]
+        return case, [*words, "--signature", case["signature"]], expected
+    return case, [*words, *(f"--fetch={key}" for key in expected)], expected
+
+
+@pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["tuned", "reference"])
+@pytest.mark.parametrize("name", NAMES)
+def test_outputs(name, flags, tmp_path):
+    case, words, expected = read_selection(name)
     output = tmp_path / "outputs.npz"
     tufa("run", *words, "--inputs", CORPUS / name / "inputs.npz", "--output", output, *flags)
-    actual = np.load(output)
+    assert_matches(np.load(output), expected, case)
+
+
+def assert_matches(actual, expected, case):
     for key, theirs in expected.items():
         ours, kind = actual[key], theirs.dtype.kind
         assert ours.shape == theirs.shape and (ours.dtype == theirs.dtype or kind == "S"), key
