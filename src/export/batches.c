@@ -3,7 +3,7 @@
 #include "export/conversion.h"
 #include "tensor/convert.h"
 
-static const tufa_tensor *given_for(const tufa_batch *batch, const import_port *port,
+const tufa_tensor *export_given_for(const tufa_batch *batch, const import_port *port,
                                     int position) {
     for (size_t i = 0; i < batch->input_count; i++) {
         const char *name = batch->inputs[i].name;
@@ -16,7 +16,7 @@ static const tufa_tensor *given_for(const tufa_batch *batch, const import_port *
 /* NULL if the batch has every input that the signature needs. */
 static const import_port *first_missing(const tufa_batch *batch, import_ports ports) {
     for (int i = 0; i < ports.count; i++)
-        if (!ports.items[i].value && !given_for(batch, &ports.items[i], i)) return &ports.items[i];
+        if (!ports.items[i].value && !export_given_for(batch, &ports.items[i], i)) return &ports.items[i];
     return NULL;
 }
 
@@ -91,7 +91,7 @@ static tufa_status *add_runs(conversion *c, import_ports ports, const tufa_batch
     TRY_NEW(cuts, &c->arena, ports.count);
     for (int i = 0; i < ports.count; i++) {
         const import_port *port = &ports.items[i];
-        TRY(accept(c, port, given_for(batch, port, i), &cuts[i]), "input \"%s\"", port->key);
+        TRY(accept(c, port, export_given_for(batch, port, i), &cuts[i]), "input \"%s\"", port->key);
         REQUIRE(count == 1 || cuts[i].count == 1 || cuts[i].count == count,
                 "input \"%s\" is enough for %" PRId64 " runs, but another for %" PRId64, port->key,
                 cuts[i].count, count);
@@ -109,8 +109,10 @@ static tufa_status *add_runs(conversion *c, import_ports ports, const tufa_batch
 
 static tufa_status *refuse_missing(const tufa_batch *batch, import_ports ports) {
     text message = {0};
-    text_printf(&message,
-                "input \"%s\" is missing; the inputs are: ", first_missing(batch, ports)->key);
+    text_printf(&message, "input \"%s\" is missing", first_missing(batch, ports)->key);
+    for (size_t i = 0; i < batch->input_count; i++)
+        text_printf(&message, "%s\"%s\"", i ? ", " : " among ", batch->inputs[i].name ?: "");
+    text_add(&message, "; the inputs are: ");
     select_describe_ports(ports, &message);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }

@@ -42,6 +42,9 @@ typedef struct {
 /* Loads the source, and settles the signatures and the shapes of their inputs. */
 tufa_status *export_select(conversion *c);
 
+/* The batch's array for the input at this position, or NULL. */
+const tufa_tensor *export_given_for(const tufa_batch *batch, const import_port *port, int position);
+
 /* Gives the user's batches to the signatures that they fit, cut into runs. */
 tufa_status *export_bind_batches(conversion *c);
 

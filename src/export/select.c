@@ -10,12 +10,45 @@ static tufa_status *terminated(conversion *c, const string_list *list, const cha
     return NULL;
 }
 
-static tufa_status *add_signature(conversion *c, const char *name) {
+static const tufa_batch *first_example(const conversion *c) {
+    for (size_t i = 0; i < c->request->batch_count; i++)
+        if (c->request->batches[i].use == TUFA_FOR_CHECKING && c->request->batches[i].inputs)
+            return &c->request->batches[i];
+    return NULL;
+}
+
+static bool is_input(import_ports ports, const char *name) {
+    for (int i = 0; i < ports.count; i++)
+        if (!strcmp(name, ports.items[i].key) || !strcmp(name, ports.items[i].tensor)) return true;
+    return false;
+}
+
+/* An example for `tufa run` may feed tensors that need no feeding, such as a placeholder with a
+ * default. The file could not be checked on it unless it took them too. */
+static tufa_status *take_example_feeds(conversion *c, export_signature *s) {
+    const tufa_batch *example = first_example(c);
+    string_list names = {0};
+    bool has_others = false;
+    for (size_t i = 0; example && i < example->input_count; i++) {
+        if (!example->inputs[i].name) return NULL;
+        has_others |= !is_input(s->spec.ends.inputs, example->inputs[i].name);
+        TRY(LIST_PUSH(&c->arena, &names, example->inputs[i].name));
+    }
+    if (!has_others) return NULL;
+    export_signature fed = *s;
+    TRY(terminated(c, &names, &fed.wanted.feeds));
+    tufa_status *error = select_entry(c->source, &fed.wanted, &c->arena, &fed.spec);
+    if (!error) *s = fed;
+    return status_unless_harmless(error);
+}
+
+static tufa_status *add_signature(conversion *c, const char *name, bool is_alone) {
     export_signature s = {.wanted.signature = name};
     TRY(terminated(c, &c->settings->feeds, &s.wanted.feeds));
     TRY(terminated(c, &c->settings->fetches, &s.wanted.fetches));
     TRY(terminated(c, c->request->constants, &s.wanted.constants));
     TRY(select_entry(c->source, &s.wanted, &c->arena, &s.spec));
+    if (is_alone && !s.wanted.feeds) TRY(take_example_feeds(c, &s));
     s.name = *s.spec.ends.name ? s.spec.ends.name : "serving_default";
     s.inputs = s.spec.ends.inputs, s.outputs = s.spec.ends.outputs;
     s.inputs.count -= s.spec.fixed_count;
@@ -29,11 +62,11 @@ static tufa_status *add_signatures(conversion *c) {
     const import_model *source = c->source->source;
     LIST_EACH(name, &c->settings->signatures) {
         bool is_all = !strcmp(*name, "*");
-        if (!is_all) TRY(add_signature(c, *name));
+        if (!is_all) TRY(add_signature(c, *name, c->settings->signatures.count == 1));
         for (int i = 0; is_all && i < source->signature_count; i++)
-            TRY(add_signature(c, source->signatures[i].name));
+            TRY(add_signature(c, source->signatures[i].name, false));
     }
-    if (!c->signatures.count) TRY(add_signature(c, NULL));
+    if (!c->signatures.count) TRY(add_signature(c, NULL, true));
     REQUIRE(c->signatures.count == 1 || !(c->settings->feeds.count + c->settings->fetches.count),
             "--feed and --fetch cut one signature, not several");
     return NULL;
@@ -103,6 +136,13 @@ static tufa_status *shape_from_upstream(conversion *c, const export_signature *s
     return status_unless_harmless(error);
 }
 
+/* Few ops can be lowered without a rank. The dimensions stay open. */
+static tufa_status *rank_from_example(const conversion *c, import_port *port, int position) {
+    const tufa_batch *example = first_example(c);
+    const tufa_tensor *given = example ? export_given_for(example, port, position) : NULL;
+    return given && port->shape.rank == RANK_UNKNOWN ? shape_of_rank(given->rank, &port->shape) : NULL;
+}
+
 static tufa_status *settle_shapes(conversion *c) {
     LIST_EACH(s, &c->signatures)
         for (int i = 0; i < s->inputs.count && s->wanted.feeds; i++)
@@ -110,7 +150,10 @@ static tufa_status *settle_shapes(conversion *c) {
                 TRY(shape_from_upstream(c, s, input_of(s, i)));
     LIST_EACH(shape, &c->settings->shapes) TRY(fix_shape(c, shape));
     LIST_EACH(s, &c->signatures)
-        for (int i = 0; i < s->inputs.count; i++) input_of(s, i)->is_resizable = false;
+        for (int i = 0; i < s->inputs.count; i++) {
+ input_of(s, i)->is_resizable = false;
+ TRY(rank_from_example(c, input_of(s, i), i));
+}
     return NULL;
 }
 

@@ -43,6 +43,14 @@ static tufa_status *refuse_leftovers(ir_func **funcs) {
     return error ?: refusal;
 }
 
+static tufa_status *advise_on_ranks(const conversion *c, tufa_status *refusal) {
+    LIST_EACH(s, &c->signatures)
+        for (int i = 0; refusal && i < s->inputs.count; i++)
+            if (s->inputs.items[i].shape.rank == RANK_UNKNOWN)
+                return status_wrap(refusal, "with the rank of input \"%s\" unknown (give it with --shape)", s->inputs.items[i].key);
+    return refusal;
+}
+
 static tufa_status *name_ports(const char *side, import_ports ports,
                                const export_tensors *tensors) {
     for (int i = 0; i < ports.count; i++) {
@@ -72,7 +80,7 @@ static tufa_status *translate(conversion *c, ir_func **funcs) {
     for (size_t i = 0; i < c->signatures.count; i++)
         TRY(program_import(c->source, &c->signatures.items[i].spec, &funcs[i]));
     TRY(run_passes(c, funcs));
-    TRY(refuse_leftovers(funcs));
+    TRY(advise_on_ranks(c, refuse_leftovers(funcs)));
     return flatten_signatures(c, funcs);
 }
 

@@ -65,6 +65,15 @@ def test_shape_fixes_dimensions_and_inputs_do_not(chain, output):
     assert "c:0: float32[2,3]" in report and "in 3 runs" in report
 
 
+def test_inputs_tell_a_rank_that_is_not_declared_and_what_else_is_fed(tmp_path, output):
+    x = "x", "Placeholder", "", {"dtype": "type: DT_FLOAT"}
+    model = graph(tmp_path / "model.pbtxt", x, ("a", "Tanh", "x", {}), ("b", "Relu", "a", {}))
+    for key in "x:0", "a:0":
+        np.savez(data := output.with_name("data.npz"), **{key: np.ones((6, 3))})
+        report = tufa("convert", model, "--output", output, "--inputs", data).stdout
+        assert f"{key}: float32[?,?]" in report
+
+
 @pytest.mark.parametrize(
     "flags, saying, status",
     [

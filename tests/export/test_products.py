@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from oracle import check_converted, random_array
+from oracle import check_converted, convert, random_array
+from oracle.converted import frozen
 
 IMAGE = random_array((2, 8, 9, 4))
 VOLUME = random_array((2, 4, 5, 6, 4))
@@ -100,6 +101,21 @@ def test_padding_of_a_transposed_convolution_is_sliced_off():
     assert converted.ops == ["TRANSPOSE_CONV", "SLICE"]
 
 
+def test_a_dilated_transposed_convolution_has_its_filter_spread(tmp_path):
+    """TensorFlow runs the op only on a GPU, but it is the gradient of one that it does run."""
+    filter = random_array((3, 3, 6, 4))
+    with tf.GradientTape() as tape:
+        tape.watch(x := tf.zeros((2, 8, 9, 6)))
+        y = tf.nn.convolution(x, filter, padding="SAME", dilations=[2, 3])
+    expected = tape.gradient(y, x, tf.constant(IMAGE)).numpy()
+    graph, _ = frozen(
+        lambda dy: tf.nn.conv2d_transpose(dy, filter, x.shape, 1, dilations=[2, 3]),
+        tf.TensorSpec(IMAGE.shape),
+    )
+    (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    convert(tmp_path / "graph.pb").check([{"x0:0": IMAGE}], [{"y0:0": expected}])
+
+
 @pytest.mark.parametrize("shapes", [None, [[None, 8, 9, 4]]], ids=["fixed", "open"])
 def test_windows_over_images(shapes):
     def windows(x):
@@ -112,7 +128,6 @@ def test_windows_over_images(shapes):
             tf.nn.depthwise_conv2d(x, weights(2, 3, 4, 2), [1] * 4, "SAME", dilations=[2, 2]),
             transposed(x, "VALID", (18, 20, 6)),
             transposed(x, "SAME", (15, 17, 6)),
-            transposed(x, "SAME", (8, 9, 6), strides=[1] * 4, dilations=[1, 2, 3, 1]),
             tf.nn.max_pool2d(x, 3, 2, explicit(1, 2, 2, 0)),
             tf.nn.max_pool2d(tf.pad(tf.nn.relu(x), explicit(1, 1, 1, 1)), 3, 2, "VALID"),
             tf.raw_ops.MaxPoolV2(input=x, ksize=[1, 2, 3, 1], strides=[1] * 4, padding="SAME"),

@@ -1,4 +1,4 @@
-"""Every built-in layer of Keras 3 and tf-keras, exported and compared with TensorFlow.
+"""Every built-in layer of Keras 3 and tf-keras, exported, run and converted, against TensorFlow.
 
 Exporting is slow, so the layers that take the same inputs share a model, with an output each.
 """
@@ -11,7 +11,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
-from oracle import check_saved_model, random_array
+from oracle import TufaError, check_saved_model, convert, random_array
 
 BOTH, KERAS_3, TF_KERAS = (keras, tf_keras), (keras,), (tf_keras,)
 
@@ -198,6 +198,29 @@ NOT_CASES = """AbstractRNNCell InputLayer Layer Wrapper GRUCell LSTMCell SimpleR
     AugMix RandAugment""".split()
 
 
+# The layers that `tufa convert` refuses, as TensorFlow's converter does.
+NO_BUILT_IN_FORM = {}
+
+
+def unconverted(path, inputs, expected):
+    """The layers whose outputs are refused. LiteRT must give the others."""
+    try:
+        converted = convert(
+            path, *(f"--feed={key}" for key in inputs), *(f"--fetch={key}" for key in expected)
+        )
+    except TufaError as refusal:
+        assert "no built-in form" in str(refusal)
+        if len(keys := sorted(expected)) == 1:
+            print(refusal)
+            return [keys[0].rsplit("_", 1)[0]]
+        halves = keys[: len(keys) // 2], keys[len(keys) // 2 :]
+        return [
+            n for half in halves for n in unconverted(path, inputs, {k: expected[k] for k in half})
+        ]
+    converted.check([inputs], [expected])
+    return []
+
+
 def build_model(library, cases, arrays):
     library.utils.set_random_seed(0)
     inputs = [
@@ -231,7 +254,10 @@ def test_layers(library, group, tmp_path, monkeypatch):
     cases, make_inputs = GROUPS[group]
     arrays = make_inputs()
     build_model(library, cases, arrays).export(str(tmp_path))
-    check_saved_model(tmp_path, {f"x{index}": x for index, x in enumerate(arrays)})
+    inputs = {f"x{index}": x for index, x in enumerate(arrays)}
+    expected = check_saved_model(tmp_path, inputs)
+    if group != "strings":
+        assert unconverted(tmp_path, inputs, expected) == NO_BUILT_IN_FORM.get((library, group), [])
 
 
 @pytest.mark.parametrize("library", BOTH, ids=lambda library: library.__name__)

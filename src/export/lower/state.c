@@ -92,7 +92,13 @@ static bool update(ir_builder *b, const ir_op *op, ir_value **results) {
     return false;
 }
 
+static bool descend(ir_builder *b, const ir_op *op, ir_value **results) {
+    return assign(b, op, OP(b, sub, present_value(b, op), OP(b, mul, op->in[2], op->in[1])), results);
+}
+
 static const lower_rule rules[] = {
+    {&op_apply_gradient_descent, .rewrite_all = descend},
+    {&op_resource_apply_gradient_descent, .rewrite_all = descend},
     {&op_var_handle, .when = variable_is_named_by, .rewrite = handle},
     {&op_ref_variable, .when = variable_is_named_by, .rewrite = handle},
     {&op_read_variable, .code = TFLITE_READ_VARIABLE},
