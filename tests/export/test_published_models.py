@@ -1,4 +1,4 @@
-"""The corpus's TensorFlow models, converted and run in LiteRT."""
+"""The corpus's models, converted and run in LiteRT."""
 
 import numpy as np
 import pytest
@@ -16,6 +16,8 @@ def test_litert_gives_tensorflows_outputs(name):
     case, words, expected = read_selection(name)
     inputs = np.load(path := CORPUS / name / "inputs.npz")
     has_strings = any(x.dtype.kind == "S" for x in (*inputs.values(), *expected.values()))
+    if case["format"] == "tflite":
+        words += [f"--feed={key}" for key in inputs]
     try:
         converted = convert(*words, "--inputs", path)
     except TufaError as refusal:
