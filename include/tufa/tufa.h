@@ -158,6 +158,11 @@ TUFA_API tufa_status *tufa_entry_open_gradient(const tufa_entry *entry, const ch
 TUFA_API const tufa_signature *tufa_entry_signature(const tufa_entry *entry);
 TUFA_API void tufa_entry_free(tufa_entry *entry);
 
+/* The features that the entry parses from one of its inputs, with their shapes in one record; none
+ * unless that input takes serialized tf.Example. Valid as long as the entry is. */
+TUFA_API tufa_status *tufa_entry_features(tufa_entry *entry, size_t input, const tufa_tensor **out,
+                                          size_t *count);
+
 typedef struct tufa_result tufa_result;
 
 /* Inputs are matched by name; one whose name is NULL is matched by position. An input of another

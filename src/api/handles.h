@@ -25,6 +25,7 @@ struct tufa_entry {
     mem_arena arena;
     entry *entry;
     tufa_signature signature;
+    tufa_signature *records; /* each input's features, once they are asked for */
 };
 
 /* A signature in tufa.h's terms. It borrows the names. */

@@ -30,6 +30,38 @@ tufa_status *tooling_input_fields(const tufa_entry *handle, mem_arena *arena, fi
     return error;
 }
 
+static tufa_status *describe_records(tufa_entry *handle) {
+    mem_arena *arena = &handle->arena;
+    field *inputs;
+    tufa_signature *records;
+    TRY(tooling_input_fields(handle, arena, &inputs));
+    TRY_NEW(records, arena, handle->signature.input_count);
+    for (size_t i = 0; i < handle->signature.input_count; i++) {
+        LIST(import_port) ports = {0};
+        for (size_t j = 0; j < inputs[i].feature_count; j++) {
+            const field *f = &inputs[i].features[j];
+            TRY(LIST_PUSH(arena, &ports,
+                          (import_port){.key = f->name, .dtype = f->dtype, .shape = f->declared}));
+        }
+        TRY(api_describe(NULL, (import_ports){ports.items, (int)ports.count}, (import_ports){0},
+                         arena, &records[i]));
+    }
+    handle->records = records;
+    return NULL;
+}
+
+tufa_status *tufa_entry_features(tufa_entry *handle, size_t input, const tufa_tensor **out,
+                                 size_t *count) {
+    *out = NULL, *count = 0;
+    REQUIRE(handle && input < handle->signature.input_count, "there is no input %zu", input);
+    pthread_mutex_lock(&handle->entry->lock);
+    tufa_status *error = handle->records ? NULL : describe_records(handle);
+    pthread_mutex_unlock(&handle->entry->lock);
+    TRY(error);
+    *out = handle->records[input].inputs, *count = handle->records[input].input_count;
+    return NULL;
+}
+
 tufa_status *tooling_analyse_rows(const tufa_entry *handle, const batching_input *inputs,
                                   mem_arena *arena, batching_verdict *out) {
     ir_func *func;

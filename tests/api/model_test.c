@@ -123,6 +123,8 @@ TEST(bad_inputs_are_errors) {
     float pixels[PIXELS] = {0};
     const int64_t shape[] = {1, 12, 16}, open[] = {-1, 12, 16};
     const tufa_tensor good = {"image", TUFA_F32, 3, shape, pixels};
+    assert_fails(tufa_entry_features(entry, 1, &(const tufa_tensor *){0}, &(size_t){0}),
+                 "no input 1");
     assert_fails(tufa_run(entry, NULL, 0, &result), "\"image\" is missing");
     assert_fails(tufa_run(entry, (tufa_tensor[]){good, good}, 2, &result), "given twice");
     const struct {
