@@ -42,8 +42,7 @@ class Tufa:
         function = model.function(case.signature, feeds=case.inputs, fetches=case.expected)
         self.run = self.call = partial(function, **case.inputs)
         if not with_arrays:
-            arrays = function._arrange((), case.inputs).values()
-            self.run = _bound_call().bind(function._open(), *arrays)
+            self.run = _bound_call().bind(function._open(), function._arrange((), case.inputs))
 
     def answer(self) -> list[np.ndarray]:
         return list(self.call().values())

@@ -117,8 +117,7 @@ static bool lend_strings(const ndarray *array, array_loan *loan) {
 bool array_lend(PyObject *value, const char *name, array_loan *loan, tufa_tensor *out) {
     const ndarray *array = (ndarray *)value;
     loan->array = Py_NewRef(value), loan->strings = NULL, loan->items = NULL;
-    if (!is_readable(value))
-        return PyErr_Format(PyExc_TypeError, "input \"%s\" is not a plain array", name);
+    if (!is_readable(value)) return PyErr_Format(PyExc_TypeError, "an input is not a plain array");
     for (int i = 0; i < array->rank; i++) loan->shape[i] = array->shape[i];
     *out = (tufa_tensor){name, dtype_of(array), array->rank, loan->shape, array->data};
     return out->dtype != TUFA_STRING || (lend_strings(array, loan) && (out->data = loan->strings));
@@ -128,6 +127,27 @@ void array_end_loan(array_loan *loan) {
     if (loan->strings) PyMem_Free(loan->strings);
     Py_XDECREF(loan->items);
     Py_DECREF(loan->array);
+}
+
+bool arrays_lend(PyObject *arrays, array_loans *out) {
+    const Py_ssize_t count = PyDict_Size(arrays);
+    if (count < 0) return false;
+    out->loans = PyMem_Malloc((size_t)count * (sizeof(array_loan) + sizeof(tufa_tensor)));
+    if (!out->loans) return PyErr_NoMemory();
+    out->tensors = (tufa_tensor *)(out->loans + count);
+    PyObject *key, *array;
+    for (Py_ssize_t position = 0; PyDict_Next(arrays, &position, &key, &array);) {
+        const char *name = NULL;
+        if (PyUnicode_Check(key) && !(name = PyUnicode_AsUTF8AndSize(key, NULL))) return false;
+        const size_t i = out->count++;
+        if (!array_lend(array, name, &out->loans[i], &out->tensors[i])) return false;
+    }
+    return true;
+}
+
+void arrays_end_loans(array_loans *loans) {
+    while (loans->count) array_end_loan(&loans->loans[--loans->count]);
+    PyMem_Free(loans->loans);
 }
 
 /* With no data, numpy allocates; it starts objects as NULL. */

@@ -113,17 +113,59 @@ FUNCTION(entry_signature) {
     return describe(tufa_entry_signature(entry));
 }
 
+FUNCTION(entry_features) {
+    tufa_entry *entry;
+    Py_ssize_t input;
+    const tufa_tensor *features;
+    size_t count;
+    if (!PyArg_ParseTuple(arguments, "O&n", entry_from_capsule, &entry, &input) ||
+        !LIBRARY_CALL(tufa_entry_features(entry, (size_t)input, &features, &count)))
+        return NULL;
+    return describe_ports(features, count);
+}
+
+static bool lend_batch(PyObject *tuple, array_loans loans[2], tufa_batch *out) {
+    int use;
+    PyObject *inputs, *labels;
+    if (!PyArg_ParseTuple(tuple, "iOO", &use, &inputs, &labels) ||
+        !arrays_lend(inputs, &loans[0]) || !arrays_lend(labels, &loans[1]))
+        return false;
+    *out = (tufa_batch){(tufa_batch_use)use, loans[0].tensors, loans[0].count,
+                        loans[1].count ? loans[1].tensors : NULL};
+    return true;
+}
+
+FUNCTION(convert) {
+    const char *path, *output;
+    tufa_options *options;
+    PyObject *given;
+    if (!PyArg_ParseTuple(arguments, "yO&O!y", &path, options_from_capsule, &options, &PyTuple_Type,
+                          &given, &output))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(given);
+    tufa_batch *batches = PyMem_Calloc(count, sizeof *batches + 2 * sizeof(array_loans));
+    if (!batches) return PyErr_NoMemory();
+    array_loans *loans = (array_loans *)(batches + count);
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < count; i++)
+        is_sound = lend_batch(PyTuple_GetItem(given, (Py_ssize_t)i), &loans[2 * i], &batches[i]);
+    tufa_report *report = NULL;
+    is_sound =
+        is_sound && LIBRARY_CALL(tufa_convert(path, options, batches, count, output, &report));
+    PyObject *text = is_sound ? library_text(tufa_report_text(report)) : NULL;
+    tufa_report_free(report);
+    for (size_t i = 0; i < 2 * count; i++) arrays_end_loans(&loans[i]);
+    PyMem_Free(batches);
+    return text;
+}
+
 #define ROW(name) \
     { #name, name, METH_VARARGS, NULL }
 
 static PyMethodDef functions[] = {
-    ROW(options_new),
-    ROW(options_set),
-    ROW(model_load),
-    ROW(model_signature),
-    ROW(entry_open),
-    ROW(entry_signature),
-    {0},
+    ROW(options_new),     ROW(options_set), ROW(model_load),
+    ROW(model_signature), ROW(entry_open),  ROW(entry_signature),
+    ROW(entry_features),  ROW(convert),     {0},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tufa._native", .m_size = -1,

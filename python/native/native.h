@@ -55,6 +55,18 @@ bool array_is_ready(PyObject *value, const tufa_tensor *declared);
 bool array_lend(PyObject *value, const char *name, array_loan *loan, tufa_tensor *out);
 void array_end_loan(array_loan *loan);
 
+/* `array_loans loans = {0}` has none. */
+typedef struct {
+    tufa_tensor *tensors;
+    array_loan *loans;
+    size_t count;
+} array_loans;
+
+/* Each array of a dict, named by its key if that is a str. The names are borrowed, so no other
+ * thread may have the dict. These loans too must be ended even on failure. */
+bool arrays_lend(PyObject *arrays, array_loans *out);
+void arrays_end_loans(array_loans *loans);
+
 /* Numbers stay where they are, and the array keeps their owner alive. */
 PyObject *array_of(const tufa_tensor *tensor, PyObject *owner);
 

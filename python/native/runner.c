@@ -68,28 +68,12 @@ static PyObject *run_one(const runner *self, PyObject *array, const char *name) 
     return outputs;
 }
 
-static PyObject *lend_and_run(const runner *self, PyObject *arrays) {
-    const Py_ssize_t count = PyDict_Size(arrays);
-    if (count < 0) return NULL;
-    array_loan *loans = PyMem_Malloc((size_t)count * (sizeof *loans + sizeof(tufa_tensor)));
-    if (!loans) return PyErr_NoMemory();
-    tufa_tensor *inputs = (tufa_tensor *)(loans + count);
-    Py_ssize_t position = 0, lent = 0;
-    bool is_sound = true;
-    for (PyObject *key, *array; is_sound && PyDict_Next(arrays, &position, &key, &array);) {
-        const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
-        is_sound = name && array_lend(array, name, &loans[lent], &inputs[lent]);
-        lent += name != NULL;
-    }
-    PyObject *outputs = is_sound ? run(self, inputs, (size_t)count) : NULL;
-    while (lent) array_end_loan(&loans[--lent]);
-    PyMem_Free(loans);
-    return outputs;
-}
-
-/* Takes over the dict, or NULL. The names are borrowed from it, so no other thread may have it. */
+/* Takes over the dict, or NULL. */
 static PyObject *run_named(const runner *self, PyObject *arrays) {
-    PyObject *outputs = arrays ? lend_and_run(self, arrays) : NULL;
+    array_loans lent = {0};
+    PyObject *outputs =
+        arrays && arrays_lend(arrays, &lent) ? run(self, lent.tensors, lent.count) : NULL;
+    arrays_end_loans(&lent);
     Py_XDECREF(arrays);
     return outputs;
 }

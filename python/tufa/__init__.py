@@ -7,6 +7,7 @@ array([b'seven'], dtype=object)
 
 from . import _source_tree  # noqa: F401
 from ._arrays import Spec
+from ._convert import convert
 from ._errors import (
     DeadlineExceededError,
     Error,
@@ -29,6 +30,7 @@ __all__ = [
     "ResourceExhaustedError",
     "Spec",
     "UnimplementedError",
+    "convert",
     "load",
 ]
 

@@ -1,5 +1,7 @@
 """Python's values as arrays that the extension can lend to tufa."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -63,3 +65,24 @@ def as_numbers(value: Any) -> Array:
             raise InvalidArgumentError(f"it needs numbers, but has {array.dtype}")
     array = np.asarray(array, dtype, order="C").view(dtype)  # longlong would pass for int64
     return array if array.flags.aligned else array.copy()
+
+
+def columns_of(value: Any) -> list[Any] | None:
+    """The names in a dict, a structured array, or a table of pandas, Polars or Arrow."""
+    if isinstance(value, Mapping):
+        return list(value)
+    if isinstance(value, np.ndarray):
+        return None if value.dtype.names is None else list(value.dtype.names)
+    for attribute in ("column_names", "columns"):
+        if hasattr(type(value), attribute):
+            return list(getattr(value, attribute))
+    return None
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Names the value that numpy, or a check here, finds wrong."""
+    try:
+        yield
+    except ValueError as error:
+        raise InvalidArgumentError(f"{what}: {error}") from None

@@ -1,12 +1,13 @@
 """Columns as serialized tf.Example records, which estimators and TFX models take."""
 
 import struct
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
-from ._errors import InvalidArgumentError
+from ._arrays import Spec, blaming
 
-BYTES_LIST, FLOAT_LIST, INT64_LIST = 1, 2, 3  # the fields of a Feature
+CALLER = 5  # frames up from `serialize`
 
 
 def _varint(number: int) -> bytes:
@@ -22,25 +23,22 @@ def _field(number: int, payload: bytes) -> bytes:
     return _varint(number << 3 | 2) + _varint(len(payload)) + payload
 
 
-def _strings(values: list[Any]) -> bytes:
-    return b"".join(_field(1, v.encode() if isinstance(v, str) else v) for v in values)
+def _string(value: Any) -> bytes:
+    return _field(1, value.encode() if isinstance(value, str) else bytes(memoryview(value)))
 
 
-def _floats(values: list[Any]) -> bytes:
-    return _field(1, struct.pack(f"<{len(values)}f", *values))
+def _float(value: Any) -> bytes:
+    return struct.pack("<Bf", 1 << 3 | 5, value)
 
 
-def _integers(values: list[Any]) -> bytes:
-    as_unsigned = struct.unpack(f"{len(values)}Q", struct.pack(f"{len(values)}q", *values))
-    return _field(1, b"".join(map(_varint, as_unsigned)))
+def _integer(value: Any) -> bytes:
+    """pandas makes floats of a column of integers if one is missing."""
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return b"\x08" + _varint(*struct.unpack("Q", struct.pack("q", whole)))
 
 
-# The first that has the type of every value in a column.
-_KINDS: list[tuple[tuple[type, ...], int, Callable[[list[Any]], bytes]]] = [
-    ((int,), INT64_LIST, _integers),
-    ((int, float), FLOAT_LIST, _floats),
-    ((str, bytes), BYTES_LIST, _strings),
-]
+# Each list's field in a Feature, and how it holds a value.
+_LISTS = {"string": (1, _string), "float32": (2, _float), "int64": (3, _integer)}
 
 
 def _plain(value: Any) -> Any:
@@ -51,38 +49,42 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _values(cell: Any) -> list[Any] | None:
-    """None for a missing cell."""
+def _flatten(cell: Any) -> list[Any]:
     cell = _plain(cell)
     if isinstance(cell, (list, tuple)):
-        return [value for item in cell for value in _values(item) or [item]]
-    is_missing = cell is None or type(cell).__name__ == "NAType" or cell != cell
-    return None if is_missing else [cell]
+        return [value for item in cell for value in _flatten(item)]
+    return [cell]
 
 
-def _features(name: str, column: Any) -> list[bytes]:
+def _is_missing(cell: Any) -> bool:
+    return cell is None or type(cell).__name__ == "NAType" or cell != cell
+
+
+def _entries(name: str, dtype: str, column: Any) -> list[bytes]:
     """Each row's entry in the map of features."""
-    column = _plain(column)
-    if not isinstance(column, (list, tuple)):
-        raise TypeError("it must have a value for each row")
-    rows, key = list(map(_values, column)), _field(1, name.encode())
-    found = {type(value) for row in rows for value in row or []}
-    for types, field, encode in _KINDS:
-        if all(issubclass(kind, types) for kind in found):
-            return [
-                _field(1, key + _field(2, _field(field, encode(r)))) if r else b"" for r in rows
-            ]
-    names = " and ".join(sorted(kind.__name__ for kind in found))
-    raise TypeError(f"it has {names}, and must be all numbers or all strings")
-
-
-def serialize(columns: Mapping[Any, Any]) -> list[bytes]:
-    features = []
-    for name, column in columns.items():
+    if not isinstance(column := _plain(column), (list, tuple)):
+        raise ValueError("it must have a value for each row")
+    key, (number, encode), entries = _field(1, name.encode()), _LISTS[dtype], []
+    for row, cell in enumerate(map(_plain, column)):
         try:
-            features.append(_features(str(name), column))
-        except (TypeError, OverflowError, struct.error) as error:
-            raise InvalidArgumentError(f'column "{name}": {error}') from None
-    if len(set(map(len, features))) > 1:
-        raise InvalidArgumentError("the columns differ in length")
-    return [_field(1, b"".join(row)) for row in zip(*features)]
+            values = b"" if _is_missing(cell) else b"".join(map(encode, _flatten(cell)))
+        except (TypeError, OverflowError, struct.error):
+            raise ValueError(f"row {row} is {cell!r:.60}, but {dtype} is needed") from None
+        entries.append(values and _field(1, key + _field(2, _field(number, values))))
+    return entries
+
+
+def serialize(table: Mapping[Any, Any], features: Mapping[str, Spec]) -> list[bytes]:
+    columns = []
+    for name in filter(table.__contains__, features):
+        with blaming(f'column "{name}"'):
+            columns.append(_entries(name, features[name].dtype, table[name]))
+    if not columns:
+        raise ValueError(f"no column is named like a feature: {', '.join(features)}")
+    if len(set(map(len, columns))) > 1:
+        raise ValueError("the columns differ in length")
+    if absent := ", ".join(name for name in features if name not in table):
+        warnings.warn(
+            f"these features have no column, and are left out: {absent}", stacklevel=CALLER
+        )
+    return [_field(1, b"".join(row)) for row in zip(*columns)]

@@ -1,83 +1,90 @@
 """Matches the arguments of a call to a model's inputs."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from ._arrays import Array, Spec, as_numbers, as_strings
+from ._arrays import Array, Spec, as_numbers, as_strings, blaming, columns_of
 from ._errors import InvalidArgumentError
 from ._examples import serialize
 
+Specs = Mapping[str, Spec]
 
-def describe(specs: Mapping[str, Spec]) -> str:
+
+class Takes(Protocol):
+    @property
+    def inputs(self) -> Specs: ...
+
+    @property
+    def features(self) -> Mapping[str, Specs]:
+        """Finding them takes a while, so this is asked only about what is no input."""
+
+
+def describe(specs: Specs) -> str:
     return ", ".join(f"{name}: {spec}" for name, spec in specs.items())
 
 
-def _columns_of(value: Any) -> list[Any] | None:
-    """The names in a dict, a structured array, or a table of pandas, Polars or Arrow."""
-    if isinstance(value, Mapping):
-        return list(value)
-    if isinstance(value, np.ndarray):
-        return value.dtype.names and list(value.dtype.names)  # type: ignore[return-value]
-    for attribute in ("column_names", "columns"):
-        if hasattr(type(value), attribute):
-            return list(getattr(value, attribute))
-    return None
+def _refusal(function: Takes, problem: str) -> InvalidArgumentError:
+    message = f"{problem}; the inputs are: {describe(function.inputs) or 'none'}"
+    for name, features in function.features.items():
+        message += f'; "{name}" takes tf.Example, or these columns: {describe(features)}'
+    return InvalidArgumentError(message)
 
 
-def _key_of(name: Any, inputs: Mapping[str, Spec]) -> str | None:
+def _key_of(name: Any, inputs: Specs) -> str | None:
     """`x` stands for a frozen graph's `x:0`, which cannot be a keyword."""
-    return next((key for key in (name, f"{name}:0") if key in inputs), None)
+    return name if name in inputs else key if (key := f"{name}:0") in inputs else None
 
 
-def _as_array(value: Any, spec: Spec) -> Array:
-    columns = _columns_of(value)
-    if spec.dtype == "string":
-        array = as_strings(value if columns is None else serialize({n: value[n] for n in columns}))
-    else:
-        array = as_numbers(
-            value if columns is None else np.column_stack([as_numbers(value[n]) for n in columns])
-        )
+def _as_array(function: Takes, key: str, value: Any) -> Array:
+    spec, columns = function.inputs[key], columns_of(value)
+    convert = as_strings if spec.dtype == "string" else as_numbers
+    if columns is not None and key in function.features:
+        value = serialize({name: value[name] for name in columns}, function.features[key])
+    elif columns is not None:
+        value = np.column_stack([convert(value[name]) for name in columns])
+    array = convert(value)
     is_column = array.ndim == 1 and spec.shape is not None and spec.shape[1:] == (1,)
     return array[:, None] if is_column else array
 
 
-def _match_unnamed(value: Any, inputs: Mapping[str, Spec]) -> list[tuple[Any, Any]]:
-    columns = _columns_of(value)
-    if matched := [(name, value[name]) for name in columns or [] if _key_of(name, inputs)]:
-        return matched
-    if columns is None:
-        if len(inputs) == 1:
-            return [(name, value) for name in inputs]
-        problem = "one unnamed value does not suit the model"
-    elif not columns:
-        return []
-    else:
-        problem = f"no input is named like a column ({', '.join(map(str, columns)):.200})"
-        if len(inputs) == 1:
-            ((name, spec),) = inputs.items()
-            use = "as tf.Example records" if spec.dtype == "string" else "side by side"
-            problem += f'. To feed the columns {use}, give them as the value of "{name}"'
-    raise InvalidArgumentError(f"{problem}; the inputs are: {describe(inputs) or 'none'}")
+def _match(function: Takes, named: list[tuple[Any, Any]], values: dict[str, Any]) -> list[Any]:
+    """Adds to `values` each that names an input or a feature, and gives the names of the rest."""
+    rest = {}
+    for name, value in named:
+        if (key := _key_of(name, function.inputs)) in values or name in rest:
+            raise InvalidArgumentError(f'input "{key or name}" is given twice')
+        if key is None:
+            rest[name] = value
+        else:
+            values[key] = value
+    if rest and len(values) < len(function.inputs):
+        for key, features in function.features.items():
+            if key not in values and (table := {n: rest[n] for n in features if n in rest}):
+                values[key] = table
+        return [n for n in rest if not any(n in each for each in function.features.values())]
+    return list(rest)
 
 
-def arrange(
-    inputs: Mapping[str, Spec], unnamed: tuple[Any, ...], named: Mapping[str, Any]
-) -> dict[str, Array]:
+def arrange(function: Takes, unnamed: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Array]:
     """The library finds what is missing, or has the wrong shape."""
-    if len(unnamed) > 1:
-        raise TypeError(f"give the inputs by name; they are: {describe(inputs) or 'none'}")
-    arrays = {}
-    for name, value in [*(_match_unnamed(unnamed[0], inputs) if unnamed else []), *named.items()]:
-        if (key := _key_of(name, inputs)) is None:
-            raise InvalidArgumentError(
-                f'input "{name}" does not exist; the inputs are: {describe(inputs) or "none"}'
-            )
-        if key in arrays:
-            raise InvalidArgumentError(f'input "{key}" is given twice')
-        try:
-            arrays[key] = _as_array(value, inputs[key])
-        except ValueError as error:
-            raise InvalidArgumentError(f'input "{key}": {error}') from None
-    return arrays
+    inputs, values = function.inputs, dict[str, Any]()
+    columns = columns_of(unnamed[0]) if unnamed else []
+    if len(unnamed) > 1 or (columns is None and len(inputs) != 1):
+        raise _refusal(function, "give the inputs by name")
+    if columns is None:
+        values, columns = dict(zip(inputs, unnamed)), []
+    given = [*((name, unnamed[0][name]) for name in columns), *named.items()]
+    for name in _match(function, given, values):
+        if name in named:
+            raise _refusal(function, f'input "{name}" does not exist')
+    if columns and not values:
+        problem = f"no input is named like a column ({', '.join(map(str, columns)):.200})"
+        if len(inputs) == 1 and not function.features:
+            problem += ". To feed the columns side by side, give the table under the input's name"
+        raise _refusal(function, problem)
+    for key, value in values.items():
+        with blaming(f'input "{key}"'):
+            values[key] = _as_array(function, key, value)
+    return values

@@ -48,6 +48,7 @@ class Function(_native.Runner):
 
     def __init__(self, compiled: "Callable[[], _native.Entry]", declared: _Signature | None):
         self._open, self._declared = compiled, declared
+        self._features: Mapping[str, Mapping[str, Spec]] | None = None
 
     @property
     def _signature(self) -> _Signature:
@@ -63,8 +64,18 @@ class Function(_native.Runner):
     def outputs(self) -> Mapping[str, Spec]:
         return self._signature.outputs
 
+    @property
+    def features(self) -> Mapping[str, Mapping[str, Spec]]:
+        """For each input that takes serialized tf.Example, what the model parses from a record."""
+        if self._features is None:
+            entry = self._open()
+            _, inputs, _ = _native.entry_signature(entry)
+            found = {port[0]: _native.entry_features(entry, i) for i, port in enumerate(inputs)}
+            self._features = {name: _specs(ports) for name, ports in found.items() if ports}
+        return self._features
+
     def _arrange(self, unnamed: tuple[Any, ...], named: dict[str, Any] | None) -> dict[str, Array]:
-        return arrange(self.inputs, unnamed, named or {})
+        return arrange(self, unnamed, named or {})
 
     def __repr__(self) -> str:
         return f"<tufa.Function {self._signature}>"
@@ -144,7 +155,7 @@ def load(
     """
     options = make_options(
         signature=signature,
-        tags=",".join(as_names(tags) or []) or None,
+        tags=tags,
         const=const,
         threads=threads,
         devices=devices,

@@ -24,15 +24,16 @@ def _as_text(value: Any) -> bytes:
 
 
 def make_options(**keywords: Any) -> "_native.Options":
-    """None leaves an option out. A mapping sets it once for each item, as NAME=VALUE."""
+    """None leaves an option out. A list sets it once for each item, and a mapping as NAME=VALUE."""
     options = _native.options_new()
     for keyword, value in keywords.items():
-        name = keyword.replace("_", "-")
         if isinstance(value, Mapping):
-            for key, item in value.items():
-                _native.options_set(options, name, _as_text(key) + b"=" + _as_text(item))
-        elif value is not None:
-            _native.options_set(options, name, _as_text(value))
+            value = tuple(_as_text(key) + b"=" + _as_text(item) for key, item in value.items())
+        elif keyword == "tags" and value is not None:
+            value = ",".join(as_names(value) or [])
+        for item in value if isinstance(value, (list, tuple)) else [value]:
+            if item is not None:
+                _native.options_set(options, keyword.replace("_", "-"), _as_text(item))
     return options
 
 

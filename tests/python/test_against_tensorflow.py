@@ -6,37 +6,67 @@ import tensorflow as tf
 
 import tufa
 
+FEATURES = {
+    "count": tf.io.FixedLenFeature([], tf.int64),
+    "fare": tf.io.FixedLenFeature([], tf.float32, -1),
+    "city": tf.io.FixedLenFeature([], tf.string, "nowhere"),
+    "grid": tf.io.FixedLenFeature([2, 2], tf.float32, np.zeros((2, 2))),
+}
+TABLE = {
+    "count": np.array([-1.0, 2.0**40, 300.0]),
+    "fare": [1, 2.5, float("nan")],
+    "city": ["Zürich", None, b"\xff" * 200],
+    "grid": [np.eye(2), [], [1, 2, 3, 4]],
+}
+PARSED = {
+    "count": [-1, 2**40, 300],
+    "fare": [1, 2.5, -1],
+    "city": ["Zürich".encode(), b"nowhere", b"\xff" * 200],
+    "grid": [[[1, 0], [0, 1]], [[0, 0], [0, 0]], [[1, 2], [3, 4]]],
+}
 
-def test_columns_become_examples(copy):
-    table = {
-        "count": np.array([-1, 2**40, 300]),
-        "fare": [1, 2.5, float("nan")],
-        "city": ["Zürich", None, b"\xff" * 200],
-        "tags": [["a", "b"], [], np.array(["c"])],
-        "grid": np.arange(12, dtype=np.float32).reshape(3, 2, 2),
-    }
-    model = tufa.load(copy([-1], "STRING"))
-    rows = [
-        {
-            name: list(getattr(feature, feature.WhichOneof("kind")).value)
-            for name, feature in tf.train.Example.FromString(record).features.feature.items()
-        }
-        for record in model(x=table)["y:0"]
-    ]
-    city = "Zürich".encode()
-    assert rows == [
-        {"count": [-1], "fare": [1], "city": [city], "tags": [b"a", b"b"], "grid": [0, 1, 2, 3]},
-        {"count": [2**40], "fare": [2.5], "grid": [4, 5, 6, 7]},
-        {"count": [300], "city": [b"\xff" * 200], "tags": [b"c"], "grid": [8, 9, 10, 11]},
-    ]
-    for bad, message in [
-        ({"a": [1], "b": [1, 2]}, "differ in length"),
-        ({"a": [1, "x"]}, 'column "a": it has int and str'),
-        ({"a": "xyz"}, 'column "a": it must have a value for each row'),
-        ({"a": [2**63]}, 'column "a"'),
-    ]:
-        with pytest.raises(tufa.InvalidArgumentError, match=message):
-            model(x=bad)
+
+@pytest.fixture(scope="module")
+def parser(tmp_path_factory):
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
+    def parse(examples):
+        return {"records": examples, **tf.io.parse_example(examples, FEATURES)}
+
+    tf.saved_model.save(tf.Module(), folder := tmp_path_factory.mktemp("parser"), parse)
+    return tufa.load(folder)
+
+
+def test_columns_become_examples(parser):
+    assert parser.features["examples"]["grid"] == ("float32", (2, 2))
+    wider = TABLE | {"id": [object()] * 3}
+    for outputs in [parser(wider), parser(examples=wider), parser(**TABLE)]:
+        records = outputs.pop("records")
+        for parsed in [outputs, tf.io.parse_example(records, FEATURES)]:
+            assert {name: np.array(x).tolist() for name, x in parsed.items()} == PARSED
+    assert parser(records)["count"].tolist() == PARSED["count"]
+
+
+def test_a_feature_with_no_column_is_told_of(parser):
+    with pytest.warns(match="left out: city, fare, grid") as caught:
+        assert parser({"count": [1], "Fare": [2]})["fare"] == -1
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"count": [1]}, "differ in length"),
+        ({"count": [1, 2.5, 3]}, 'column "count": row 1 is 2.5, but int64 is needed'),
+        ({"count": [2**63, 0, 0]}, "row 0"),
+        ({"fare": [1, 1e39, "3"]}, "row 1"),
+        ({"city": [7, 8, 9]}, "row 0 is 7, but string is needed"),
+        ({"city": "abc"}, "a value for each row"),
+        ({"Fare": [1, 2, 3]}, '"Fare" does not exist.* or these columns: city: string'),
+    ],
+)
+def test_bad_columns(parser, change, message):
+    with pytest.raises(tufa.InvalidArgumentError, match=message):
+        parser(**TABLE | change)
 
 
 def test_signatures_share_their_variables(tmp_path):

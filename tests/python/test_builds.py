@@ -26,7 +26,7 @@ def test_under_the_sanitizers():
     """Without the forks, which this ASan's own allocator does not survive."""
     environment = sanitizer_environment(ROOT / SHADOW / "lib/libtufa.so")
     environment |= {"TUFA_BUILD": SHADOW, "TUFA_SHADOW": "", "ASAN_OPTIONS": "detect_leaks=0"}
-    files = [HERE / f"test_{name}.py" for name in ("arrays", "model", "threads")]
+    files = [HERE / f"test_{name}.py" for name in ("arrays", "convert", "model", "threads")]
     command = [sys.executable, "-m", "pytest", "-qs", "-k", "not child", *files]
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
 

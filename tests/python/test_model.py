@@ -69,8 +69,13 @@ def test_columns(graph):
 def test_columns_side_by_side(copy):
     model, table = tufa.load(copy([-1, 2])), {"p": [1, 2, 3], "q": [4, 5, 6]}
     assert model(x=table)["y:0"].tolist() == [[1, 4], [2, 5], [3, 6]]
-    with pytest.raises(ValueError, match=r'named like a column \(p, q\).* the value of "x:0"'):
+    with pytest.raises(ValueError, match=r"named like a column \(p, q\).* side by side"):
         model(table)
+
+
+def test_a_table_of_text_is_not_taken_for_records(copy):
+    model = tufa.load(copy([-1, 1], "STRING"))
+    assert model(x={"text": ["a", "b"]})["y:0"].tolist() == [[b"a"], [b"b"]] and not model.features
 
 
 @pytest.mark.parametrize(
@@ -81,13 +86,14 @@ def test_columns_side_by_side(copy):
         ((), {"a": [[1, 2]], "c": 1}, r'"c" does not exist; the inputs are: a:0: float32\[\?,2\]'),
         ((), {"a": [[1, 2, 3]], "b": [1, 2]}, r"shape \[1,3\], but the model takes \[\?,2\]"),
         (({"a": [[1, 2]]},), {"a:0": [[1, 2]]}, "given twice"),
-        (([[1, 2]],), {}, "one unnamed value does not suit"),
+        ((), {"a": [[1, 2]], "b": [1, 2], "c": 1}, '"c" does not exist'),
+        (([[1, 2]],), {}, "give the inputs by name"),
         (({1: np.zeros(2)},), {}, r"named like a column \(1\)"),
         ((1, 2), {}, "give the inputs by name"),
     ],
 )
 def test_bad_calls(subtract, unnamed, named, message):
-    with pytest.raises((tufa.InvalidArgumentError, TypeError), match=message):
+    with pytest.raises(tufa.InvalidArgumentError, match=message):
         tufa.load(subtract)(*unnamed, **named)
 
 

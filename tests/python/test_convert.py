@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import tufa
+
+A, B = np.float32([[1, 2], [3, 4], [5, 6]]), np.float32([10, 20])
+
+
+def test_the_written_file_runs(subtract, tmp_path):
+    output = tmp_path / "model.tflite"
+    report = tufa.convert(subtract, output, shape={"a": (3, None)}, const={"b": B}, fetches="y:0")
+    assert "y:0: equal" in report
+    model = tufa.load(output)
+    assert model.inputs == {"a:0": ("float32", (3, 2))}
+    assert model(A)["y:0"].tolist() == (A - B).tolist()
+
+
+@pytest.mark.parametrize(
+    "inputs", [{"a:0": A, "b:0": B.tolist()}, [[A, B]], ({"a:0": A[:n], "b:0": B} for n in (1, 2))]
+)
+def test_forms_of_batches(subtract, tmp_path, inputs):
+    assert tufa.convert(subtract, tmp_path / "model.tflite", inputs=inputs)
+
+
+@pytest.mark.parametrize(
+    "keywords, message",
+    [
+        ({"inputs": A}, 'input "b:0" is missing'),
+        ({"inputs": {"a:0": ["x"], "b:0": B}}, "string"),
+        ({"inputs": [[1, 2]]}, "inputs: a batch must be an array"),
+        ({"calibration": "data.npz"}, "calibration: give arrays, and not a path"),
+        ({"calibration": iter([])}, "no batches"),
+        ({"labels": [1]}, "labels need the inputs"),
+        ({"colour": "red"}, 'no option "colour"'),
+    ],
+)
+def test_a_refusal_writes_nothing(subtract, tmp_path, keywords, message):
+    with pytest.raises(tufa.InvalidArgumentError, match=message):
+        tufa.convert(subtract, tmp_path / "model.tflite", **keywords)
+    assert not (tmp_path / "model.tflite").exists()
