@@ -94,6 +94,7 @@ static void print_attr(text *out, const attr_def *row) {
 
 static void print_op(text *out, const op_def *def, str family) {
     text_printf(out, "{\"name\": \"%s\", \"family\": \"%.*s\"", def->name, STR_ARGS(family));
+    text_printf(out, ", \"gradient\": \"%s\"", def->grad ? "rule" : def->expand ? "parts" : "");
     print_words(out, "aliases", def->aliases);
     print_words(out, "regions", def->regions);
     print_args(out, "inputs", &def->inputs);

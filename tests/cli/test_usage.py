@@ -6,7 +6,7 @@ import pytest
 from oracle import ROOT, TUFA
 from oracle.cli import assert_fails, tufa
 
-COMMANDS = ["inspect", "run", "bench", "devices"]
+COMMANDS = ["inspect", "run", "bench", "grad", "devices"]
 
 
 def test_version():
@@ -44,6 +44,7 @@ def test_help_is_complete_and_documented(command):
         ("run m --output y.txt", [".npz", ".npy"]),
         ("run m --print-ir nothing", ["nothing", "inline"]),
         ("bench m --runs 0", ["runs"]),
+        ("grad m --element -1", ["--element", "from 0"]),
     ],
 )
 def test_wrong_usage(words, saying):
