@@ -176,6 +176,35 @@ TUFA_API tufa_status *tufa_run(tufa_entry *entry, const tufa_tensor *inputs, siz
 TUFA_API const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index);
 TUFA_API void tufa_result_free(tufa_result *result);
 
+/* ---- Kernels for ops that tufa lacks ---- */
+
+/* One run of one node. It and all that it lends are valid until the kernel returns. */
+typedef struct tufa_call tufa_call;
+
+/* Sets each output and returns NULL, or returns an error. Several threads may be in it at once. */
+typedef tufa_status *tufa_kernel(tufa_call *call, void *context);
+
+/* Serves the custom ops of this name in a .tflite file, and the nodes of a TensorFlow graph, in
+ * models that are loaded or converted with these options. `context` must outlive those. */
+TUFA_API tufa_status *tufa_options_add_kernel(tufa_options *options, const char *op,
+                                              tufa_kernel *kernel, void *context);
+
+/* NULL past the last. */
+TUFA_API const tufa_tensor *tufa_call_input(const tufa_call *call, size_t index);
+
+/* A scalar, or a vector for a list, of the dtype that is asked for; TUFA_NOT_FOUND if the node has
+ * no such attribute. NULL for a name gives all of a custom op's options, as the file's bytes. */
+TUFA_API tufa_status *tufa_call_attribute(tufa_call *call, const char *name, tufa_dtype dtype,
+                                          const tufa_tensor **out);
+
+/* Makes an output with the dtype and shape of `like`, and points *data at its elements for the
+ * kernel to fill. If `data` is NULL, as it must be for strings, they are copied from `like`. */
+TUFA_API tufa_status *tufa_call_output(tufa_call *call, size_t index, const tufa_tensor *like,
+                                       void **data);
+
+/* An error for the kernel to return. The message is copied, and gains the node's name. */
+TUFA_API tufa_status *tufa_call_error(const tufa_call *call, const char *message);
+
 /* ---- Converting ---- */
 
 typedef enum {

@@ -36,8 +36,7 @@ static tufa_status *remember(inspector *in, map *seen, const char *key, bool *is
 }
 
 static const char *unsupported_name(const ir_op *op) {
-    if (op->def != &op_unsupported && op->def != &op_unsupported_effect) return NULL;
-    return ((const unsupported_attrs *)op->attrs)->op.data;
+    return unsupported_attrs_of(op) ? unsupported_attrs_of(op)->op.data : NULL;
 }
 
 /* Adds the op's node to the tally of that name, unless it is there. */
@@ -123,12 +122,12 @@ static tufa_status *visit_ops(inspector *in, const ir_block *block, op_visitor *
 
 /* The passes may fold an unsupported op away with its branch, so they have the last word. */
 static tufa_status *judge(inspector *in, ir_func *func, const pass_def *const *pipeline) {
-    tufa_status *suspicion = unsupported_refuse(func);
+    tufa_status *suspicion = unsupported_refuse(func, NULL);
     if (!suspicion) return NULL;
     tufa_status_free(suspicion);
     tufa_status *error = pass_run_pipeline(pipeline, &(pass_context){.func = func});
     tufa_status *counting = visit_ops(in, func->body, count_unsupported);
-    if (!counting) return error ?: unsupported_refuse(func);
+    if (!counting) return error ?: unsupported_refuse(func, NULL);
     tufa_status_free(error);
     return counting;
 }

@@ -49,20 +49,12 @@ static bool accept_quickly(const import_port *port, const tufa_tensor *given, te
 
 static tufa_status *accept(const import_port *port, const tufa_tensor *given, mem_budget *budget,
                            tensor *out) {
-    static const max_align_t nothing;
     if (accept_quickly(port, given, out)) return NULL;
-    tensor_shape shape;
-    REQUIRE(dtype_in(given->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
-            dtype_name(given->dtype));
-    REQUIRE(given->shape || given->rank <= 0, "its shape is NULL");
-    TRY(shape_from_dims(given->shape, given->rank, &shape));
-    REQUIRE(shape_is_static(&shape), "its shape has a negative dimension");
-    TRY(shape_check(&shape));
+    tensor view;
+    TRY(tensor_of_view(given, &view));
     tensor_shape accepted = import_accepted_shape(port);
-    REQUIRE(shape_compatible(&shape, &accepted), "it has shape %s, but the model takes %s",
-            SHAPE_TEXT(&shape), SHAPE_TEXT(&port->shape));
-    tensor view = tensor_borrow(given->dtype, shape, given->data ? given->data : &nothing);
-    REQUIRE(given->data || view.count == 0, "its data is NULL");
+    REQUIRE(shape_compatible(&view.shape, &accepted), "it has shape %s, but the model takes %s",
+            SHAPE_TEXT(&view.shape), SHAPE_TEXT(&port->shape));
     if (view.dtype != port->dtype) return tensor_convert(budget, &view, port->dtype, out);
     *out = view;
     return NULL;

@@ -290,7 +290,9 @@ static bool only_sets_up_foreign_state(const df_node *node, operands in) {
 }
 
 static tufa_status *emit_unknown(scope *s, df_node *node, operands in) {
-    unsupported_attrs attrs = {str_of(node->source->op->name), node->used_outputs};
+    unsupported_attrs attrs = {.op = str_of(node->source->op->name),
+                               .dtypes.count = node->used_outputs};
+    TRY_NEW(attrs.dtypes.items, s->graph->arena, node->used_outputs);
     bool must_run =
         node->is_awaited && !(s->entry->is_setup && only_sets_up_foreign_state(node, in));
     const op_def *def = must_run ? &op_unsupported_effect : &op_unsupported;

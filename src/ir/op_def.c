@@ -99,6 +99,7 @@ tufa_status *op_infer_dtypes(const op_types *t) {
         const op_arg *arg = cursor_next(&c);
         tufa_dtype dtype = shared[arg->flags & (ARG_T | ARG_U)];
         if (arg->flags & ARG_REF) dtype = TUFA_RESOURCE;
+        else if (arg->flags & ARG_MAYBE_TYPED) dtype = stated_dtype(&c);
         else if (arg->dtype_at || arg->dtypes_at) TRY(check_dtype(arg, dtype = stated_dtype(&c)));
         else if (__builtin_popcount(arg->dtypes) == 1) dtype = __builtin_ctz(arg->dtypes);
         t->out[i] = (ir_type){.dtype = dtype, .shape = SHAPE_UNKNOWN};

@@ -28,6 +28,7 @@ enum {
     ARG_STATIC = 1 << 4,
     ARG_PARTIAL = 1 << 5,
     ARG_DECIDES_SHAPE = ARG_STATIC | ARG_PARTIAL,
+    ARG_MAYBE_TYPED = 1 << 6, /* an output whose attribute may leave its dtype open */
 };
 #define ARG_RANK(rank) (((rank) + 1) << 8)
 #define ARG_MIN_RANK(rank) ((rank) << 16)

@@ -13,6 +13,7 @@ typedef struct op_env {
     const char *folder; /* the only place where files may be read; NULL for nowhere */
     int64_t deadline; /* on clock_now; 0 for none */
     struct profiler *profiler; /* or NULL */
+    const struct user_kernel *kernels; /* a list, or NULL */
 
     /* Runs a Cluster on tuned kernels. Without it, a Cluster is interpreted. */
     tufa_status *(*run_cluster)(op_call *call);

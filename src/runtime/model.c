@@ -1,6 +1,7 @@
 #include "runtime/model.h"
 
 #include "base/clock.h"
+#include "ops/control/unsupported.h"
 #include "ops/interpret.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
@@ -91,12 +92,19 @@ static tufa_status *start(model *m, const char *signature, mem_arena *scratch) {
     return status_unless_harmless(error);
 }
 
+static tufa_status *keep_kernels(model *m, const user_kernel *given) {
+    for (m->options.kernels = NULL; given; given = given->next)
+        TRY(user_kernel_add(&m->options.kernels, *given, &m->source->arena));
+    return NULL;
+}
+
 static tufa_status *build(model *m, const char *path, const model_options *options,
                           mem_arena *scratch) {
     if (options->max_memory) TRY(mem_budget_new(options->max_memory, &m->budget));
     m->device = object_retain(options->device);
     if (!m->device) TRY(device_new(options->threads, options->devices, m->budget, &m->device));
     TRY(import_open(path, &options->import, m->budget, &m->source));
+    TRY(keep_kernels(m, options->kernels));
     TRY(start(m, options->signature, scratch), "%s", path);
     return NULL;
 }

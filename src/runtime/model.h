@@ -11,6 +11,7 @@ typedef struct {
     int threads; /* 0 for every usable core */
     int devices; /* into which the threads are divided; 0 for one */
     struct device *device; /* to share with other models, in place of those two; or NULL */
+    const struct user_kernel *kernels; /* a list, or NULL */
     bool reference;
     size_t max_memory; /* 0 for no cap */
     int64_t timeout_ns; /* 0 for none */

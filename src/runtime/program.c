@@ -51,12 +51,12 @@ static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) 
     }
     if (spec->ends.is_for_gradient) TRY(gradient_of_element(&context, spec->element));
     TRY(pass_run_pipeline(plain ? pass_pipeline_reference : pass_pipeline_entry, &context));
-    tufa_status *refusal = unsupported_refuse(func);
+    tufa_status *refusal = unsupported_refuse(func, m->options.kernels);
     if (refusal && plain) {
         /* The ops may sit in a branch that never runs, such as a layer's version for a GPU. */
         TRY(status_unless_harmless(refusal));
         TRY(pass_run_pipeline(pass_pipeline_drop_branches, &context));
-        refusal = unsupported_refuse(func);
+        refusal = unsupported_refuse(func, m->options.kernels);
     }
     TRY(refusal);
     return ir_verify(func);
@@ -106,6 +106,7 @@ static tufa_status *run(model *m, executor *e, tensor *in, tensor *out) {
         .folder = m->source->readable,
         .deadline = model_deadline(m),
         .profiler = m->profiler,
+        .kernels = m->options.kernels,
     };
     uint64_t float_mode = cpu_enter_float_mode();
     tufa_status *error = executor_run(e, &env, in, out);

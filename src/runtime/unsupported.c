@@ -3,8 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/map.h"
-#include "ops/control/unsupported.h"
-#include "ops/ops.h"
+#include "base/text.h"
 
 static const struct {
     const char *patterns, *reason;
@@ -32,6 +31,7 @@ const char *unsupported_reason(const char *op) {
 }
 
 typedef struct {
+    const user_kernel *kernels;
     mem_arena arena;
     map seen;
     text lines;
@@ -40,8 +40,9 @@ typedef struct {
 static tufa_status *search(const ir_block *block, findings *found) {
     IR_EACH_OP(op, block) {
         for (int r = 0; r < op->region_count; r++) TRY(search(op->regions[r], found));
-        if (op->def != &op_unsupported && op->def != &op_unsupported_effect) continue;
-        str name = ((const unsupported_attrs *)op->attrs)->op;
+        const unsupported_attrs *attrs = unsupported_attrs_of(op);
+        if (!attrs || user_kernel_for(found->kernels, attrs)) continue;
+        str name = attrs->op;
         if (map_get(&found->seen, name)) continue;
         TRY(map_put(&found->seen, &found->arena, name, op));
         const char *reason = unsupported_reason(name.data);
@@ -52,8 +53,8 @@ static tufa_status *search(const ir_block *block, findings *found) {
     return text_status(&found->lines);
 }
 
-tufa_status *unsupported_refuse(const ir_func *func) {
-    findings found = {0};
+tufa_status *unsupported_refuse(const ir_func *func, const user_kernel *kernels) {
+    findings found = {.kernels = kernels};
     tufa_status *error = search(func->body, &found);
     if (!error && found.seen.count)
         error = status_unimplemented("%zu unsupported op%s:%s", found.seen.count,

@@ -3,6 +3,9 @@
 
 #include "tensor/tensor.h"
 
+/* Checks a caller's array, and borrows it. */
+tufa_status *tensor_of_view(const tufa_tensor *given, tensor *out);
+
 /* Floats go to the nearest. Overflow, an integer out of range and a fraction where an integer is
  * needed are refused, naming the element. The caller releases *out. */
 tufa_status *tensor_convert(mem_budget *budget, const tensor *from, tufa_dtype dtype, tensor *out);

@@ -1,16 +1,5 @@
 #include "wire/flexbuffer.h"
 
-enum {
-    FLEX_INT = 1,
-    FLEX_UINT = 2,
-    FLEX_FLOAT = 3,
-    FLEX_STRING = 5,
-    FLEX_MAP = 9,
-    FLEX_VECTOR = 10,
-    FLEX_BLOB = 25,
-    FLEX_BOOL = 26,
-};
-
 static size_t read_size(flat_reader *r, size_t at, size_t width) {
     if (width != 1 && width != 2 && width != 4 && width != 8)
         flat_fail(r, at, "a number is not 1, 2, 4 or 8 bytes wide");
@@ -40,11 +29,28 @@ static size_t length_of(flex_value v) {
         .size;
 }
 
+/* Those of two, three or four numbers state no length. */
+static bool is_tuple(flex_value v) { return v.type >= FLEX_INT_PAIR && v.type < FLEX_BLOB; }
+
+bool flex_is_vector(flex_value v) {
+    return (v.type >= FLEX_VECTOR && v.type < FLEX_BLOB) || v.type == FLEX_BOOLS;
+}
+
+size_t flex_length(flex_value v) {
+    return is_tuple(v) ? 2 + (size_t)(v.type - FLEX_INT_PAIR) / 3 : length_of(v);
+}
+
 flex_value flex_item(flex_value vector, size_t index) {
-    size_t start = start_of(vector), length = length_of(vector), width = vector.inner_width;
-    if ((vector.type != FLEX_VECTOR && vector.type != FLEX_MAP) || index >= length)
+    size_t start = start_of(vector), length = flex_length(vector), width = vector.inner_width;
+    if ((!flex_is_vector(vector) && vector.type != FLEX_MAP) || index >= length)
         flat_fail(vector.reader, vector.at, "expected a vector, or a longer one");
-    return value_at(vector.reader, start + index * width, width, start + length * width + index);
+    size_t at = start + index * width;
+    if (vector.type <= FLEX_VECTOR)
+        return value_at(vector.reader, at, width, start + length * width + index);
+    int type = is_tuple(vector) ? FLEX_INT + (vector.type - FLEX_INT_PAIR) % 3
+                                : vector.type - FLEX_VECTOR;
+    /* Such a vector does not say how wide its strings' lengths are. */
+    return (flex_value){vector.reader, at, width, type == FLEX_STRING ? FLEX_KEY : type, 1};
 }
 
 flex_value flex_find(flex_value map, const char *key) {
@@ -73,7 +79,20 @@ double flex_number(flex_value v) {
     return value;
 }
 
+int64_t flex_integer(flex_value v) {
+    size_t bits = read_size(v.reader, v.at, v.width);
+    if (v.type == FLEX_INT && !v.reader->error)
+        return flat_read(v.reader, v.at, FLAT_SIGNED | v.width);
+    if (v.type != FLEX_UINT && v.type != FLEX_BOOL)
+        flat_fail(v.reader, v.at, "expected an integer");
+    return (int64_t)bits;
+}
+
 str flex_string(flex_value v) {
+    if (v.type == FLEX_KEY) {
+        str rest = flat_range(v.reader, start_of(v), v.reader->bytes.size - start_of(v));
+        return str_slice(rest, 0, rest.size ? strnlen(rest.data, rest.size) : 0);
+    }
     if (v.type != FLEX_STRING && v.type != FLEX_BLOB)
         flat_fail(v.reader, v.at, "expected a string");
     return flat_range(v.reader, start_of(v), length_of(v));

@@ -4,6 +4,21 @@
 
 #include "wire/flatbuffer.h"
 
+/* A vector whose items have one type is numbered FLEX_VECTOR higher than they are. */
+enum {
+    FLEX_INT = 1,
+    FLEX_UINT = 2,
+    FLEX_FLOAT = 3,
+    FLEX_KEY = 4,
+    FLEX_STRING = 5,
+    FLEX_MAP = 9,
+    FLEX_VECTOR = 10,
+    FLEX_INT_PAIR = 16,
+    FLEX_BLOB = 25,
+    FLEX_BOOL = 26,
+    FLEX_BOOLS = FLEX_VECTOR + FLEX_BOOL,
+};
+
 typedef struct {
     flat_reader *reader;
     size_t at, width; /* of the slot that holds the value, or the distance back to it */
@@ -13,6 +28,8 @@ typedef struct {
 
 flex_value flex_root(flat_reader *r);
 
+bool flex_is_vector(flex_value v);
+size_t flex_length(flex_value vector);
 flex_value flex_item(flex_value vector, size_t index);
 
 /* Null if the key is absent. */
@@ -22,6 +39,9 @@ static inline bool flex_is_null(flex_value v) { return v.type == 0; }
 
 /* Of an integer, a float or a bool. */
 double flex_number(flex_value v);
+
+/* Of an integer or a bool, exactly. */
+int64_t flex_integer(flex_value v);
 
 /* Of a string or a blob. */
 str flex_string(flex_value v);

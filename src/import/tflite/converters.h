@@ -3,6 +3,7 @@
 
 #include "import/tflite/builtins.h"
 #include "ops/lite/product.h"
+#include "ops/control/unsupported.h"
 
 /* math.c */
 tflite_converter tflite_div, tflite_clamp, tflite_prelu, tflite_hard_swish, tflite_gelu,
@@ -38,3 +39,5 @@ tflite_converter tflite_if, tflite_while, tflite_call, tflite_call_once, tflite_
 
 /* custom.c */
 tflite_converter tflite_custom;
+/* Gives the stand-in for a custom or Flex op its attributes. */
+void tflite_describe_custom(tflite_node *n, unsupported_attrs *attrs);

@@ -1,6 +1,7 @@
 /* Custom ops: those that LiteRT ships with, and Flex ops, which are TensorFlow's own. */
 #include "import/source.h"
 #include "import/tflite/converters.h"
+#include "import/tflite/custom_options.h"
 #include "wire/flexbuffer.h"
 
 static tufa_status *read_option(flex_value options, const attr_def *row, void *attrs) {
@@ -38,14 +39,10 @@ static void convert_bundled(tflite_node *n, const op_def *def) {
     node_give(n, ir_build(n->b, def, attrs, in, n->op->in.count));
 }
 
-/* The options are a vector of the op's name and its NodeDef. */
 static tufa_status *read_flex_attrs(const tflite_node *n, const op_def *def, void **out) {
-    flat_reader reader = flat_reader_over(n->op->custom_options);
-    str encoded = flex_string(flex_item(flex_root(&reader), 1));
-    TRY(flat_finish(&reader));
     Tf__Node *proto;
     source_attrs attrs;
-    TRY(wire_decode(wire_over(&tf__node__descriptor, encoded), n->scratch, &proto));
+    TRY(custom_read_flex(n->op->custom_options, n->scratch, &proto));
     TRY(source_attrs_read(proto->attr, proto->n_attr, n->b->block->func->budget, n->scratch,
                           &attrs));
     return source_attrs_to_struct(attrs, &def->attrs, n->scratch, out);
@@ -58,14 +55,21 @@ static void convert_flex(tflite_node *n, const op_def *def) {
 }
 
 void tflite_custom(tflite_node *n) {
-    str name = str_of(n->op->custom_name), flex = str_of("Flex");
-    bool is_flex = str_starts_with(name, flex);
+    str name = str_of(n->op->custom_name);
+    const char *flex_name = unsupported_flex_name(name.data);
     const op_def *def = NULL;
-    if (is_flex) def = op_find(str_slice(name, flex.size, name.size));
+    if (flex_name) def = op_find(str_of(flex_name));
     else if (str_is(name, "TFLite_Detection_PostProcess")) def = &op_lite_detection;
     else if (str_find_word("AudioSpectrogram Mfcc", name) >= 0) def = op_find(name);
     /* A .tflite file has no library for an op to find its functions in. */
     if (!def || def->regions) n->declined = "";
-    else if (is_flex) convert_flex(n, def);
+    else if (flex_name) convert_flex(n, def);
     else convert_bundled(n, def);
+}
+
+void tflite_describe_custom(tflite_node *n, unsupported_attrs *attrs) {
+    Tf__Node *proto;
+    if (!unsupported_flex_name(n->op->custom_name)) attrs->options = n->op->custom_options;
+    else if (ir_check(n->b, custom_read_flex(n->op->custom_options, n->scratch, &proto)))
+        ir_check(n->b, custom_describe(proto, n->scratch, attrs));
 }

@@ -1,7 +1,7 @@
 #include "import/tflite/lower.h"
 
 #include "import/tflite/builtins.h"
-#include "ops/control/unsupported.h"
+#include "import/tflite/converters.h"
 
 /* One subgraph on its way into one block. */
 typedef struct {
@@ -100,15 +100,21 @@ static tufa_status *start_node(lowering *l, const tflite_op *op, tflite_node *n)
 }
 
 static void stand_in(tflite_node *n, const char *name) {
-    str label = node_text(
+    const tflite_op *op = n->op;
+    unsupported_attrs attrs = {.is_counted = true};
+    attrs.op = node_text(
         n, arena_printf(n->scratch, "%s%s%s", name, *n->declined ? " " : "", n->declined));
-    ir_value **in = n->in;
+    if (op->custom_name) tflite_describe_custom(n, &attrs);
+    tufa_dtype *dtypes = ir_alloc(n->b, op->out.count, sizeof *dtypes);
+    for (int i = 0; dtypes && i < op->out.count; i++) dtypes[i] = op->out.items[i]->dtype;
+    attrs.dtypes = (attr_dtypes){op->out.count, dtypes};
     int count = 0;
-    for (int i = 0; i < n->op->in.count; i++)
-        if (in[i]) in[count++] = in[i];
-    unsupported_attrs attrs = {label, n->op->out.count};
-    node_give(n, ir_build(n->b, attrs.results ? &op_unsupported : &op_unsupported_effect, &attrs,
-                          in, count));
+    for (int i = 0; i < op->in.count; i++) {
+        ir_value *value = op->custom_name && op->in.items[i] ? node_in(n, i) : n->in[i];
+        if (value) n->in[count++] = value;
+    }
+    node_give(n, ir_build(n->b, op->out.count ? &op_unsupported : &op_unsupported_effect, &attrs,
+                          n->in, count));
 }
 
 static tufa_status *bind_results(lowering *l, const tflite_node *n) {
