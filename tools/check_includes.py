@@ -25,12 +25,14 @@ LAYERS = {
     "compat": ["runtime"],
     "export": ["runtime"],
     "api": ["export", "analysis"],
+    "net": ["base"],
+    "serve": ["data", "net"],
     "cli": ["data"],
 }
 
 # The programs reach the compiler only through tufa.h and this header, which must not leak it.
 TOOLING = "api/tooling.h"
-PROGRAMS = ["cli"]
+PROGRAMS = ["cli", "serve"]
 
 
 def reachable(folder: str) -> set[str]:
