@@ -11,6 +11,10 @@ static map_slot *find(const map *m, str key, uint64_t hash) {
 
 void *map_get(const map *m, str key) { return m->count ? find(m, key, hash_of(key))->value : NULL; }
 
+void map_clear(map *m, str key) {
+    if (m->count) find(m, key, hash_of(key))->value = NULL;
+}
+
 static tufa_status *grow(map *m, mem_arena *arena) {
     map larger = {.count = m->count, .capacity = m->capacity ? 2 * m->capacity : 8};
     TRY_NEW(larger.slots, arena, larger.capacity);

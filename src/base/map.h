@@ -20,3 +20,6 @@ void *map_get(const map *m, str key);
 
 /* Adds the key or replaces its value. */
 tufa_status *map_put(map *m, mem_arena *arena, str key, void *value);
+
+/* Sets the key's value to NULL, if it has one. */
+void map_clear(map *m, str key);

@@ -76,7 +76,6 @@ IGNORED(TF_SetRequireShapeInferenceFns, (TF_Graph *graph, bool require))
 GIVES_NULL(TF_Buffer, TF_GetHandleShapeAndType, (TF_Graph *graph, TF_Output output))
 FAILS(TF_SetHandleShapeAndType, (TF_Graph *graph, TF_Output output, const void *proto,
                                  size_t proto_len, TF_Status *status))
-FAILS(TF_ExtendSession, (TF_Session *session, TF_Status *status))
 NO_NEW(TF_ImportGraphDefResults, TF_GraphImportGraphDefWithResultsNoSerialization,
        (TF_Graph *graph, const TF_Buffer *graph_def, const TF_ImportGraphDefOptions *options,
         TF_Status *status))

@@ -373,7 +373,10 @@ static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir
 
 tufa_status *emit_entry(const import_model *model, const import_entry *entry, ir_func *func) {
     mem_arena scratch = {0};
-    tufa_status *error = emit_top(model->graph, entry, func->body, &scratch);
+    source_graph *graph = model->graph;
+    pthread_mutex_lock(&graph->lock);
+    tufa_status *error = emit_top(graph, entry, func->body, &scratch);
+    pthread_mutex_unlock(&graph->lock);
     arena_free(&scratch);
     return error;
 }

@@ -9,6 +9,7 @@ enum { IMPORT_HEAD_SIZE = 16 << 10 };
 typedef struct {
     file *file; /* borrowed */
     const char *tags; /* NULL for the default */
+    import_keeper *keeper;
     mem_budget *budget;
 } import_request;
 

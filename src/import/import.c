@@ -50,7 +50,8 @@ static tufa_status *find_file(const char *path, mem_arena *scratch, const char *
 
 static tufa_status *open_path(const char *path, const import_options *options, mem_arena *scratch,
                               import_model *model) {
-    import_request request = {.tags = options->tags, .budget = model->budget};
+    import_request request = {
+        .tags = options->tags, .keeper = options->keeper, .budget = model->budget};
     const char *found;
     TRY(arena_hold(&model->arena, model->budget));
     if (options->readable)
@@ -77,6 +78,16 @@ tufa_status *import_open(const char *path, const import_options *options, mem_bu
         *out = NULL;
     }
     return error;
+}
+
+tufa_status *import_of_graph(struct source_graph *graph, import_model **out) {
+    const import_format *reader = &import_graph_def;
+    import_model model = {.format = reader->name, .tags = "", .reader = reader, .graph = graph};
+    TRY(arena_hold(&model.arena, graph));
+    if ((*out = mem_alloc(sizeof model))) **out = model;
+    else arena_free(&model.arena);
+    TRY_ALLOC(*out);
+    return NULL;
 }
 
 void import_free(import_model *model) {

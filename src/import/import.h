@@ -50,16 +50,28 @@ typedef struct {
     void *graph; /* the reader's own */
 } import_model;
 
-/* As the options "tags" and "allow-read"; NULL for the defaults. */
+struct source_graph;
+
+/* For a caller that keeps a SavedModel's graph itself. It is given the chosen metagraph. */
+typedef struct import_keeper {
+    tufa_status *(*read)(struct import_keeper *self, str meta_graph, struct source_graph **out);
+} import_keeper;
+
 typedef struct {
-    const char *tags, *readable;
     file *opened; /* if not NULL, it is read in place of the path */
+    const char *tags, *readable; /* as the options "tags" and "allow-read"; NULL for the defaults */
+    import_keeper *keeper; /* or NULL */
+    struct source_graph *graph; /* for a model that has no file */
 } import_options;
 
 /* After this the model is only read, so the
  * functions below are safe between threads. */
 tufa_status *import_open(const char *path, const import_options *options, mem_budget *budget,
                          import_model **out);
+
+/* A model with no signatures, over a graph that may still grow. */
+tufa_status *import_of_graph(struct source_graph *graph, import_model **out);
+
 void import_free(import_model *model);
 
 /* Looks up a tensor by a name that a user typed, which becomes the key. It is TUFA_NOT_FOUND if

@@ -98,17 +98,26 @@ static tufa_status *find_folder(const char *path, import_model *model, mem_arena
     return NULL;
 }
 
+static tufa_status *read_graph(const import_request *request, meta_graph *meta) {
+    mem_arena *owner = &meta->model->arena;
+    if (request->keeper) {
+        TRY(request->keeper->read(request->keeper, bytes_rest(&meta->message.bytes), &meta->graph));
+        return arena_hold(owner, meta->graph);
+    }
+    wire_message graph;
+    TRY(wire_child(meta->message, "graph_def", &graph));
+    return source_graph_read(graph, request->budget, owner, &meta->graph);
+}
+
 static tufa_status *read_model(const import_request *request, wire_message message,
                                mem_arena *scratch, import_model *model) {
     meta_graph meta = {.model = model, .scratch = scratch};
     wire_messages metas = {0};
-    wire_message graph;
     TRY(wire_children(message, "meta_graphs", scratch, &metas));
     if (!metas.count) return status_corrupt("the file is cut short: it holds no metagraph");
     TRY(choose(metas, request->tags, &meta));
     TRY(find_folder(request->file->path, model, scratch));
-    TRY(wire_child(meta.message, "graph_def", &graph));
-    TRY(source_graph_read(graph, request->budget, &model->arena, &meta.graph));
+    TRY(read_graph(request, &meta));
     model->graph = meta.graph;
     TRY(custom_gradients_read(&meta));
     TRY(saved_model_read_signatures(&meta));

@@ -60,24 +60,24 @@ static tufa_status *add_node(source_graph *g, source_body *body, const char *nam
     TRY_NEW(node, &g->arena, 1);
     *node = (source_node){.device = "", .index = (int)body->nodes.count};
     TRY_ALLOC(node->name = arena_strdup(&g->arena, name));
-    size_t names = body->by_name.count;
-    TRY(map_put(&body->by_name, &g->arena, str_of(node->name), node));
-    node->is_ambiguous = body->by_name.count == names;
-    *out = node;
-    return LIST_PUSH(&g->arena, &body->nodes, node);
+    node->is_ambiguous = map_get(&body->by_name, str_of(name));
+    TRY(LIST_PUSH(&g->arena, &body->nodes, *out = node));
+    return map_put(&body->by_name, &g->arena, str_of(node->name), node);
 }
 
-static tufa_status *read_node(source_graph *g, source_body *body, wire_message message,
-                              mem_arena *scratch) {
-    Tf__Node *proto;
-    source_node *node;
-    TRY(wire_decode(message, scratch, &proto));
-    TRY(add_node(g, body, proto->name, &node));
+static tufa_status *add_decoded(source_graph *g, source_body *body, const Tf__Node *proto,
+                                source_node **out) {
+    TRY(add_node(g, body, proto->name, out));
+    source_node *node = *out;
     TRY(fill_node(g, node, proto->op, (const char *const *)proto->input, proto->n_input));
     if (proto->device[0]) TRY_ALLOC(node->device = arena_strdup(&g->arena, proto->device));
     TRY(source_attrs_read(proto->attr, proto->n_attr, g->budget, &g->arena, &node->attrs),
         "node \"%s\"", node->name);
     return NULL;
+}
+
+tufa_status *source_add_node(source_graph *g, const Tf__Node *proto, source_node **out) {
+    return add_decoded(g, &g->body, proto, out);
 }
 
 /* Each node is decoded on its own, so that protobuf's copy of a constant does not outlast it. */
@@ -87,7 +87,10 @@ static tufa_status *read_nodes(source_graph *g, source_body *body, wire_message 
     TRY(wire_children(parent, field, scratch, &nodes));
     LIST_EACH(message, &nodes) {
         mem_arena decoded = {0};
-        tufa_status *error = read_node(g, body, *message, &decoded);
+        Tf__Node *proto;
+        source_node *node;
+        tufa_status *error = wire_decode(*message, &decoded, &proto);
+        if (!error) error = add_decoded(g, body, proto, &node);
         arena_free(&decoded);
         TRY(error);
         /* A function's bytes stay, since decoding it may fail for now and be tried again. */
@@ -109,7 +112,12 @@ static tufa_status *set_only_attr(source_graph *g, source_node *node, const char
 
 tufa_status *source_put_node(source_graph *g, const char *name, const char *op,
                              const char *const *inputs, int input_count, source_node **out) {
-    if (!(*out = map_get(&g->body.by_name, str_of(name)))) TRY(add_node(g, &g->body, name, out));
+    const source_node *old = map_get(&g->body.by_name, str_of(name));
+    if (old) {
+        TRY_ALLOC(*out = arena_copy(&g->arena, old, sizeof *old));
+        TRY(map_put(&g->body.by_name, &g->arena, str_of(old->name), *out));
+        g->body.nodes.items[old->index] = *out;
+    } else TRY(add_node(g, &g->body, name, out));
     return fill_node(g, *out, op, inputs, (size_t)input_count);
 }
 
@@ -155,7 +163,7 @@ static tufa_status *read_pairs(source_graph *g, wire_message parent, const char 
 
 static tufa_status *read_function(source_graph *g, source_function *f, mem_arena *scratch) {
     wire_message message = wire_over(&tf__function__descriptor, f->encoded);
-    Tf__FunctionSignature *signature;
+    Tf__OpDef *signature;
     TRY(wire_decode_child(message, "signature", scratch, &signature));
     for (size_t i = 0; i < signature->n_input_arg; i++)
         TRY(read_param(g, f, signature->input_arg[i]));
@@ -179,24 +187,22 @@ static tufa_status *read_function(source_graph *g, source_function *f, mem_arena
 
 /* Called with the lock held. */
 static tufa_status *decode_function(source_graph *g, source_function *f) {
-    source_function decoded = {
-        .name = f->name, .encoded = f->encoded, .has_own_gradient = f->has_own_gradient};
+    source_function decoded = {.name = f->name, .encoded = f->encoded, .is_decoded = true, .has_own_gradient = f->has_own_gradient};
     mem_arena scratch = {0};
     tufa_status *error = read_function(g, &decoded, &scratch);
     arena_free(&scratch);
     TRY(error);
-    mem_free((void *)f->encoded.data);
-    decoded.encoded = (str){0};
+    if (!g->is_exported) mem_free((void *)f->encoded.data), decoded.encoded = (str){0};
     *f = decoded;
     return NULL;
 }
 
 tufa_status *source_find_function(source_graph *g, const char *name, const source_function **out) {
-    source_function *f = map_get(&g->functions, str_of(name));
-    REQUIRE(f, "the model does not define it");
     pthread_mutex_lock(&g->lock);
-    tufa_status *error = f->encoded.data ? decode_function(g, f) : NULL;
+    source_function *f = map_get(&g->functions, str_of(name));
+    tufa_status *error = f && !f->is_decoded ? decode_function(g, f) : NULL;
     pthread_mutex_unlock(&g->lock);
+    REQUIRE(f, "the model does not define it");
     *out = f;
     return error;
 }
@@ -241,18 +247,17 @@ static tufa_status *add_function(source_graph *g, wire_message message, source_f
     char *copy;
     TRY_ALLOC(copy = mem_alloc(encoded.size));
     mem_copy(copy, encoded.data, encoded.size);
-    mem_discard(encoded.data, encoded.size);
+    if (!g->is_exported) mem_discard(encoded.data, encoded.size);
     f->encoded = (str){copy, encoded.size};
     *out = f;
+    map_clear(&g->ops, str_of(f->name)); /* it may have stood for an unknown op */
     return map_put(&g->functions, &g->arena, str_of(f->name), f);
 }
 
 /* The name of a function that was written for a GPU comes to stand for its twin for the CPU. */
-static tufa_status *read_library(source_graph *g, wire_message graph, mem_arena *scratch) {
-    wire_messages functions = {0};
+tufa_status *source_add_functions(source_graph *g, wire_messages functions, mem_arena *scratch) {
     LIST(implementation) for_gpu = {0};
     map for_cpu = {0};
-    TRY(wire_children(graph, "library.function", scratch, &functions));
     LIST_EACH(message, &functions) {
         implementation found = {0};
         TRY(read_implementation(*message, scratch, &found));
@@ -270,7 +275,7 @@ static tufa_status *read_library(source_graph *g, wire_message graph, mem_arena 
 
 static tufa_status *note_own_gradients(source_graph *g, wire_message graph, mem_arena *scratch) {
     wire_messages names = {0};
-    TRY(wire_children(graph, "library.gradient.function_name", scratch, &names));
+    TRY(wire_children(graph, "library.gradient.key", scratch, &names));
     LIST_EACH(name, &names) {
         source_function *f = map_get(&g->functions, bytes_rest(&name->bytes));
         if (f) f->has_own_gradient = true;
@@ -290,12 +295,22 @@ static void graph_destroy(object *self) {
 
 static const object_class graph_class = {"graph", graph_destroy};
 
+tufa_status *source_graph_new(mem_budget *budget, mem_arena *owner, source_graph **out) {
+    source_graph *g;
+    TRY_ALLOC(*out = g = mem_alloc(sizeof *g));
+    *g = (source_graph){.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .budget = budget};
+    object_init(&g->base, &graph_class);
+    TRY(arena_adopt(owner, g));
+    return arena_hold(&g->arena, budget);
+}
+
 static tufa_status *read_graph(source_graph *g, wire_message message, mem_arena *scratch) {
     Tf__Versions *versions;
-    TRY(arena_hold(&g->arena, g->budget));
+    wire_messages functions = {0};
     TRY(wire_decode_child(message, "versions", scratch, &versions));
     g->producer = versions->producer;
-    TRY(read_library(g, message, scratch));
+    TRY(wire_children(message, "library.function", scratch, &functions));
+    TRY(source_add_functions(g, functions, scratch));
     TRY(note_own_gradients(g, message, scratch));
     TRY(read_nodes(g, &g->body, message, "node", scratch));
     REQUIRE(g->body.nodes.count, "the graph has no nodes");
@@ -304,14 +319,14 @@ static tufa_status *read_graph(source_graph *g, wire_message message, mem_arena 
 
 tufa_status *source_graph_read(wire_message message, mem_budget *budget, mem_arena *owner,
                                source_graph **out) {
-    source_graph *g;
-    TRY_ALLOC(*out = g = mem_alloc(sizeof *g));
-    *g = (source_graph){.lock = PTHREAD_MUTEX_INITIALIZER, .budget = budget};
-    object_init(&g->base, &graph_class);
+    TRY(source_graph_new(budget, owner, out));
     mem_arena scratch = {0};
-    tufa_status *error = read_graph(g, message, &scratch);
-    if (!error) error = arena_hold(owner, g);
+    tufa_status *error = read_graph(*out, message, &scratch);
     arena_free(&scratch);
-    object_release(g);
     return error;
+}
+
+void source_truncate(source_graph *g, size_t node_count) {
+    while (g->body.nodes.count > node_count)
+        map_clear(&g->body.by_name, str_of(g->body.nodes.items[--g->body.nodes.count]->name));
 }

@@ -108,7 +108,8 @@ typedef struct {
 
 struct source_function {
     const char *name;
-    str encoded; /* owned; freed once the rest is filled in */
+    str encoded; /* owned; freed once the rest is filled in, unless the graph is exported */
+    bool is_decoded;
     source_body body; /* it starts with a placeholder for each parameter */
     int param_count;
     LIST(source_result) results;
@@ -116,9 +117,9 @@ struct source_function {
     bool has_own_gradient;
 };
 
-typedef struct {
+typedef struct source_graph {
     object base;
-    pthread_mutex_t lock; /* of the arena, `ops` and functions that are still encoded */
+    pthread_mutex_t lock; /* recursive; held while the graph grows, and while an entry reads it */
     mem_arena arena;
     mem_budget *budget;
     map ops, functions;
@@ -126,7 +127,11 @@ typedef struct {
     LIST(source_function *) library;
     source_body body;
     int producer; /* the version of the format that was written */
+    bool is_exported; /* it is written out again, and the messages it reads are not its own */
 } source_graph;
+
+/* An empty one, which `owner` holds. */
+tufa_status *source_graph_new(mem_budget *budget, mem_arena *owner, source_graph **out);
 
 /* From a Graph message. `owner` holds the result, which does not depend on the message. Large
  * nodes and functions are discarded from the message as they are read, so that weights are never
@@ -138,7 +143,15 @@ tufa_status *source_graph_read(wire_message message, mem_budget *budget, mem_are
 tufa_status *source_find_function(source_graph *graph, const char *name,
                                   const source_function **out);
 
-/* These change the graph, and so are only for loading. A node of the same name is replaced. */
+/* ---- Growing: while the graph is loaded, or with its lock held ---- */
+
+tufa_status *source_add_node(source_graph *graph, const Tf__Node *proto, source_node **out);
+tufa_status *source_add_functions(source_graph *graph, wire_messages functions, mem_arena *scratch);
+
+/* Takes back the latest nodes. */
+void source_truncate(source_graph *graph, size_t node_count);
+
+/* A node of the same name gives up its place, and is itself left as it was. */
 tufa_status *source_put_node(source_graph *graph, const char *name, const char *op,
                              const char *const *inputs, int input_count, source_node **out);
 tufa_status *source_put_constant(source_graph *graph, const char *name, const tensor *value);

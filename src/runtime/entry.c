@@ -63,6 +63,14 @@ tufa_status *entry_open_gradient(entry *base, const gradient_selection *wanted, 
                       ?: select_gradient(base->model, &base->spec, wanted, arena, &(*out)->spec));
 }
 
+tufa_status *entry_open_ends(model *m, const import_entry *ends, mem_arena *arena, entry **out) {
+    TRY(entry_new(m, out));
+    (*out)->arena = *arena;
+    *arena = (mem_arena){0};
+    (*out)->spec.ends = *ends;
+    return finish(out, NULL);
+}
+
 /* Called with the lock held. */
 static tufa_status *refresh(entry *e) {
     if (program_is_current(e->current)) return NULL;

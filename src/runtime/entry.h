@@ -23,6 +23,9 @@ tufa_status *entry_open(model *m, const selection *wanted, entry **out);
 /* The same, for an entry with the inputs of another. */
 tufa_status *entry_open_gradient(entry *base, const gradient_selection *wanted, entry **out);
 
+/* The same for these very ends, which borrow from `arena`. The entry takes that over. */
+tufa_status *entry_open_ends(model *m, const import_entry *ends, mem_arena *arena, entry **out);
+
 /* Consumes `in`, whose dtypes and shapes must suit the inputs. On success the caller owns `out`,
  * which are plain and do not depend on the inputs. */
 tufa_status *entry_run(entry *e, tensor *in, tensor *out);

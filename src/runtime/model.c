@@ -103,6 +103,7 @@ static tufa_status *build(model *m, const char *path, const model_options *optio
     if (options->max_memory) TRY(mem_budget_new(options->max_memory, &m->budget));
     m->device = object_retain(options->device);
     if (!m->device) TRY(device_new(options->threads, options->devices, m->budget, &m->device));
+    if (!path) return import_of_graph(options->import.graph, &m->source);
     TRY(import_open(path, &options->import, m->budget, &m->source));
     TRY(keep_kernels(m, options->kernels));
     TRY(start(m, options->signature, scratch), "%s", path);

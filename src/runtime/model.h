@@ -28,7 +28,8 @@ typedef struct {
     struct profiler *profiler; /* only while a tool profiles it */
 } model;
 
-/* Reads the model, and runs its restore and init ops. The caller releases *out. */
+/* Reads the model, and runs its restore and init ops. Without a path, the model is the graph among
+ * the options. The caller releases *out. */
 tufa_status *model_load(const char *path, const model_options *options, model **out);
 
 /* By name; NULL means "serving_default" or the only one. The error lists the choices. */

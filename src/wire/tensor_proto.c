@@ -1,6 +1,7 @@
 #include "wire/tensor_proto.h"
 
 #include "tensor/weight.h"
+#include "wire/encode.h"
 
 enum { LARGEST_EXPANDED_SPLAT = 1024 }; /* elements */
 
@@ -155,4 +156,31 @@ tufa_status *wire_tensor(const Tf__Tensor *proto, mem_budget *budget, tensor *ou
     tufa_status *error = read_tensor(proto, budget, out);
     if (error) tensor_release(out);
     return error;
+}
+
+/* ---- Writing ---- */
+
+tufa_status *wire_shape_proto(const int64_t *dims, int rank, mem_arena *arena, Tf__Shape **out) {
+    TRY(wire_new(&tf__shape__descriptor, arena, out));
+    Tf__Shape *shape = *out;
+    shape->unknown_rank = rank < 0;
+    TRY_NEW(shape->dim, arena, shape->n_dim = (size_t)int_max(rank, 0));
+    for (int i = 0; i < rank; i++) {
+        TRY(wire_new(&tf__shape__dim__descriptor, arena, &shape->dim[i]));
+        shape->dim[i]->size = int_max(dims[i], -1);
+    }
+    return NULL;
+}
+
+tufa_status *wire_tensor_proto(const tensor *t, mem_arena *arena, Tf__Tensor **out) {
+    REQUIRE(!dtype_in(t->dtype, DTYPES_OBJECT), "a %s cannot be a constant", dtype_name(t->dtype));
+    TRY(wire_new(&tf__tensor__descriptor, arena, out));
+    Tf__Tensor *proto = *out;
+    proto->dtype = (Tf__DataType)t->dtype;
+    if (t->dtype == TUFA_STRING) {
+        TRY_NEW(proto->string_val, arena, proto->n_string_val = (size_t)t->count);
+        for (int64_t i = 0; i < t->count; i++)
+            proto->string_val[i] = wire_binary(((const str *)t->data)[i]);
+    } else proto->tensor_content = wire_binary((str){t->data, tensor_bytes(t)});
+    return wire_shape_proto(t->shape.dims, t->shape.rank, arena, &proto->tensor_shape);
 }

@@ -1,6 +1,7 @@
 #include "wire/text_format.h"
 
 #include "base/limits.h"
+#include "wire/encode.h"
 
 typedef ProtobufCFieldDescriptor field_type;
 typedef ProtobufCMessageDescriptor message_type;
@@ -69,16 +70,8 @@ static tufa_status *expected(const parser *p, const char *what) {
 
 enum { LENGTH_BYTES = 5 }; /* lengths are padded, so that they can be filled in afterwards */
 
-static void put_varint(text *out, uint64_t value) {
-    uint8_t bytes[10];
-    size_t size = 0;
-    for (; value > 0x7f; value >>= 7) bytes[size++] = (uint8_t)(value | 0x80);
-    bytes[size++] = (uint8_t)value;
-    text_append(out, bytes, size);
-}
-
 static size_t begin_nested(text *out, uint32_t number) {
-    put_varint(out, (uint64_t)number << 3 | WIRE_NESTED);
+    wire_put_varint(out, (uint64_t)number << 3 | WIRE_NESTED);
     text_append(out, (char[LENGTH_BYTES]){0}, LENGTH_BYTES);
     return out->size;
 }
@@ -220,8 +213,8 @@ static tufa_status *parse_scalar(parser *p, const field_type *field) {
     if (field->type == PROTOBUF_C_TYPE_FLOAT || field->type == PROTOBUF_C_TYPE_FIXED32)
         type = WIRE_FIXED32;
     if (field->type == PROTOBUF_C_TYPE_DOUBLE) type = WIRE_FIXED64;
-    put_varint(p->out, (uint64_t)field->id << 3 | type);
-    if (type == WIRE_VARINT) put_varint(p->out, value);
+    wire_put_varint(p->out, (uint64_t)field->id << 3 | type);
+    if (type == WIRE_VARINT) wire_put_varint(p->out, value);
     else text_append(p->out, &value, type == WIRE_FIXED32 ? 4 : 8);
     return NULL;
 }

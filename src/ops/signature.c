@@ -1,0 +1,177 @@
+#include "ops/signature.h"
+
+#include <stdlib.h>
+
+#include "wire/encode.h"
+
+typedef struct {
+    const char *names, *text;
+    bool is_stateful;
+} row;
+
+static const row rows[] = {
+#define SIGNATURE(names, text) {names, text, false},
+#define STATEFUL(names, text) {names, text, true},
+#include "ops/signatures.def"
+};
+
+static const struct {
+    const char *name;
+    dtype_set members;
+} dtype_groups[] = {
+    {"float", DTYPES_FLOAT},         {"complex", DTYPES_COMPLEX},   {"inexact", DTYPES_INEXACT},
+    {"signed", DTYPES_SIGNED},       {"unsigned", DTYPES_UNSIGNED}, {"integer", DTYPES_INTEGER},
+    {"index", DTYPES_INDEX},         {"real", DTYPES_REAL},         {"number", DTYPES_NUMBER},
+    {"quantized", DTYPES_QUANTIZED},
+};
+
+/* Cuts a string at a mark, and gives what follows that; NULL if it has none. */
+static char *cut(char *string, const char *mark) {
+    char *at = strstr(string, mark);
+    if (at) *at = '\0';
+    return at ? at + strlen(mark) : NULL;
+}
+
+/* ---- Attributes ---- */
+
+static dtype_set dtypes_named(str words) {
+    dtype_set set = 0;
+    for (str word; str_next(&words, ',', &word);) {
+        if (dtype_from_name(word)) set |= (dtype_set)1 << dtype_from_name(word);
+        for (size_t i = 0; i < COUNT_OF(dtype_groups); i++)
+            if (str_is(word, dtype_groups[i].name)) set |= dtype_groups[i].members;
+    }
+    return set;
+}
+
+static void parse_item(attr_kind kind, str word, void *out) {
+    if (kind == ATTR_INT) str_to_int(word, out);
+    else if (kind == ATTR_FLOAT) str_to_float(word, out);
+    else if (kind == ATTR_DTYPE) *(tufa_dtype *)out = dtype_from_name(word);
+    else if (kind == ATTR_BOOL) *(bool *)out = str_is(word, "true");
+    else if (kind == ATTR_SHAPE) *(tensor_shape *)out = word.size ? SHAPE_UNKNOWN : SHAPE_SCALAR;
+    else *(str *)out = word;
+}
+
+static tufa_status *parse_value(const char *kind_name, bool is_list, str words, mem_arena *arena,
+                                Tf__AttrValue **out) {
+    int position = str_find_word("int float type string shape", str_of(kind_name));
+    attr_kind kind = position < 0 ? ATTR_BOOL : (attr_kind)position;
+    char *items;
+    TRY_ALLOC(items = arena_alloc(arena, is_list ? words.size : 1, attr_size(kind)));
+    if (!is_list) {
+        parse_item(kind, words, items);
+        return signature_value((attr_value){kind, items}, arena, out);
+    }
+    attr_list list = {0, items};
+    for (str word; str_next(&words, ',', &word);)
+        parse_item(kind, word, items + (size_t)list.count++ * attr_size(kind));
+    return signature_value((attr_value){attr_list_kind(kind), &list}, arena, out);
+}
+
+static tufa_status *parse_allowed(const char *kind, str words, mem_arena *arena,
+                                  Tf__AttrValue **out) {
+    if (strcmp(kind, "type")) return parse_value(kind, true, words, arena, out);
+    tufa_dtype *dtypes;
+    TRY_NEW(dtypes, arena, DTYPE_COUNT);
+    attr_dtypes list = {0, dtypes};
+    for (dtype_set left = dtypes_named(words); left; left &= left - 1)
+        dtypes[list.count++] = (tufa_dtype)__builtin_ctz(left);
+    return signature_value((attr_value){ATTR_DTYPES, &list}, arena, out);
+}
+
+static tufa_status *parse_attr(char *word, mem_arena *arena, Tf__AttrDef **out) {
+    TRY(wire_new(&tf__attr_def__descriptor, arena, out));
+    Tf__AttrDef *attr = *out;
+    char *least = cut(word, ">="), *fallback = cut(least ? least : word, "=");
+    cut(word, "}");
+    char *allowed = cut(word, "{"), *kind = cut(word, ":");
+    attr->name = word;
+    attr->type = kind = kind ? kind : "type";
+    bool is_list = cut(kind, "]");
+    if (is_list) TRY_ALLOC(attr->type = arena_printf(arena, "list(%s)", ++kind));
+    attr->has_minimum = least && str_to_int(str_of(least), &attr->minimum);
+    if (allowed) TRY(parse_allowed(kind, str_of(allowed), arena, &attr->allowed_values));
+    if (fallback) TRY(parse_value(kind, is_list, str_of(fallback), arena, &attr->default_value));
+    return NULL;
+}
+
+const Tf__AttrDef *signature_attr(const Tf__OpDef *signature, const char *name) {
+    for (size_t i = 0; i < signature->n_attr; i++)
+        if (!strcmp(signature->attr[i]->name, name)) return signature->attr[i];
+    return NULL;
+}
+
+/* ---- Arguments and rows ---- */
+
+static tufa_status *parse_arg(const Tf__OpDef *op, char *word, mem_arena *arena,
+                              Tf__Argument **out) {
+    TRY(wire_new(&tf__argument__descriptor, arena, out));
+    Tf__Argument *arg = *out;
+    char *type = cut(word, ":");
+    arg->name = word;
+    if (!type) type = "T";
+    type += arg->is_ref = type[0] == '&';
+    char *item = cut(type, "*");
+    if (item) arg->number_attr = type, type = item;
+    const Tf__AttrDef *attr = signature_attr(op, type);
+    if (!attr) arg->type = (Tf__DataType)dtype_from_name(str_of(type));
+    else if (strcmp(attr->type, "type")) arg->type_list_attr = type;
+    else arg->type_attr = type;
+    return NULL;
+}
+
+static tufa_status *parse_args(const Tf__OpDef *op, char *words, mem_arena *arena,
+                               Tf__Argument ***out, size_t *count) {
+    TRY_NEW(*out, arena, strlen(words) / 2 + 1);
+    for (char *word; (word = strtok_r(words, " ", &words));)
+        TRY(parse_arg(op, word, arena, &(*out)[(*count)++]));
+    return NULL;
+}
+
+static tufa_status *parse_row(const row *r, str name, mem_arena *arena, Tf__OpDef **out) {
+    TRY(wire_new(&tf__op_def__descriptor, arena, out));
+    Tf__OpDef *op = *out;
+    char *inputs;
+    TRY_ALLOC(op->name = arena_copy(arena, name.data, name.size));
+    TRY_ALLOC(inputs = arena_strdup(arena, r->text));
+    op->is_stateful = r->is_stateful;
+    char *attrs = cut(inputs, "|"), *outputs = cut(inputs, "->");
+    if (attrs) TRY_NEW(op->attr, arena, strlen(attrs) / 2);
+    for (char *word; attrs && (word = strtok_r(attrs, " ", &attrs));)
+        TRY(parse_attr(word, arena, &op->attr[op->n_attr++]));
+    TRY(parse_args(op, inputs, arena, &op->input_arg, &op->n_input_arg));
+    return outputs ? parse_args(op, outputs, arena, &op->output_arg, &op->n_output_arg) : NULL;
+}
+
+static const row *find_row(str name) {
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (str_find_word(rows[i].names, name) >= 0) return &rows[i];
+    return NULL;
+}
+
+bool signature_exists(str name) { return find_row(name); }
+
+tufa_status *signature_find(str name, mem_arena *arena, Tf__OpDef **out) {
+    const row *r = find_row(name);
+    *out = NULL;
+    return r ? parse_row(r, name, arena, out) : NULL;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(Tf__OpDef *const *)a)->name, (*(Tf__OpDef *const *)b)->name);
+}
+
+tufa_status *signature_list(mem_arena *arena, Tf__OpList **out) {
+    LIST(Tf__OpDef *) all = {0};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        for (str names = str_of(rows[i].names), name; str_next(&names, ' ', &name);) {
+            Tf__OpDef *op;
+            TRY(parse_row(&rows[i], name, arena, &op));
+            TRY(LIST_PUSH(arena, &all, op));
+        }
+    if (all.items) qsort(all.items, all.count, sizeof *all.items, compare_names);
+    TRY(wire_new(&tf__op_list__descriptor, arena, out));
+    (*out)->op = all.items, (*out)->n_op = all.count;
+    return NULL;
+}
