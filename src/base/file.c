@@ -33,6 +33,16 @@ tufa_status *file_absolute_path(const char *path, mem_arena *arena, const char *
     return NULL;
 }
 
+tufa_status *file_make_parents(const char *path) {
+    char parent[PATH_MAX];
+    for (size_t i = 0; i < sizeof parent && path[i]; parent[i] = path[i], i++) {
+        parent[i] = '\0';
+        if (i && path[i] == '/' && mkdir(parent, ACCESSPERMS) && !file_kind_of(parent))
+            return system_error(parent);
+    }
+    return NULL;
+}
+
 static tufa_status *adopt(int descriptor, const char *path, file **out) {
     struct stat facts;
     if (fstat(descriptor, &facts)) return system_error(path);

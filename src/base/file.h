@@ -22,6 +22,9 @@ file_kind file_kind_of(const char *path);
 /* With links resolved, so that it holds when the process changes its working folder. */
 tufa_status *file_absolute_path(const char *path, mem_arena *arena, const char **out);
 
+/* Makes whichever folders are missing on the way to a file. */
+tufa_status *file_make_parents(const char *path);
+
 /* The caller releases *out. */
 tufa_status *file_open(const char *path, file **out);
 

@@ -10,7 +10,8 @@ typedef struct op_env {
     resource_table *resources; /* the model's; NULL while folding constants */
     resource_table step; /* lasts for this run */
     mem_budget *budget;
-    const char *folder; /* the only place where files may be read; NULL for nowhere */
+    const char *folder; /* where the model may read files; NULL for nowhere */
+    const struct file_grant *grant; /* of other files, by the caller; or NULL */
     int64_t deadline; /* on clock_now; 0 for none */
     struct profiler *profiler; /* or NULL */
     const struct user_kernel *kernels; /* a list, or NULL */

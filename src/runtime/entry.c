@@ -87,7 +87,7 @@ static tufa_status *make_independent(mem_budget *budget, tensor *t) {
     return tensor_copy(budget, &borrowed, t);
 }
 
-tufa_status *entry_run(entry *e, tensor *in, tensor *out) {
+tufa_status *entry_run_granted(entry *e, const struct file_grant *grant, tensor *in, tensor *out) {
     pthread_mutex_lock(&e->lock);
     tufa_status *error = refresh(e);
     program *p = object_retain(e->current);
@@ -95,7 +95,7 @@ tufa_status *entry_run(entry *e, tensor *in, tensor *out) {
 
     if (error) op_release_all(in, e->inputs.count);
     else if (e->rows.inputs) error = parallel_run(e->model, p, &e->rows, in, out);
-    else error = program_run(p, in, out);
+    else error = program_run_granted(p, grant, in, out);
     object_release(p);
     TRY(error);
     for (int i = 0; i < e->outputs.count && !error; i++)

@@ -98,12 +98,14 @@ bool program_is_current(const program *p) {
     return p->generation == atomic_load(&p->model->resources.generation);
 }
 
-static tufa_status *run(model *m, executor *e, tensor *in, tensor *out) {
+static tufa_status *run(model *m, executor *e, const struct file_grant *grant, tensor *in,
+                        tensor *out) {
     op_env env = {
         .resources = &m->resources,
         .step = RESOURCE_TABLE_EMPTY,
         .budget = m->budget,
         .folder = m->source->readable,
+        .grant = grant,
         .deadline = model_deadline(m),
         .profiler = m->profiler,
         .kernels = m->options.kernels,
@@ -115,10 +117,11 @@ static tufa_status *run(model *m, executor *e, tensor *in, tensor *out) {
     return error;
 }
 
-tufa_status *program_run(program *p, tensor *in, tensor *out) {
-    return run(p->model, p->executors[0], in, out);
+tufa_status *program_run_granted(program *p, const struct file_grant *grant, tensor *in,
+                                 tensor *out) {
+    return run(p->model, p->executors[0], grant, in, out);
 }
 
 tufa_status *program_run_on_part(program *p, int part, tensor *in, tensor *out) {
-    return run(p->model, p->executors[1 + part], in, out);
+    return run(p->model, p->executors[1 + part], NULL, in, out);
 }

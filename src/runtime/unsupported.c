@@ -11,8 +11,9 @@ static const struct {
     {"@(PyFunc|PyFuncStateless|EagerPyFunc)",
      "it calls Python code, which is not saved with the model"},
     {"XlaCallModule", "it holds a StableHLO program, as JAX exports do, and not TensorFlow ops"},
-    {"@(WriteFile|Save|SaveV2|SaveSlices|MergeV2Checkpoints|MatchingFiles|ImmutableConst)",
-     "a model may not write files or look outside its own folder"},
+    {"@(MatchingFiles|ImmutableConst)", "a model may not look outside its own folder"},
+    {"@(Save|SaveSlices|Restore|RestoreSlice)",
+     "it uses the first format of checkpoints; SaveV2 and RestoreV2 are supported"},
     {"@(TFText>*|Sentencepiece*|TFSentencepiece*|*Wordpiece*|FastBert*|*TokenizeWithOffsets|"
      "RegexSplitWithOffsets|CaseFoldUTF8|NormalizeUTF8*|SentenceFragments*|RougeL|"
      "ConstrainedSequence|MaxSpanningTree)",

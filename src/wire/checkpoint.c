@@ -2,7 +2,6 @@
 
 #include "base/crc32c.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "tensor/walk.h"
 #include "tensor/weight.h"
 #include "wire/table.h"
@@ -48,7 +47,7 @@ static tufa_status *decode_entry(const checkpoint *c, str key,
 static tufa_status *load(checkpoint *c, const char *folder, const char *prefix) {
     file *f;
     str contents;
-    c->index_path = arena_printf(&c->arena, "%s.index", prefix);
+    c->index_path = checkpoint_index_path(&c->arena, prefix);
     TRY(open_file(c, folder, c->index_path, &f));
     TRY(file_read_all(f, &c->arena, &contents));
     TRY(table_read(contents, &c->arena, &c->entries), "%s", c->index_path);
@@ -57,7 +56,7 @@ static tufa_status *load(checkpoint *c, const char *folder, const char *prefix) 
     if (header->endianness)
         return status_unimplemented("%s was written on a big-endian machine", c->index_path);
     for (int i = 0; i < header->num_shards; i++) {
-        char *path = arena_printf(&c->arena, "%s.data-%05d-of-%05d", prefix, i, header->num_shards);
+        char *path = checkpoint_shard_path(&c->arena, prefix, i, header->num_shards);
         TRY(open_file(c, folder, path, &f));
         TRY(LIST_PUSH(&c->arena, &c->shards, f));
     }
@@ -213,44 +212,13 @@ static tufa_status *add_piece(stored_tensor *s, const checkpoint *c, const Tf__B
     return LIST_PUSH(&s->arena, &s->pieces, p);
 }
 
-/* As many leading one bits as there are bytes, flipped for a negative number; then the number. */
-static void put_ordered_int(text *key, int64_t value) {
-    int size = 1;
-    while ((value < 0 ? ~value : value) >> (7 * size - 1)) size++;
-    uint64_t word = (uint64_t)value ^ ((UINT64_C(1) << size) - 1) << 7 * size;
-    while (size--) text_append(key, &(uint8_t){(uint8_t)(word >> 8 * size)}, 1);
-}
-
-/* A slice's key is the tensor's name, its rank and its extents, in a code that sorts. */
-static void put_slice_key(text *key, str name, const Tf__Slice *slice) {
-    text_append(key, "", 1);
-    for (size_t i = 0; i < name.size; i++) {
-        uint8_t escaped[] = {(uint8_t)name.data[i], (uint8_t)~name.data[i]};
-        text_append(key, escaped, escaped[0] && escaped[1] ? 1 : 2);
-    }
-    uint8_t rank = (uint8_t)slice->n_extent;
-    text_append(key, (uint8_t[]){0, 1, rank > 0, rank}, rank ? 4 : 3);
-    for (int i = 0; i < rank; i++) {
-        put_ordered_int(key, slice->extent[i]->start);
-        put_ordered_int(key, slice->extent[i]->has_case ? slice->extent[i]->length : -1);
-    }
-}
-
-static bool lies_within(const checkpoint_part *box) {
-    for (int i = 0; i < box->whole.rank; i++)
-        if (box->start[i] < 0 || box->size.dims[i] < 0 ||
-            box->size.dims[i] > box->whole.dims[i] - box->start[i])
-            return false;
-    return true;
-}
-
 static bool box_of_slice(const Tf__Slice *slice, checkpoint_part *box) {
     if (slice->n_extent != (size_t)box->whole.rank) return false;
     for (int i = 0; i < box->whole.rank; i++) {
         box->start[i] = slice->extent[i]->start;
         if (slice->extent[i]->has_case) box->size.dims[i] = slice->extent[i]->length;
     }
-    return lies_within(box);
+    return checkpoint_part_fits(box);
 }
 
 static tufa_status *add_slices(stored_tensor *s, const checkpoint *c, str name,
@@ -264,7 +232,7 @@ static tufa_status *add_slices(stored_tensor *s, const checkpoint *c, str name,
         if (!shape_count(&both.size)) continue;
         missing -= shape_count(&both.size);
         text key = {0};
-        put_slice_key(&key, name, entry->slices[i]);
+        checkpoint_slice_key(&key, name, entry->slices[i]);
         Tf__BundleEntry *stored;
         tufa_status *error = text_status(&key);
         if (!error)
@@ -292,7 +260,8 @@ static tufa_status *describe(stored_tensor *s, checkpoint *c, str key, const che
     s->wanted = part ? *part : all;
     REQUIRE(shape_same(&s->wanted.whole, &all.whole), "its shape is %s, but the model expects %s",
             SHAPE_TEXT(&all.whole), SHAPE_TEXT(&s->wanted.whole));
-    REQUIRE(lies_within(&s->wanted), "the slice lies outside its shape %s", SHAPE_TEXT(&all.whole));
+    REQUIRE(checkpoint_part_fits(&s->wanted), "the slice lies outside its shape %s",
+            SHAPE_TEXT(&all.whole));
     if (dtype_in(s->dtype, DTYPES_OBJECT)) return NULL; /* refused only if it is read */
     if (entry->n_slices) return add_slices(s, c, key, entry, scratch);
     return shape_count(&s->wanted.size) ? add_piece(s, c, entry, &all) : NULL;

@@ -1,8 +1,8 @@
 /* TensorFlow's checkpoints: PREFIX.index, and the shards PREFIX.data-00000-of-00001 and so on. */
 #pragma once
 
-#include "base/arena.h"
 #include "tensor/tensor.h"
+#include "wire/checkpoint_names.h"
 
 /* A counted object. It keeps its files open, and is safe between threads. */
 typedef struct checkpoint checkpoint;
@@ -10,12 +10,6 @@ extern const object_class checkpoint_class;
 
 /* The files must lie within `folder`. The caller releases *out. */
 tufa_status *checkpoint_open(const char *folder, const char *prefix, checkpoint **out);
-
-/* A box within a tensor. */
-typedef struct {
-    tensor_shape whole, size;
-    int64_t start[LIMIT_RANK];
-} checkpoint_part;
 
 /* A deferred tensor, which is read and checksummed on first use. `part` is NULL for all of it. The
  * caller releases *out. */

@@ -3,7 +3,8 @@
 #include <snappy-c.h>
 
 #include "base/crc32c.h"
-#include "wire/bytes.h"
+#include "base/sort.h"
+#include "wire/encode.h"
 
 #define TABLE_MAGIC UINT64_C(0xdb4775248b80fb57)
 
@@ -14,6 +15,8 @@ enum {
     /* Snappy shrinks by less than this; and so do shared prefixes, which restart every 16 keys. */
     LARGEST_GROWTH = 32,
 };
+
+/* ---- Reading ---- */
 
 typedef struct {
     str contents;
@@ -122,4 +125,62 @@ tufa_status *table_read(str contents, mem_arena *arena, map *out) {
     TRY(read_block(&t, &footer, &index));
     t.consumed = 0;
     return visit_block(&t, index, add_block);
+}
+
+/* ---- Writing ---- */
+
+static void put_fixed(text *out, uint64_t value, size_t size) { text_append(out, &value, size); }
+
+/* Every row is a restart point, so keys share nothing. Appends the block's handle to `handle`. */
+static tufa_status *put_block(text *out, const table_row *rows, const int64_t *order, size_t count,
+                              mem_arena *scratch, text *handle) {
+    size_t start = out->size, restart_count = count ? count : 1;
+    uint32_t *restarts;
+    TRY_NEW(restarts, scratch, restart_count);
+    for (size_t i = 0; i < count; i++) {
+        const table_row *row = &rows[order[i]];
+        REQUIRE(out->size - start < INT32_MAX, "the index is too large");
+        restarts[i] = (uint32_t)(out->size - start);
+        wire_put_varint(out, 0);
+        wire_put_varint(out, row->key.size);
+        wire_put_varint(out, row->value.size);
+        text_append(out, row->key.data, row->key.size);
+        text_append(out, row->value.data, row->value.size);
+    }
+    text_append(out, restarts, restart_count * sizeof *restarts);
+    put_fixed(out, restart_count, 4);
+    wire_put_varint(handle, start);
+    wire_put_varint(handle, out->size - start);
+    put_fixed(out, UNCOMPRESSED, 1);
+    TRY(text_status(out));
+    put_fixed(out, crc32c_mask(crc32c_extend(0, out->data + start, out->size - start)), 4);
+    return text_status(handle);
+}
+
+static bool row_precedes(const void *context, int64_t a, int64_t b) {
+    const table_row *rows = context;
+    return str_compare(rows[a].key, rows[b].key) < 0;
+}
+
+/* One block has all the rows, and the index finds it by its last key. */
+static tufa_status *put_table(const table_row *rows, size_t count, mem_arena *scratch, text *handle,
+                              text *footer, text *out) {
+    int64_t *order;
+    TRY(sort_order((int64_t)count, row_precedes, rows, scratch, &order));
+    TRY(put_block(out, rows, order, count, scratch, handle));
+    TRY(put_block(out, NULL, NULL, 0, scratch, footer));
+    table_row index = {count ? rows[order[count - 1]].key : str_of(""), text_str(handle)};
+    TRY(put_block(out, &index, &(int64_t){0}, 1, scratch, footer));
+    text_append(out, footer->data, footer->size);
+    for (size_t i = footer->size; i < FOOTER_SIZE - sizeof TABLE_MAGIC; i++) put_fixed(out, 0, 1);
+    put_fixed(out, TABLE_MAGIC, sizeof TABLE_MAGIC);
+    return text_status(out);
+}
+
+tufa_status *table_write(const table_row *rows, size_t count, mem_arena *scratch, text *out) {
+    text handle = {0}, footer = {0};
+    tufa_status *error = put_table(rows, count, scratch, &handle, &footer, out);
+    text_free(&handle);
+    text_free(&footer);
+    return error;
 }

@@ -128,15 +128,20 @@ static tufa_status *add_described(TF_OperationDescription *d, TF_Operation **out
     return error;
 }
 
+tufa_status *description_free(TF_OperationDescription *d) {
+    if (!d) return NULL;
+    tufa_status *error = d->error;
+    arena_free(&d->arena);
+    mem_free(d);
+    return error;
+}
+
 tufa_status *description_finish(TF_OperationDescription *d, TF_Operation **out) {
     *out = NULL;
     TRY_ALLOC(d);
     DESCRIBE(d, GRAPH_LOCKED(d->graph, add_described(d, out)));
-    tufa_status *error = d->error;
-    if (error) *out = NULL;
-    arena_free(&d->arena);
-    mem_free(d);
-    return error;
+    if (d->error) *out = NULL;
+    return description_free(d);
 }
 
 TF_Operation *TF_FinishOperation(TF_OperationDescription *d, TF_Status *status) {

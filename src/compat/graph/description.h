@@ -29,5 +29,8 @@ tufa_status *description_set(TF_OperationDescription *d, const char *name,
                              const Tf__AttrValue *value);
 tufa_status *description_set_value(TF_OperationDescription *d, const char *name, attr_value value);
 
+/* Gives its error, if it had one. It accepts NULL. */
+tufa_status *description_free(TF_OperationDescription *d);
+
 /* As TF_FinishOperation. */
 tufa_status *description_finish(TF_OperationDescription *d, TF_Operation **out);

@@ -190,7 +190,7 @@ static tufa_status *add_control_results(maker *m) {
                    *name = asked->control_names ? asked->control_names[i] : op->def->name;
         REQUIRE(node, "control output \"%s\" is not in the body", op->def->name);
         REQUIRE(!map_get(&seen, str_of(name)), "two control outputs are named \"%s\"", name);
-        TRY(map_put(&seen, &m->names.arena, str_of(name), op));
+        TRY(map_put(&seen, &m->names.arena, str_of(name), &seen));
         TRY(new_pair(m, m->signature.control_output[i] = (char *)name, node, &f->control_ret[i]));
     }
     return NULL;

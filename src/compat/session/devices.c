@@ -27,7 +27,7 @@ static bool has_device(const TF_DeviceList *list, int index, TF_Status *status) 
 }
 
 const char *TF_DeviceListName(const TF_DeviceList *list, int index, TF_Status *status) {
-    return has_device(list, index, status) ? "/job:localhost/replica:0/task:0/device:CPU:0" : NULL;
+    return has_device(list, index, status) ? SESSION_DEVICE : NULL;
 }
 
 const char *TF_DeviceListType(const TF_DeviceList *list, int index, TF_Status *status) {

@@ -1,6 +1,7 @@
 /* Running a session. It keeps an entry for each list of feeds, fetches and targets. */
 #include "compat/session/session.h"
 #include "ops/interpret.h"
+#include "ops/io/files.h"
 #include "passes/pointer_map.h"
 
 enum { FEW_TENSORS = 8, FEW_WORDS = 64 }; /* which fit on the stack */
@@ -153,12 +154,27 @@ static tufa_status *find_entry(TF_Session *session, const session_ends *ends, co
 
 /* ---- Runs ---- */
 
-tufa_status *session_run(TF_Session *session, const session_ends *ends, tensor *in, tensor *out) {
+static bool was_built(const void *graph, const char *node) {
+    const TF_Operation *op = TF_GraphOperationByName((TF_Graph *)graph, node);
+    return op && !op->is_loaded;
+}
+
+/* Only strings that come from the program name files for a model to use. */
+static tufa_status *run_entry(TF_Session *session, const session_ends *ends, bool program_feeds,
+                              tensor *in, tensor *out) {
     entry *e = NULL;
+    mem_arena scratch = {0};
+    file_grant grant = {.is_own = was_built, .context = session->graph};
     tufa_status *error = find_entry(session, ends, in, &e);
-    if (!error) return entry_run(e, in, out);
-    op_release_all(in, ends->feed_count);
+    if (!error && program_feeds) error = file_grant_feeds(&grant, in, ends->feed_count, &scratch);
+    if (error) op_release_all(in, ends->feed_count);
+    else error = entry_run_granted(e, &grant, in, out);
+    arena_free(&scratch);
     return error;
+}
+
+tufa_status *session_run(TF_Session *session, const session_ends *ends, tensor *in, tensor *out) {
+    return run_entry(session, ends, false, in, out);
 }
 
 static tufa_status *lend_all(TF_Tensor *const *given, int count, tensor *in) {
@@ -206,7 +222,7 @@ static tufa_status *run_whole(TF_Session *session, void *context, const session_
     tufa_status *error = extras->options ? session_check_run_options(extras->options) : NULL;
     if (!error && extras->metadata && extras->metadata->data)
         error = status_invalid("Passing non-empty run_metadata is invalid.");
-    if (!error) return session_run(session, ends, in, out);
+    if (!error) return run_entry(session, ends, true, in, out);
     op_release_all(in, ends->feed_count);
     return error;
 }

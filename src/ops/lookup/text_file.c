@@ -1,6 +1,6 @@
 /* Filling a table from a vocabulary file, which has an entry on each line. */
 #include "ops/interpret.h"
-#include "ops/io/read_file.h"
+#include "ops/io/files.h"
 #include "ops/lookup/table.h"
 #include "ops/ops.h"
 #include "ops/string/number.h"
@@ -23,7 +23,7 @@ static tufa_status *text_file_shape(const op_types *t) {
 
 /* The text has carriage returns dropped wherever they stand, as TensorFlow does. */
 static tufa_status *read_text(const op_call *call, const char *path, str *out) {
-    TRY(read_granted_file(call, path, out));
+    TRY(files_read(call, path, out));
     char *kept = (char *)out->data;
     for (size_t i = 0; i < out->size; i++)
         if (out->data[i] != '\r') *kept++ = out->data[i];

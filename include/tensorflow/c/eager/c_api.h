@@ -34,7 +34,7 @@ typedef struct TFE_Context TFE_Context;
 TF_CAPI_EXPORT TFE_Context *TFE_NewContext(const TFE_ContextOptions *options, TF_Status *status);
 TF_CAPI_EXPORT void TFE_DeleteContext(TFE_Context *ctx);
 TF_CAPI_EXPORT TF_DeviceList *TFE_ContextListDevices(TFE_Context *ctx, TF_Status *status);
-/* Forgets compiled ops, and so restarts seeded random ones. */
+/* Forgets compiled ops. */
 TF_CAPI_EXPORT void TFE_ContextClearCaches(TFE_Context *ctx);
 TF_CAPI_EXPORT TFE_ContextDevicePlacementPolicy
 TFE_ContextGetDevicePlacementPolicy(TFE_Context *ctx);
