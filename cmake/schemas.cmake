@@ -1,15 +1,21 @@
-# Each src/wire/NAME.proto becomes "wire/NAME.pb-c.h" and its descriptors.
+# Each src/FOLDER/NAME.proto becomes "FOLDER/NAME.pb-c.h" and its descriptors. One imports another
+# by its path under src/.
 find_program(PROTOC_C protoc-c REQUIRED)
 set(generated ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/wire/*.proto)
-foreach(schema ${schemas})
-  string(REGEX REPLACE "\\.proto$" ".pb-c" stem ${generated}/${schema})
-  add_custom_command(
-    OUTPUT ${stem}.c ${stem}.h
-    COMMAND ${PROTOC_C} --c_out=${generated} ${schema}
-    DEPENDS ${CMAKE_SOURCE_DIR}/src/${schema}
-    WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src)
-  target_sources(tufa_core PRIVATE ${stem}.c ${stem}.h)
-endforeach()
+
+function(add_schemas target folder)
+  file(GLOB_RECURSE schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/${folder}/*.proto)
+  foreach(schema ${schemas})
+    string(REGEX REPLACE "\\.proto$" ".pb-c" stem ${generated}/${schema})
+    add_custom_command(
+      OUTPUT ${stem}.c ${stem}.h
+      COMMAND ${PROTOC_C} --c_out=${generated} ${schema}
+      DEPENDS ${CMAKE_SOURCE_DIR}/src/${schema}
+      WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src)
+    target_sources(${target} PRIVATE ${stem}.c ${stem}.h)
+  endforeach()
+endfunction()
+
+add_schemas(tufa_core wire)
 target_include_directories(tufa_core SYSTEM PUBLIC ${generated})
