@@ -187,7 +187,10 @@ static tufa_status *read_function(source_graph *g, source_function *f, mem_arena
 
 /* Called with the lock held. */
 static tufa_status *decode_function(source_graph *g, source_function *f) {
-    source_function decoded = {.name = f->name, .encoded = f->encoded, .is_decoded = true, .has_own_gradient = f->has_own_gradient};
+    source_function decoded = {.name = f->name,
+                               .encoded = f->encoded,
+                               .is_decoded = true,
+                               .has_own_gradient = f->has_own_gradient};
     mem_arena scratch = {0};
     tufa_status *error = read_function(g, &decoded, &scratch);
     arena_free(&scratch);
