@@ -9,6 +9,8 @@ enum { MOST_BYTES = 4 << 20 }; /* of records in a batch that may end anywhere */
 /* Gives false, with no error, after the last. */
 static tufa_status *read_row(feed *f, batch *b, bool *found) {
     const feed_source *sources = f->sources.items;
+    *found = f->rows_left-- > 0;
+    if (!*found) return NULL;
     for (size_t i = 0; i < f->sources.count; i++) {
         dataset_row row;
         TRY(dataset_next(sources[i].data, &b->arena, &row));

@@ -114,8 +114,8 @@ tufa_status *choices_of_results(cli_args *args, result_choices *out) {
     REQUIRE(!out->path || !by_name || out->format == by_name || !strchr(basename(path), '.'),
             "--format %s does not suit the name %s", flag_value(args, FLAG_FORMAT), path);
     TRY(flag_count(args, FLAG_TOP, &out->top));
-    out->needs_rows =
-        out->top || out->labels_path || ((path || format) && out->format != RESULTS_NPZ);
+    out->needs_rows = out->top || out->labels_path || flag_value(args, FLAG_SHARD) ||
+                      ((path || format) && out->format != RESULTS_NPZ);
     return choose_rejects(args, out);
 }
 

@@ -17,13 +17,12 @@ static const tufa_tensor *array_for(const feed *f, const field *input) {
 
 static tufa_status *open_source(cli_args *args, feed *f, const job_source *given, const field *all,
                                 feed_source *out) {
-    field_list inputs = {0};
     for (size_t i = 0; i < tufa_entry_signature(f->entry)->input_count; i++)
         if (given->name ? !strcmp(all[i].name, given->name) : !array_for(f, &all[i]))
-            TRY(LIST_PUSH(&args->arena, &inputs, all[i]));
-    REQUIRE(inputs.count, "the model has no input left for %s", given->patterns.items[0]);
+            TRY(LIST_PUSH(&args->arena, &out->inputs, all[i]));
+    REQUIRE(out->inputs.count, "the model has no input left for %s", given->patterns.items[0]);
     LIST_EACH(pattern, &given->patterns) TRY(paths_expand(*pattern, &args->arena, &out->paths));
-    TRY(dataset_open(&out->paths, inputs.items, inputs.count, &out->options, &out->data));
+    TRY(dataset_open(&out->paths, out->inputs.items, out->inputs.count, &out->options, &out->data));
     out->first_field = f->fields.count;
     f->has_file_rows |= dataset_has_file_rows(out->data);
     LIST_EACH(found, dataset_fields(out->data)) TRY(LIST_PUSH(&args->arena, &f->fields, found));
@@ -123,7 +122,7 @@ static tufa_status *choose_batches(cli_args *args, feed *f, const field *inputs)
 
 tufa_status *feed_open(cli_args *args, tufa_entry *entry, const array_list *arrays,
                        const result_choices *results, feed *out) {
-    *out = (feed){.entry = entry, .arrays = arrays};
+    *out = (feed){.entry = entry, .arrays = arrays, .rows_left = INT64_MAX};
     job_sources given;
     field *inputs;
     TRY(job_find_sources(args, &given));

@@ -9,6 +9,7 @@ typedef struct {
     dataset *data;
     dataset_options options;
     path_list paths;
+    field_list inputs;
     size_t first_field;
 } feed_source;
 
@@ -19,6 +20,8 @@ typedef struct {
     const array_list *arrays; /* which every run gets */
     LIST(feed_source) sources; /* their rows go side by side */
     LIST(const field *) fields; /* those of each source in turn */
+
+    int64_t rows_left; /* the most that may still be taken */
 
     batching_verdict verdict;
     int64_t run_rows; /* the most in one run, or FEED_WHOLE */

@@ -49,6 +49,7 @@ static const struct {
     [FLAG_LABELS] = {"labels", "FILE", "the names of the classes, one on each line", 0},
     [FLAG_ON_ERROR] = {"on-error", "stop|skip", "what to do with a bad row or file (stop)", 0},
     [FLAG_REJECTS] = {"rejects", "FILE", "where to list skipped rows (beside the output)", 0},
+    [FLAG_SHARD] = {"shard", "I/N", "score only part I of N, counted from 0", 0},
     [FLAG_THREADS] = {"threads", "N", "threads to use (every core that is allowed)", IS_OPTION},
     [FLAG_DEVICES] = {"devices", "N", "divide the cores into N devices, which share a batch's rows",
                       IS_OPTION},

@@ -33,6 +33,7 @@ typedef enum {
     FLAG_LABELS,
     FLAG_ON_ERROR,
     FLAG_REJECTS,
+    FLAG_SHARD,
     FLAG_THREADS,
     FLAG_DEVICES,
     FLAG_REFERENCE,

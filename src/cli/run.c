@@ -1,11 +1,13 @@
 #include "cli/command.h"
 #include "cli/job.h"
 #include "cli/score.h"
+#include "cli/shard.h"
 #include "cli/show.h"
 #include "data/view.h"
 
 static tufa_status *run_check(cli_args *args) {
     TRY(choices_of_results(args, &(result_choices){0}));
+    TRY(shard_from_flag(args, &(shard){0}));
     return job_check(args);
 }
 
@@ -71,7 +73,7 @@ const cli_command command_run = {
         "  tufa run saved_model --inputs batch.npz --output results.npz\n"
         "  tufa run frozen.pb --input x:0=x.npy --const is_training=false --fetch logits:0\n",
     .flags = FLAGS_OF_JOB | FLAG(OUTPUT) | FLAG(FORMAT) | FLAG(TOP) | FLAG(LABELS) |
-             FLAG(ON_ERROR) | FLAG(REJECTS) | FLAG(HELP),
+             FLAG(ON_ERROR) | FLAG(REJECTS) | FLAG(SHARD) | FLAG(HELP),
     .check = run_check,
     .execute = run_execute,
 };

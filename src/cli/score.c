@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "cli/batch.h"
 #include "cli/progress.h"
+#include "cli/shard.h"
 #include "cli/show.h"
 #include "data/output.h"
 
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     const result_choices *wanted;
     feed feed;
+    shard shard;
     batch_recipe recipe;
 
     pthread_mutex_t reading; /* guards the feed's sources and these two */
@@ -127,6 +129,8 @@ static tufa_status *prepare(scoring *s, cli_args *args) {
         (batch_recipe){&s->feed, wanted->format, {.top = wanted->top}, wanted->rejects_path};
     if (wanted->labels_path)
         TRY(ranking_read_labels(wanted->labels_path, &args->arena, &s->recipe.ranking));
+    TRY(shard_from_flag(args, &s->shard));
+    TRY(shard_narrow(s->shard, &s->feed));
     TRY(refuse_overwriting(s, wanted->path));
     TRY(refuse_overwriting(s, wanted->rejects_path));
     REQUIRE(!wanted->path || !wanted->rejects_path ||
@@ -159,7 +163,8 @@ static tufa_status *finish(scoring *s, const cli_args *args) {
     if (rejects && (flag_value(args, FLAG_REJECTS) || file_kind_of(rejects) == FILE_REGULAR))
         TRY(write_rejects(s, &(text){0}));
     if (s->rejects.stream) TRY(output_commit(&s->rejects));
-    REQUIRE(s->rows || !s->rejected, "every row was bad; %s says why", rejects);
+    REQUIRE(s->rows || !s->rejected || s->shard.count > 1, "every row was bad; %s says why",
+            rejects);
     TRY(results_commit(s->results));
     report(s);
     return NULL;

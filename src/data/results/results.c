@@ -131,7 +131,7 @@ tufa_status *results_append(results_writer *w, const result_chunk *chunk) {
 }
 
 tufa_status *results_commit(results_writer *w) {
-    if (w->spools)
+    if (w->format == RESULTS_NPZ)
         TRY(results_write_arrays(&w->file, &w->first.layout, w->spools, w->rows), "writing %s",
             w->file.path);
     return output_commit(&w->file);
