@@ -8,11 +8,10 @@
 #include "compat/values.h"
 #include "import/source.h"
 #include "ir/ir.h"
-#include "ops/signature.h"
+#include "ops/node_def.h"
 
 enum {
     GRAPH_VERSION = 2129, /* of the format, in the TensorFlow that tufa stands in for */
-    REFERENCE_OFFSET = 100, /* what a reference adds to the number of its dtype */
 };
 
 typedef LIST(TF_Operation *) operation_list;
@@ -148,9 +147,6 @@ tufa_status *function_new(str encoded, TF_Function **out);
  * errors from position `strict_from` on, and before it leave the shapes unknown. */
 tufa_status *graph_infer(TF_Graph *graph, size_t strict_from);
 
-/* The value as it was given, or NULL. A large constant is missing from it. */
-const Tf__AttrValue *node_attr(const Tf__Node *def, const char *name);
-
 /* These two are complete, and depend on the arena and the graph. */
 tufa_status *operation_attr(const TF_Operation *op, const char *name, mem_arena *arena,
                             const Tf__AttrValue **out);
@@ -161,31 +157,3 @@ tufa_status *graph_export(const TF_Graph *graph, text *out);
 
 /* As compat_buffer_fill. */
 tufa_status *buffer_fill_message(TF_Buffer *buffer, const ProtobufCMessage *message);
-
-/* ---- A node against its signature ---- */
-
-/* Adds an attribute that the node lacks. */
-tufa_status *node_add_attr(Tf__Node *def, const char *name, const Tf__AttrValue *value,
-                           mem_arena *arena);
-
-/* Checks the attributes, and adds the defaults. */
-tufa_status *node_complete(Tf__Node *def, const Tf__OpDef *signature, mem_arena *arena);
-
-/* NULL for a value that is no list. Older files leave an empty list unset. */
-const Tf__AttrList *node_list_of(const Tf__AttrValue *value);
-
-/* How many items there are; and unless there are none, their kind, such as "int". */
-size_t node_list_size(const Tf__AttrList *list, const char **kind);
-
-/* The kind of a value that is no list. */
-const char *node_kind_of(const Tf__AttrValue *value);
-
-/* Fails unless the value is of a kind such as "int" or "list(type)". */
-tufa_status *node_check_kind(const Tf__AttrValue *value, const char *kind);
-
-/* How many tensors an argument stands for; -1 if the attribute that says so is not set. */
-int64_t node_arg_length(const Tf__Node *def, const Tf__Argument *arg);
-
-/* Of every tensor of these arguments of a complete node. */
-tufa_status *node_dtypes(const Tf__Node *def, Tf__Argument *const *args, size_t count,
-                         mem_arena *arena, dtype_list *out);

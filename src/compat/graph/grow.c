@@ -7,6 +7,23 @@ enum { LARGEST_KEPT_TWICE = 4096 }; /* bytes of a constant, in its node as well 
 
 /* ---- Edges ---- */
 
+/* Of every tensor of these arguments of a complete node. */
+static tufa_status *node_dtypes(const Tf__Node *def, Tf__Argument *const *args, size_t count,
+                                mem_arena *arena, dtype_list *out) {
+    for (size_t i = 0; i < count; i++) {
+        const Tf__Argument *arg = args[i];
+        int64_t length = node_arg_length(def, arg);
+        REQUIRE(length >= 0 && length <= LIMIT_OP_RESULTS - (int64_t)out->count,
+                "%s has no length, or too many tensors", arg->name);
+        for (int64_t k = 0; k < length; k++) {
+            int dtype = (int)node_arg_dtype(def, arg, k);
+            REQUIRE(dtype > 0 && dtype < 2 * REFERENCE_OFFSET, "%s has no dtype", arg->name);
+            TRY(LIST_PUSH(arena, out, (TF_DataType)(dtype + (arg->is_ref ? REFERENCE_OFFSET : 0))));
+        }
+    }
+    return NULL;
+}
+
 static char *input_name(mem_arena *arena, TF_Output from) {
     if (!from.oper) return "";
     char *name = from.oper->def->name;

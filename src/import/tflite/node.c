@@ -43,7 +43,7 @@ lite_quant node_quant(const tflite_node *n, const tflite_tensor *t) {
 }
 
 static tufa_status *fill_attrs(const tflite_node *n, const op_def *def, bool with_options,
-                               const node_attr *list, void **out) {
+                               const node_setting *list, void **out) {
     TRY(attr_defaults(&def->attrs, n->scratch, out));
     for (const attr_def *row = def->attrs.rows;
          with_options && row < def->attrs.rows + def->attrs.count; row++) {
@@ -59,7 +59,7 @@ static tufa_status *fill_attrs(const tflite_node *n, const op_def *def, bool wit
 }
 
 void *node_attrs(const tflite_node *n, const op_def *def, bool with_options,
-                 const node_attr *list) {
+                 const node_setting *list) {
     void *attrs = NULL;
     if (def->attrs.count || list) ir_check(n->b, fill_attrs(n, def, with_options, list, &attrs));
     return attrs;

@@ -60,9 +60,9 @@ static inline str node_text(const tflite_node *n, const char *allocated) {
 typedef struct {
     const char *name;
     attr_value value;
-} node_attr;
+} node_setting;
 
-#define ATTRS(...) ((const node_attr[]){__VA_ARGS__, {0}})
+#define ATTRS(...) ((const node_setting[]){__VA_ARGS__, {0}})
 #define ATTR(name, type, ...)                                       \
     {                                                               \
         name, {                                                     \
@@ -72,7 +72,8 @@ typedef struct {
 
 /* The struct of an op: its defaults, then if `with_options` the node's options that bear the names
  * of its attributes, then the list, which may be NULL. */
-void *node_attrs(const tflite_node *n, const op_def *def, bool with_options, const node_attr *list);
+void *node_attrs(const tflite_node *n, const op_def *def, bool with_options,
+                 const node_setting *list);
 
 /* EMIT(n, mul, x, y) gives the first result of op_mul. */
 #define EMIT(n, op, ...) IR_BUILD((n)->b, &op_##op, NULL, __VA_ARGS__)

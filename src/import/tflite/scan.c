@@ -60,7 +60,7 @@ ir_value *tflite_scan_over(const tflite_scan *scan, tflite_node *n, ir_value *st
                            ir_value **states) {
     ir_value **v = ir_alloc(n->b, STATES + SCAN_MAX_STATES + n->op->in.count, sizeof *v);
     if (!v) return NULL;
-    const node_attr *dtype = ATTRS(ATTR("element_dtype", tufa_dtype, states[0]->type.dtype));
+    const node_setting *dtype = ATTRS(ATTR("element_dtype", tufa_dtype, states[0]->type.dtype));
     ir_value *item_shape = EMIT(n, shape, states[0]);
     v[COUNTER] = node_int(n, 0), v[LENGTH] = node_dim(n, steps, 0), v[STEPS] = steps;
     v[HISTORY] = EMIT_WITH(n, tensor_list_reserve, dtype, item_shape, v[LENGTH]);

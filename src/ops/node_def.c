@@ -1,5 +1,5 @@
-/* A node against the signature of its op. */
-#include "compat/graph/graph.h"
+#include "ops/node_def.h"
+
 #include "wire/encode.h"
 
 const Tf__AttrValue *node_attr(const Tf__Node *def, const char *name) {
@@ -121,25 +121,9 @@ int64_t node_arg_length(const Tf__Node *def, const Tf__Argument *arg) {
     return node_list_of(value) ? (int64_t)node_list_of(value)->n_type : -1;
 }
 
-static Tf__DataType arg_dtype(const Tf__Node *def, const Tf__Argument *arg, int64_t index) {
+Tf__DataType node_arg_dtype(const Tf__Node *def, const Tf__Argument *arg, int64_t index) {
     if (arg->type_list_attr[0] && !arg->number_attr[0])
         return node_list_of(node_attr(def, arg->type_list_attr))->type[index];
     const Tf__AttrValue *value = arg->type_attr[0] ? node_attr(def, arg->type_attr) : NULL;
     return value && value->is_case == TF__ATTR_VALUE__IS_TYPE ? value->type : arg->type;
-}
-
-tufa_status *node_dtypes(const Tf__Node *def, Tf__Argument *const *args, size_t count,
-                         mem_arena *arena, dtype_list *out) {
-    for (size_t i = 0; i < count; i++) {
-        const Tf__Argument *arg = args[i];
-        int64_t length = node_arg_length(def, arg);
-        REQUIRE(length >= 0 && length <= LIMIT_OP_RESULTS - (int64_t)out->count,
-                "%s has no length, or too many tensors", arg->name);
-        for (int64_t k = 0; k < length; k++) {
-            int dtype = (int)arg_dtype(def, arg, k);
-            REQUIRE(dtype > 0 && dtype < 2 * REFERENCE_OFFSET, "%s has no dtype", arg->name);
-            TRY(LIST_PUSH(arena, out, (TF_DataType)(dtype + (arg->is_ref ? REFERENCE_OFFSET : 0))));
-        }
-    }
-    return NULL;
 }
