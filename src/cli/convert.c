@@ -28,7 +28,7 @@ const cli_command command_convert = {
     .flags = FLAG(SIGNATURES) | FLAG(TAGS) | FLAG(FEED) | FLAG(OUTPUTS) | FLAG(SHAPE) |
              FLAG(CONST) | FLAG(INPUTS) | FLAG(INPUT) | FLAG(TFLITE) | FLAG(NO_CHECK) |
              FLAG(THREADS) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | FLAG(PRINT_IR) |
-             FLAG(HELP),
+             FLAG(SPARSE) | FLAG(HELP),
     .check = convert_check,
     .execute = convert_execute,
 };

@@ -74,6 +74,7 @@ static const struct {
     [FLAG_SHAPE] = {"shape", "NAME=1,224,224,3", "fix an input's shape; ? leaves a dimension open",
                     REPEATS | IS_OPTION},
     [FLAG_TFLITE] = {"output", "FILE", "the .tflite file to write", 0},
+    [FLAG_SPARSE] = {"sparse", NULL, "store pruned weights without their zeros", IS_OPTION},
     [FLAG_NO_CHECK] = {"no-check", NULL, "do not compare the file with its source", IS_OPTION},
     [FLAG_HELP] = {"help", NULL, "show this text", 0},
 };

@@ -51,6 +51,7 @@ typedef enum {
     FLAG_SHAPE,
 
     FLAG_TFLITE,
+    FLAG_SPARSE,
     FLAG_NO_CHECK,
     FLAG_HELP,
     FLAG_COUNT,

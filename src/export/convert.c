@@ -1,6 +1,7 @@
 #include "base/cpu.h"
 #include "data/output.h"
 #include "export/conversion.h"
+#include "export/sparse.h"
 #include "export/summary.h"
 #include "export/write.h"
 
@@ -11,6 +12,7 @@ static tufa_status *convert(conversion *c) {
     TRY(export_select(c));
     TRY(export_bind_batches(c));
     TRY(export_lower(c));
+    if (c->settings->is_sparse) TRY(export_sparsify(c->model, c->report));
     TRY(export_summarise(c->model, c->report));
     if (!c->settings->skips_check) TRY(export_check(c));
     TRY(text_status(c->report));

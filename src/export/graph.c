@@ -27,6 +27,12 @@ tufa_status *export_add_node(export_model *m, export_subgraph *g, int code, expo
     return LIST_PUSH(&m->arena, &g->nodes, *out = node);
 }
 
+void export_run_first(export_subgraph *g) {
+    export_node *last = g->nodes.items[g->nodes.count - 1];
+    memmove(g->nodes.items + 1, g->nodes.items, (g->nodes.count - 1) * sizeof(export_node *));
+    g->nodes.items[0] = last;
+}
+
 tufa_status *export_add_subgraph(export_model *m, const char *name, export_subgraph **out) {
     TRY_NEW(*out, &m->arena, 1);
     (*out)->name = name;

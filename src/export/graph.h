@@ -72,6 +72,9 @@ tufa_status *export_new_constant(export_model *m, const char *name, const tensor
 tufa_status *export_add_node(export_model *m, export_subgraph *g, int code, export_tensor *operand,
                              export_tensor *result, export_node **out);
 
+/* Moves the last node to the front. */
+void export_run_first(export_subgraph *g);
+
 /* Appends a subgraph, whose index is then one less than the count. */
 tufa_status *export_add_subgraph(export_model *m, const char *name, export_subgraph **out);
 

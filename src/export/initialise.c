@@ -42,8 +42,7 @@ static tufa_status *call_first(export_model *m, export_subgraph *g) {
     export_node *call;
     TRY(export_add_node(m, g, TFLITE_CALL_ONCE, NULL, NULL, &call));
     call->options.subgraph = (int64_t)m->subgraphs.count - 1;
-    memmove(g->nodes.items + 1, g->nodes.items, (g->nodes.count - 1) * sizeof(export_node *));
-    g->nodes.items[0] = call;
+    export_run_first(g);
     return NULL;
 }
 

@@ -39,9 +39,8 @@ typedef struct {
     { name, set, offsetof(export_settings, field) }
 
 static const setting settings[] = {
-    SETTING("feed", add_string, feeds),
-    SETTING("fetch", add_string, fetches),
-    SETTING("shape", add_shape, shapes),
+    SETTING("feed", add_string, feeds),         SETTING("fetch", add_string, fetches),
+    SETTING("shape", add_shape, shapes),        SETTING("sparse", set_flag, is_sparse),
     SETTING("no-check", set_flag, skips_check),
 };
 

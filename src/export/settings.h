@@ -17,6 +17,8 @@ typedef struct {
     string_list signatures, feeds, fetches;
     LIST(export_shape) shapes;
     bool skips_check;
+
+    bool is_sparse;
 } export_settings;
 
 /* Settings have the names of the flags of `tufa convert`. The value is copied into the arena. */

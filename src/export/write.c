@@ -2,6 +2,7 @@
 
 #include "export/buffers.h"
 #include "export/versions.h"
+#include "export/write_sparsity.h"
 #include "import/tflite/schema.h"
 
 enum { LAST_OLD_CODE = 127 };
@@ -72,12 +73,14 @@ static tufa_status *write_tensor(writer *w, flat_slot slot, const export_tensor 
     flat_set_int(&r, TENSOR_BUFFER, FLAT_U32, buffer, 0);
     flat_reserve(&r, TENSOR_NAME);
     if (t->scales.count) flat_reserve(&r, TENSOR_QUANT);
+    if (t->sparsity) flat_reserve(&r, TENSOR_SPARSITY);
     if (is_open) flat_reserve(&r, TENSOR_SIGNATURE);
     flat_set_int(&r, TENSOR_HAS_RANK, FLAT_U8, has_rank, 0);
     flat_write_table(&w->flat, slot, &r);
     write_shape(w, r.slots[TENSOR_SHAPE], t->shape, 1);
     flat_write_string(&w->flat, r.slots[TENSOR_NAME], str_of(name));
     if (t->scales.count) write_quantization(w, r.slots[TENSOR_QUANT], t);
+    if (t->sparsity) sparsity_write(&w->flat, r.slots[TENSOR_SPARSITY], t->sparsity);
     if (is_open) write_shape(w, r.slots[TENSOR_SIGNATURE], t->shape, -1);
     return NULL;
 }
