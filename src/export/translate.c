@@ -2,6 +2,7 @@
 #include "export/conversion.h"
 #include "export/flatten.h"
 #include "export/initialise.h"
+#include "export/lower/dtypes.h"
 #include "export/lower/rules.h"
 #include "export/lower/state.h"
 #include "export/refusal.h"
@@ -20,9 +21,20 @@ static const pass_def *const *const stages[] = {
     lowering,
 };
 
+static void report_narrowing(conversion *c, ir_func **funcs) {
+    const ir_op *op = NULL;
+    for (; *funcs && !op; funcs++) op = lower_find_narrowed((*funcs)->body);
+    if (op)
+        text_printf(
+            c->report,
+            "LiteRT has no float64 arithmetic, so float32 stands in for it, first at node \"%s\"\n",
+            op->origin.node ?: op->def->name);
+}
+
 static tufa_status *run_passes(conversion *c, ir_func **funcs) {
     for (size_t stage = 0; stage < COUNT_OF(stages); stage++)
         for (ir_func **func = funcs; *func; func++) {
+            if (stages[stage] == lowering && func == funcs) report_narrowing(c, funcs);
             pass_context context = {.func = *func,
                                     .resources = &c->source->resources,
                                     .peers = funcs,
@@ -47,7 +59,9 @@ static tufa_status *advise_on_ranks(const conversion *c, tufa_status *refusal) {
     LIST_EACH(s, &c->signatures)
         for (int i = 0; refusal && i < s->inputs.count; i++)
             if (s->inputs.items[i].shape.rank == RANK_UNKNOWN)
-                return status_wrap(refusal, "with the rank of input \"%s\" unknown (give it with --shape)", s->inputs.items[i].key);
+                return status_wrap(refusal,
+                                   "with the rank of input \"%s\" unknown (give it with --shape)",
+                                   s->inputs.items[i].key);
     return refusal;
 }
 

@@ -3,8 +3,11 @@
  * The right operand keeps its order of axes wherever a product can read it so. A constant goes on
  * the right, and so reaches the product as the same weight under another shape. An Einsum that
  * takes a diagonal stays, and so does one whose reshapes are not yet known. */
+#include "passes/lower_einsum.h"
+
 #include "ops/linalg/einsum.h"
 #include "ops/linalg/mat_mul.h"
+#include "ops/math/reduce.h"
 #include "passes/match.h"
 #include "passes/passes.h"
 
@@ -13,6 +16,7 @@ typedef struct {
     einsum_term axes;
     tensor_shape shape;
     bool needs_reshape;
+    int leading, first; /* how many axes stay apart, and how many make the rows */
 } layout;
 
 /* Groups of axes, each in the order that both sides of the product use. */
@@ -69,10 +73,26 @@ static ir_value *reshape(ir_builder *b, ir_value *x, tensor_shape shape) {
     return IR_BUILD(b, &op_reshape, NULL, x, ir_ints(b, TUFA_I64, SHAPE(shape.rank), shape.dims));
 }
 
+/* Some of the dimensions of `x`, as they turn out at run time. */
+static ir_value *measure(ir_builder *b, ir_value *x, int begin, int end) {
+    int64_t axes[LIMIT_RANK];
+    for (int axis = begin; axis < end; axis++) axes[axis - begin] = axis;
+    return IR_BUILD(b, &op_gather, NULL, IR_BUILD(b, &op_shape, NULL, x),
+                    ir_ints(b, TUFA_I32, SHAPE(end - begin), axes), ir_scalar(b, TUFA_I32, 0));
+}
+
+static ir_value *reshape_to_parts(ir_builder *b, ir_value *x, ir_value *leading, ir_value *first,
+                                  ir_value *second) {
+    return IR_BUILD(
+        b, &op_reshape, NULL, x,
+        IR_BUILD(b, &op_concat, NULL, leading, first, second, ir_scalar(b, TUFA_I32, 0)));
+}
+
 /* The leading axes have room for two more. */
 static layout lay_out(const einsum_spec *spec, const einsum_term *leading, const einsum_term *first,
                       const einsum_term *second) {
-    layout l = {*leading, einsum_shape(spec, leading), first->rank != 1 || second->rank != 1};
+    layout l = {*leading, einsum_shape(spec, leading), first->rank != 1 || second->rank != 1,
+                leading->rank, first->rank};
     einsum_append(&l.axes, first, einsum_labels_of(first));
     einsum_append(&l.axes, second, einsum_labels_of(second));
     l.shape.dims[l.shape.rank++] = einsum_extent(spec, einsum_labels_of(first));
@@ -111,18 +131,34 @@ static grouping group_axes(const einsum_spec *spec, int right) {
     return g;
 }
 
-static ir_value *as_matrices(ir_builder *b, const einsum_spec *spec, const ir_op *op, int operand,
-                             const layout *l) {
+static ir_value *arrange(ir_builder *b, const einsum_spec *spec, const ir_op *op, int operand,
+                         const layout *l) {
     einsum_term term = spec->in[operand];
     ir_value *x = sum_over(b, op->in[operand], &term, spec->summed[operand]);
-    x = reorder(b, x, &term, &l->axes);
-    return l->needs_reshape ? reshape(b, x, l->shape) : x;
+    return reorder(b, x, &term, &l->axes);
 }
 
-static ir_value *lower_product(ir_builder *b, const einsum_spec *spec, const ir_op *op) {
+/* The dimensions that make the rows, or else the columns, of an arranged operand. */
+static ir_value *measure_group(ir_builder *b, ir_value *x, const layout *l, bool is_second) {
+    int middle = l->leading + l->first;
+    return is_second ? measure(b, x, middle, l->axes.rank) : measure(b, x, l->leading, middle);
+}
+
+static ir_value *as_matrices(ir_builder *b, ir_value *x, const layout *l, bool measures) {
+    if (!l->needs_reshape) return x;
+    if (!measures) return reshape(b, x, l->shape);
+    ir_value *sizes[2];
+    for (int i = 0; i < 2; i++)
+        sizes[i] = IR_BUILD(b, &op_prod, &(reduce_attrs){.keep_dims = true},
+                            measure_group(b, x, l, i), ir_scalar(b, TUFA_I32, 0));
+    return reshape_to_parts(b, x, measure(b, x, 0, l->leading), sizes[0], sizes[1]);
+}
+
+static ir_value *lower_product(ir_builder *b, const einsum_spec *spec, const ir_op *op,
+                               bool measures) {
     int right = right_operand(spec, op);
     grouping g = group_axes(spec, right);
-    if (!shared_axes_match(spec, op) || g.outer.rank > LIMIT_RANK - 2) return NULL;
+    if (!(measures || shared_axes_match(spec, op)) || g.outer.rank > LIMIT_RANK - 2) return NULL;
     /* Each operand keeps its last axis last. Rows that stay apart cannot be transposed. */
     bool flip_x = g.outer.rank == g.batch.rank && ends_in(&spec->in[!right], &g.rows);
     bool flip_y = ends_in(&spec->in[right], &g.depth);
@@ -131,17 +167,22 @@ static ir_value *lower_product(ir_builder *b, const einsum_spec *spec, const ir_
         lay_out(spec, &g.batch, flip_y ? &g.columns : &g.depth, flip_y ? &g.depth : &g.columns);
     layout product = lay_out(spec, &g.outer, &g.rows, &g.columns);
     tensor_shape unmerged = einsum_shape(spec, &product.axes);
-    if ((x.needs_reshape && !can_spell(&x.shape)) || (y.needs_reshape && !can_spell(&y.shape)) ||
-        (product.needs_reshape && !can_spell(&unmerged)))
+    if (!measures &&
+        ((x.needs_reshape && !can_spell(&x.shape)) || (y.needs_reshape && !can_spell(&y.shape)) ||
+         (product.needs_reshape && !can_spell(&unmerged))))
         return NULL;
 
-    ir_value *left = as_matrices(b, spec, op, !right, &x),
-             *other = as_matrices(b, spec, op, right, &y);
+    ir_value *xs = arrange(b, spec, op, !right, &x), *left = as_matrices(b, xs, &x, measures);
+    ir_value *ys = arrange(b, spec, op, right, &y), *other = as_matrices(b, ys, &y, measures);
     ir_value *result =
         g.outer.rank
             ? IR_BUILD(b, &op_batch_mat_mul, &((batch_mat_mul_attrs){flip_x, flip_y}), left, other)
             : IR_BUILD(b, &op_mat_mul, &((mat_mul_attrs){flip_x, flip_y}), left, other);
-    if (product.needs_reshape) result = reshape(b, result, unmerged);
+    if (product.needs_reshape && measures)
+        result =
+            reshape_to_parts(b, result, measure(b, result, 0, g.outer.rank),
+                             measure_group(b, xs, &x, flip_x), measure_group(b, ys, &y, !flip_y));
+    else if (product.needs_reshape) result = reshape(b, result, unmerged);
     return reorder(b, result, &product.axes, &spec->out);
 }
 
@@ -149,7 +190,7 @@ static bool repeats_a_label(const einsum_term *term) {
     return __builtin_popcount(einsum_labels_of(term)) != term->rank;
 }
 
-static ir_value *lower_einsum(ir_builder *b, const ir_op *op) {
+static ir_value *lower(ir_builder *b, const ir_op *op, bool measures) {
     /* A known result means that the equation resolves. An adjoint would conjugate. */
     if (op->out->type.shape.rank == RANK_UNKNOWN || dtype_in(op->out->type.dtype, DTYPES_COMPLEX))
         return NULL;
@@ -158,10 +199,14 @@ static ir_value *lower_einsum(ir_builder *b, const ir_op *op) {
     if (!ir_check(b, einsum_resolve(op->attrs, operands, op->in_count, &spec))) return NULL;
     if (repeats_a_label(&spec.in[0]) || repeats_a_label(&spec.in[1]) || repeats_a_label(&spec.out))
         return NULL;
-    if (op->in_count == 2) return lower_product(b, &spec, op);
+    if (op->in_count == 2) return lower_product(b, &spec, op, measures);
     ir_value *sum = sum_over(b, op->in[0], &spec.in[0], spec.summed[0]);
     return reorder(b, sum, &spec.in[0], &spec.out);
 }
+
+ir_value *einsum_as_product(ir_builder *b, const ir_op *op) { return lower(b, op, true); }
+
+static ir_value *lower_einsum(ir_builder *b, const ir_op *op) { return lower(b, op, false); }
 
 static const pass_rule rules[] = {{&op_einsum, lower_einsum}};
 const pass_def pass_lower_einsum = PASS_OF_RULES("lower-einsum", rules);

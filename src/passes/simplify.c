@@ -76,21 +76,11 @@ static ir_value *short_add_n(ir_builder *b, const ir_op *op) {
     return sum;
 }
 
-/* True if the cast keeps every value, and stays among the integers or among the floats. */
-static bool widens(tufa_dtype from, tufa_dtype to) {
-    if (from == TUFA_BOOL) return dtype_in(to, DTYPES_REAL);
-    dtype_set wider = dtype_in(from, DTYPES_FLOAT)      ? DTYPES_FLOAT
-                      : dtype_in(from, DTYPES_SIGNED)   ? DTYPES_SIGNED
-                      : dtype_in(from, DTYPES_UNSIGNED) ? DTYPES_INTEGER
-                                                        : 0;
-    return dtype_in(to, wider) && dtype_size(to) > dtype_size(from);
-}
-
 static ir_value *merge_casts(ir_builder *b, const ir_op *op) {
     const cast_attrs *attrs = op->attrs;
     if (op->in[0]->type.dtype == attrs->DstT) return op->in[0];
     const ir_op *inner = ir_defined_by(op->in[0], &op_cast);
-    if (!inner || attrs->Truncate || !widens(inner->in[0]->type.dtype, inner->out->type.dtype))
+    if (!inner || attrs->Truncate || !cast_widens(inner->in[0]->type.dtype, inner->out->type.dtype))
         return NULL;
     return cast_build(b, inner->in[0], attrs->DstT);
 }

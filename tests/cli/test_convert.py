@@ -41,10 +41,17 @@ def test_the_file_runs_as_its_source_does(output):
     sample = ["--input", DIGITS / "sample.npy"]
     report = tufa("convert", MODEL, "--output", output, *sample).stdout
     assert "in 1 run on the given inputs" in report
-    for model, result in (MODEL, "source.npy"), (output, "converted.npy"):
-        tufa("run", model, *sample, "--output", output.with_name(result))
-    results = [np.load(output.with_name(name)) for name in ("source.npy", "converted.npy")]
-    np.testing.assert_allclose(*results, atol=1e-5)
+    names = output.with_name("source.npz"), output.with_name("converted.npz")
+    for model, name in zip((MODEL, output), names, strict=True):
+        tufa("run", model, *sample, "--output", name)
+    source, converted = map(np.load, names)
+    numbers = [key for key in source if source[key].dtype.kind == "f"]
+    assert numbers and set(converted) == set(source)
+    for key in source:
+        if key in numbers:
+            np.testing.assert_allclose(converted[key], source[key], atol=1e-5)
+        else:
+            np.testing.assert_array_equal(converted[key], source[key])
 
 
 def test_without_inputs_it_makes_some_up_unless_told_not_to(chain, output):

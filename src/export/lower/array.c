@@ -18,37 +18,21 @@ static ir_value *mirror_pad(ir_builder *b, const ir_op *op) {
     return BUILTIN_OP(b, &attrs, &op->out->type, op->in[0], op->in[1]);
 }
 
-static ir_value *alias(ir_builder *b, const ir_op *op) {
-    return lower_alias(b, op->in[0], &op->out->type);
-}
-
-static ir_value *size(ir_builder *b, const ir_op *op) {
-    return OP(b, prod, IR_BUILD(b, &op_shape, op->attrs, op->in[0]), lower_int(b, 0));
-}
+static bool is_of_vector(const ir_op *op) { return lower_rank(op->in[0]) == 1; }
 
 static const lower_rule rules[] = {
-    {&op_identity, .rewrite = alias},
-    {&op_stop_gradient, .rewrite = alias},
-    {&op_ensure_shape, .rewrite = alias},
-    {&op_reshape, .code = TFLITE_RESHAPE, .as_int32 = 2},
-    {&op_squeeze, .code = TFLITE_SQUEEZE},
-    {&op_expand_dims, .code = TFLITE_EXPAND_DIMS},
-    {&op_shape, .code = TFLITE_SHAPE},
-    {&op_rank, .code = TFLITE_RANK},
-    {&op_size, .rewrite = size},
     {&op_transpose, OR_BOOL, 6, .code = TFLITE_TRANSPOSE, .as_int32 = 2},
     {&op_pad, MOVABLE, 5, .code = TFLITE_PAD, .as_int32 = 2},
     {&op_pad_v2, MOVABLE, 5, .code = TFLITE_PADV2, .as_int32 = 2},
     {&op_mirror_pad, MOVABLE, .rewrite = mirror_pad},
     {&op_concat, OR_BOOL, .rewrite_all = axis_as_option},
     {&op_gather, OR_BOOL, .rewrite_all = axis_as_option},
+    {&op_gather, DTYPE(STRING), .when = is_of_vector, .rewrite_all = axis_as_option},
     {&op_gather_nd, OR_BOOL, .code = TFLITE_GATHER_ND},
     {&op_pack, MOVABLE, .code = TFLITE_PACK},
     {&op_unpack, OR_BOOL & ~DTYPE(I64), .code = TFLITE_UNPACK},
     {&op_split, MOVABLE, .code = TFLITE_SPLIT},
     {&op_split_v, MOVABLE, .code = TFLITE_SPLIT_V},
-    {&op_slice, OR_BOOL, 5, .code = TFLITE_SLICE, .as_int32 = 6},
-    {&op_strided_slice, OR_BOOL, 5, .code = TFLITE_STRIDED_SLICE, .as_int32 = 14},
     {&op_xla_dynamic_update_slice, OR_BOOL, .code = TFLITE_DYNAMIC_UPDATE_SLICE, .as_int32 = 4},
     {&op_reverse, OR_BOOL, .code = TFLITE_REVERSE_V2, .as_int32 = 2},
     {&op_fill, OR_BOOL, .code = TFLITE_FILL},

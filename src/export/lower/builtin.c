@@ -44,3 +44,9 @@ ir_value *builtin_unaliased(ir_value *value) {
         value = value->op->in[0];
     return value;
 }
+
+bool builtin_is_view(const ir_op *op) {
+    const builtin_attrs *attrs = builtin_attrs_of(op);
+    return attrs && (attrs->code == TFLITE_RESHAPE || attrs->code == TFLITE_SQUEEZE ||
+                     attrs->code == TFLITE_EXPAND_DIMS || attrs->code == BUILTIN_ALIAS);
+}

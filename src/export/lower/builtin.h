@@ -42,3 +42,6 @@ const builtin_attrs *builtin_attrs_of(const ir_op *op);
 
 /* Looks through aliases. */
 ir_value *builtin_unaliased(ir_value *value);
+
+/* True for one whose result is operand 0 under some shape. It accepts NULL. */
+bool builtin_is_view(const ir_op *op);

@@ -86,17 +86,12 @@ static ir_value *alias(ir_builder *b, const ir_op *op) {
     return lower_alias(b, op->in[0], &op->out->type);
 }
 
-static ir_value *operand(ir_builder *b, const ir_op *op) {
-    (void)b;
-    return op->in[0];
-}
-
 static const lower_rule rules[] = {
     {&op_to_bool, .rewrite = truth_of},           {&op_if, .rewrite_all = if_on_verdict},
     {&op_while, .rewrite_all = while_on_verdict}, {&op_case, .rewrite_all = case_as_ifs},
     {&op_fake_param, .rewrite = fake_param},      {&op_ensure_shape, .rewrite = alias},
-    {&op_identity, .rewrite = operand},           {&op_stop_gradient, .rewrite = operand},
-    {&op_deep_copy, .rewrite = operand},
+    {&op_identity, .rewrite = lower_to_operand},  {&op_stop_gradient, .rewrite = lower_to_operand},
+    {&op_deep_copy, .rewrite = lower_to_operand},
 };
 
 LOWER_FAMILY(control, rules);

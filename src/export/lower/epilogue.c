@@ -37,14 +37,8 @@ typedef struct {
     int in_count;
 } producer;
 
-static bool is_view(const ir_op *op) {
-    const builtin_attrs *attrs = builtin_attrs_of(op);
-    return attrs && (attrs->code == TFLITE_RESHAPE || attrs->code == TFLITE_SQUEEZE ||
-                     attrs->code == TFLITE_EXPAND_DIMS || attrs->code == BUILTIN_ALIAS);
-}
-
 static bool find_producer(const ir_value *x, producer *out) {
-    *out = (producer){.view = ir_sole_user(x) && is_view(x->op) ? x->op : NULL};
+    *out = (producer){.view = ir_sole_user(x) && builtin_is_view(x->op) ? x->op : NULL};
     if (out->view) x = out->view->in[0];
     const builtin_attrs *attrs = builtin_attrs_of(out->op = x->op);
     if (!attrs || attrs->options.activation || !ir_sole_user(x)) return false;

@@ -2,14 +2,13 @@
 #include "ops/linalg/mat_mul.h"
 
 #include "export/lower/build.h"
+#include "passes/lower_einsum.h"
 
 enum { MOST_BATCHED_RANK = 5, BIAS = 2 };
 
 static ir_value *swap_last_axes(ir_builder *b, ir_value *x) {
-    permutation order = {x->type.shape.rank, {0}};
-    for (int i = 0; i < order.rank; i++)
-        order.axes[i] = i < order.rank - 2 ? i : 2 * order.rank - 3 - i;
-    return build_transpose(b, x, &order);
+    int rank = lower_rank(x);
+    return lower_swap_axes(b, x, rank, rank - 2, rank - 1);
 }
 
 /* A filter is [out, in]. LiteRT has the most kernels, and every kind of quantization, for this. */
@@ -38,10 +37,6 @@ static ir_value *batched(ir_builder *b, const ir_op *op) {
     return BUILTIN_OP(b, &attrs, &op->out->type, op->in[0], op->in[1]);
 }
 
-static bool has_ranks(const ir_op *op) {
-    return op->in[0]->type.shape.rank != RANK_UNKNOWN && op->in[1]->type.shape.rank != RANK_UNKNOWN;
-}
-
 /* Spreads an operand over the whole batch, and makes that one axis. */
 static ir_value *one_batch_axis(ir_builder *b, ir_value *x, ir_value *batch) {
     ir_value *rows = lower_dim(b, x, -2), *columns = lower_dim(b, x, -1);
@@ -54,8 +49,7 @@ static ir_value *merge_batch_axes(ir_builder *b, const ir_op *op) {
         OP(b, broadcast_args, lower_dims(b, op->in[0], 0, -2), lower_dims(b, op->in[1], 0, -2));
     ir_value *y = IR_BUILD(b, op->def, op->attrs, one_batch_axis(b, op->in[0], batch),
                            one_batch_axis(b, op->in[1], batch));
-    y = OP(b, reshape, y, OP(b, concat, batch, lower_dims(b, y, 1, 3), lower_int(b, 0)));
-    return lower_alias(b, y, &op->out->type);
+    return OP(b, reshape, y, OP(b, concat, batch, lower_dims(b, y, 1, 3), lower_int(b, 0)));
 }
 
 /* For integers, which LiteRT multiplies only element by element. */
@@ -68,13 +62,14 @@ static ir_value *sum_of_products(ir_builder *b, const ir_op *op) {
 }
 
 static const lower_rule rules[] = {
+    {&op_einsum, DTYPE(F32) | DTYPES_INTEGER, .rewrite = einsum_as_product},
     {&op_mat_mul, DTYPE(F32), .rewrite = fully_connected},
     {&op_mat_mul, DTYPE(F32), .rewrite = batched},
-    {&op_mat_mul, DTYPES_INTEGER, .when = has_ranks, .rewrite = sum_of_products},
+    {&op_mat_mul, DTYPES_INTEGER, .needs_ranks = true, .rewrite = sum_of_products},
     {&op_batch_mat_mul, DTYPE(F32), .rewrite = fully_connected},
     {&op_batch_mat_mul, DTYPE(F32), MOST_BATCHED_RANK, .rewrite = batched},
-    {&op_batch_mat_mul, DTYPE(F32), .when = has_ranks, .rewrite = merge_batch_axes},
-    {&op_batch_mat_mul, DTYPES_INTEGER, .when = has_ranks, .rewrite = sum_of_products},
+    {&op_batch_mat_mul, DTYPE(F32), .needs_ranks = true, .rewrite = merge_batch_axes},
+    {&op_batch_mat_mul, DTYPES_INTEGER, .needs_ranks = true, .rewrite = sum_of_products},
 };
 
 LOWER_FAMILY(mat_mul, rules);

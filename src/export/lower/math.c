@@ -16,17 +16,12 @@ static ir_value *softmax(ir_builder *b, const ir_op *op) {
     return BUILTIN_OP(b, &attrs, &op->out->type, op->in[0]);
 }
 
-static ir_value *swish(ir_builder *b, const ir_op *op) {
-    return OP(b, mul, op->in[0], OP(b, sigmoid, op->in[1]));
-}
-
-static ir_value *hard_sigmoid(ir_builder *b, const ir_op *op) {
-    ir_value *ramp = OP(b, relu6, OP(b, add, op->in[0], ir_scalar(b, TUFA_F32, 3)));
-    return OP(b, mul, ramp, ir_scalar(b, TUFA_F32, 1.0 / 6));
-}
-
-static ir_value *reciprocal(ir_builder *b, const ir_op *op) {
-    return OP(b, real_div, ir_scalar(b, TUFA_F32, 1), op->in[0]);
+/* The kernel does not broadcast. */
+static ir_value *atan2_of_one_shape(ir_builder *b, const ir_op *op) {
+    ir_value *in[] = {op->in[0], op->in[1]};
+    lower_broadcast(b, in, 2);
+    builtin_attrs attrs = builtin_of(TFLITE_ATAN2);
+    return BUILTIN_OP(b, &attrs, &op->out->type, in[0], in[1]);
 }
 
 static const lower_rule rules[] = {
@@ -53,14 +48,13 @@ static const lower_rule rules[] = {
     {&op_logical_not, .code = TFLITE_LOGICAL_NOT},
     {&op_select, ARITHMETIC | DTYPE(BOOL), .code = TFLITE_SELECT},
     {&op_select_v2, ARITHMETIC | DTYPE(BOOL), 5, .code = TFLITE_SELECT_V2},
-    {&op_cast, ARITHMETIC | DTYPE(BOOL) | DTYPE(U8) | DTYPE(I8), .code = TFLITE_CAST},
+    {&op_atan2, F32, .rewrite = atan2_of_one_shape},
     {&op_abs, F32 | DTYPE(I32), .code = TFLITE_ABS},
     {&op_neg, ARITHMETIC, .code = TFLITE_NEG},
     {&op_sign, F32 | DTYPE(I32), .code = TFLITE_SIGN},
     {&op_square, F32, .code = TFLITE_SQUARE},
     {&op_sqrt, F32, .code = TFLITE_SQRT},
     {&op_rsqrt, F32, .code = TFLITE_RSQRT},
-    {&op_reciprocal, F32, .rewrite = reciprocal},
     {&op_floor, F32, .code = TFLITE_FLOOR},
     {&op_ceil, F32, .code = TFLITE_CEIL},
     {&op_round, F32, .code = TFLITE_ROUND},
@@ -77,8 +71,6 @@ static const lower_rule rules[] = {
     {&op_gelu, .rewrite = gelu},
     {&op_gelu_tanh, .rewrite = gelu},
     {&op_hard_swish, .code = TFLITE_HARD_SWISH},
-    {&op_hard_sigmoid, .rewrite = hard_sigmoid},
-    {&op_swish, .rewrite = swish},
     {&op_prelu, 0, 4, .code = TFLITE_PRELU},
     {&op_softmax, F32, .rewrite = softmax},
     {&op_log_softmax, F32, .code = TFLITE_LOG_SOFTMAX},

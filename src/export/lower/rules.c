@@ -1,6 +1,6 @@
 #include "export/lower/rules.h"
 
-#include "ops/math/cast.h"
+#include "export/lower/build.h"
 #include "passes/passes.h"
 #include "passes/region.h"
 
@@ -46,11 +46,32 @@ bool lower_as(ir_builder *b, const ir_op *op, const builtin_attrs *attrs, ir_val
 
 static bool lower_directly(ir_builder *b, const lower_rule *rule, const ir_op *op,
                            ir_value **results) {
-    ir_value **in = ir_alloc(b, op->in_count, sizeof(ir_value *));
-    for (int i = 0; in && i < op->in_count; i++)
-        in[i] = i < 32 && rule->as_int32 >> i & 1 ? cast_build(b, op->in[i], TUFA_I32) : op->in[i];
+    ir_value **in = lower_operands(b, op);
+    for (int i = 0; in && i < op->in_count && rule->as_int32 >> i % 32; i++)
+        if (rule->as_int32 >> i & 1) in[i] = lower_to_int32(b, in[i]);
     builtin_attrs attrs = lower_attrs_like(op, rule->code);
-    return in && lower_as(b, op, &attrs, in, op->in_count, results);
+    int last = op->out_count - 1;
+    if (!rule->gives || dtype_in(op->out[last].type.dtype, rule->gives))
+        return in && lower_as(b, op, &attrs, in, op->in_count, results);
+    ir_type types[] = {op->out[0].type, op->out[last].type};
+    types[last].dtype = TUFA_I32, attrs.options.result_type = tflite_type_of(TUFA_I32);
+    ir_op *built = builtin_build(b, &attrs, in, op->in_count, types, op->out_count);
+    return lower_cast_results(b, op, built, results);
+}
+
+const lower_rule *lower_rule_for(const op_def *def, tufa_dtype dtype) {
+    for (size_t f = 0; f < COUNT_OF(families); f++)
+        for (size_t i = 0; i < families[f]->count; i++) {
+            const lower_rule *rule = &families[f]->rules[i];
+            if (rule->op == def && (!rule->dtypes || dtype_in(dtype, rule->dtypes))) return rule;
+        }
+    return NULL;
+}
+
+static bool has_ranks(const ir_op *op) {
+    for (int i = 0; i < op->in_count; i++)
+        if (op->in[i]->type.shape.rank == RANK_UNKNOWN) return false;
+    return true;
 }
 
 static int highest_rank(const ir_op *op) {
@@ -63,7 +84,8 @@ static int highest_rank(const ir_op *op) {
 static bool apply(ir_builder *b, const lower_rule *rule, const ir_op *op, ir_value **results) {
     if ((rule->op && rule->op != op->def) ||
         (rule->dtypes && !dtype_in(lower_main_dtype(op), rule->dtypes)) ||
-        (rule->most_rank && highest_rank(op) > rule->most_rank) || (rule->when && !rule->when(op)))
+        (rule->most_rank && highest_rank(op) > rule->most_rank) ||
+        (rule->needs_ranks && !has_ranks(op)) || (rule->when && !rule->when(op)))
         return false;
     if (rule->rewrite) return op->out_count == 1 && (results[0] = rule->rewrite(b, op));
     if (rule->rewrite_all) return rule->rewrite_all(b, op, results);
@@ -77,6 +99,18 @@ static bool is_typed(const ir_op *op) {
     return true;
 }
 
+/* Less may be inferred about a decomposition's results than was known about the op's. */
+static bool replace(ir_builder *b, ir_op *op, ir_value **results) {
+    for (int i = 0; i < op->out_count && op->def != &op_ensure_shape; i++) {
+        const ir_type *type = &op->out[i].type;
+        if (results[i] && op->out[i].uses && !dtype_in(type->dtype, DTYPES_OBJECT) &&
+            !builtin_attrs_of(results[i]->op) && lower_knows_more(&type->shape, results[i]))
+            results[i] =
+                IR_BUILD(b, &op_ensure_shape, &(ensure_shape_attrs){type->shape}, results[i]);
+    }
+    return !b->error && pass_replace_op(op, results);
+}
+
 static bool lower(pass_context *context, ir_builder *b, ir_op *op) {
     if (op->def == &op_const || op->def == &op_return || builtin_attrs_of(op) || !is_typed(op))
         return false;
@@ -85,7 +119,7 @@ static bool lower(pass_context *context, ir_builder *b, ir_op *op) {
     ir_value **results = ir_alloc(b, op->out_count, sizeof(ir_value *));
     for (size_t f = 0; f < COUNT_OF(families); f++)
         for (size_t i = 0; i < families[f]->count && !b->error; i++)
-            if (apply(b, &families[f]->rules[i], op, results)) return pass_replace_op(op, results);
+            if (apply(b, &families[f]->rules[i], op, results)) return replace(b, op, results);
     return false;
 }
 

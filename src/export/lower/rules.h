@@ -13,6 +13,7 @@ typedef struct {
     /* Where it applies. A field left at zero sets no condition. */
     dtype_set dtypes; /* of the operands that share the op's main dtype, or else of the first */
     int most_rank; /* of every operand and result whose rank is known */
+    bool needs_ranks; /* of every operand */
     bool (*when)(const ir_op *op);
 
     /* Each gives NULL or false, having built nothing, if it does not apply after all. */
@@ -23,6 +24,7 @@ typedef struct {
      * named as the attributes are. */
     int code;
     unsigned as_int32; /* a bit for each operand that it takes only as int32 */
+    dtype_set gives; /* for its last result; any other is cast from int32 */
 } lower_rule;
 
 typedef struct {
@@ -40,6 +42,9 @@ extern const pass_def lower_pass;
 
 /* The dtype that a rule's `dtypes` is matched with. */
 tufa_dtype lower_main_dtype(const ir_op *op);
+
+/* The first rule for this very op on that dtype, whatever its other conditions; or NULL. */
+const lower_rule *lower_rule_for(const op_def *def, tufa_dtype dtype);
 
 /* The attributes of that built-in op, as a rule with no function would set them. */
 builtin_attrs lower_attrs_like(const ir_op *op, int code);

@@ -13,6 +13,10 @@ typedef struct {
 } ensure_shape_attrs;
 
 typedef struct {
+    tufa_dtype type;
+} bitcast_attrs;
+
+typedef struct {
     attr_ints squeeze_dims;
 } squeeze_attrs;
 

@@ -1,9 +1,6 @@
 /* The same bytes as another dtype. The last axis takes up any difference in size. */
+#include "ops/array/attrs.h"
 #include "ops/ops.h"
-
-typedef struct {
-    tufa_dtype type;
-} bitcast_attrs;
 
 static tufa_status *bitcast_shape(const op_types *t) {
     int64_t from = (int64_t)dtype_size(t->in[0].dtype), to = (int64_t)dtype_size(t->out[0].dtype);

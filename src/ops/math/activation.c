@@ -3,9 +3,6 @@
 
 #include "ops/math/elementwise.h"
 
-#define SELU_SCALE 1.0507009873554804934
-#define SELU_SCALED_ALPHA 1.7580993408473768599
-
 #define LEAKY_ATTRS .attrs = OP_ATTRS(leaky_relu_attrs, OP_ATTR(leaky_relu_attrs, alpha, 0.2f))
 #define ALPHA_OF(source) (((const leaky_relu_attrs *)(source)->attrs)->alpha)
 #define ALPHA ALPHA_OF(lanes)

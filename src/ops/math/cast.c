@@ -70,3 +70,12 @@ const op_def op_cast = {
     .eval = cast_eval,
     .grad = cast_grad,
 };
+
+bool cast_widens(tufa_dtype from, tufa_dtype to) {
+    if (from == TUFA_BOOL) return dtype_in(to, DTYPES_REAL);
+    dtype_set wider = dtype_in(from, DTYPES_FLOAT)      ? DTYPES_FLOAT
+                      : dtype_in(from, DTYPES_SIGNED)   ? DTYPES_SIGNED
+                      : dtype_in(from, DTYPES_UNSIGNED) ? DTYPES_INTEGER
+                                                        : 0;
+    return dtype_in(to, wider) && dtype_size(to) > dtype_size(from);
+}

@@ -9,3 +9,6 @@ typedef struct {
 
 /* Builds nothing if `x` has that dtype already. */
 ir_value *cast_build(ir_builder *b, ir_value *x, tufa_dtype dtype);
+
+/* True if the cast keeps every value, and stays among the integers or among the floats. */
+bool cast_widens(tufa_dtype from, tufa_dtype to);

@@ -1,0 +1,131 @@
+/* Slices. LiteRT's kernel misplaces an ellipsis that stands for no axes and counts new axes against
+ * its limit, and delegates take neither, so both are spelled out. */
+#include "export/lower/algebra.h"
+
+#define SLICEABLE \
+    (DTYPE(F32) | DTYPES_SIGNED | DTYPE(U8) | DTYPE(U32) | DTYPE(BOOL) | DTYPE(STRING))
+
+enum { MOST_RANK = 5, WHOLE = -1, BEGIN = 1, END, STEP };
+
+/* What a StridedSlice does to each axis. */
+typedef struct {
+    int entries[LIMIT_RANK]; /* its place in the operands and masks, or WHOLE */
+    int new_axes[LIMIT_RANK], new_count; /* of the result */
+} slicing;
+
+static bool is_whole(const ir_op *op, int entry) {
+    const strided_slice_attrs *attrs = op->attrs;
+    return !(attrs->shrink_axis_mask >> entry & 1) && attrs->end_mask >> entry & 1 &&
+           (attrs->begin_mask >> entry & 1 || !ir_type_element(&op->in[BEGIN]->type, entry)) &&
+           ir_type_element(&op->in[STEP]->type, entry) == 1;
+}
+
+static bool resolve(const ir_op *op, slicing *out) {
+    const strided_slice_attrs *attrs = op->attrs;
+    int64_t count = shape_count(&op->in[BEGIN]->type.shape);
+    int rank = lower_rank(op->in[0]), spare = rank, axis = 0, result_axis = 0;
+    if (!dim_is_known(count) || count > 2 * LIMIT_RANK) return false;
+    *out = (slicing){0};
+    for (int i = 0; i < rank; i++) out->entries[i] = WHOLE;
+    for (int i = 0; i < count; i++)
+        spare -= !((attrs->ellipsis_mask | attrs->new_axis_mask) >> i & 1);
+    for (int i = 0; i < count && spare >= 0; i++)
+        if (attrs->ellipsis_mask >> i & 1) {
+            axis += spare, result_axis += spare;
+        } else if (attrs->new_axis_mask >> i & 1) {
+            if (out->new_count == LIMIT_RANK) return false;
+            out->new_axes[out->new_count++] = result_axis++;
+        } else {
+            if (axis == rank) return false;
+            out->entries[axis++] = is_whole(op, i) ? WHOLE : i;
+            result_axis += !(attrs->shrink_axis_mask >> i & 1);
+        }
+    return spare >= 0;
+}
+
+/* Slices `x` by those of the op's entries, one for each axis. */
+static ir_value *slice_by(ir_builder *b, const ir_op *op, ir_value *x, const int *entries,
+                          int rank) {
+    const strided_slice_attrs *from = op->attrs;
+    strided_slice_attrs attrs = {0};
+    int64_t places[LIMIT_RANK], count = shape_count(&op->in[BEGIN]->type.shape);
+    bool is_as_given = count == rank;
+    for (int axis = 0; axis < rank; axis++) {
+        int at = entries[axis];
+        places[axis] = at == WHOLE ? count : at;
+        is_as_given &= at == WHOLE
+                           ? is_whole(op, axis) && !from->ellipsis_mask && !from->new_axis_mask
+                           : at == axis;
+        attrs.begin_mask |= (at == WHOLE ? 1 : from->begin_mask >> at & 1) << axis;
+        attrs.end_mask |= (at == WHOLE ? 1 : from->end_mask >> at & 1) << axis;
+        attrs.shrink_axis_mask |= (at == WHOLE ? 0 : from->shrink_axis_mask >> at & 1) << axis;
+    }
+    /* TensorFlow lets an index override the masks, and LiteRT does not. */
+    attrs.begin_mask &= ~attrs.shrink_axis_mask, attrs.end_mask &= ~attrs.shrink_axis_mask;
+    ir_value *in[] = {x, NULL, NULL, NULL};
+    for (int i = BEGIN; i <= STEP; i++) {
+        in[i] = lower_to_int32(b, op->in[i]);
+        if (!is_as_given)
+            in[i] = OP(b, gather, LOWER_JOIN(b, in[i], LOWER_INTS(b, i == STEP)),
+                       ir_ints(b, TUFA_I32, SHAPE(rank), places), INT(0));
+    }
+    return ir_result(ir_build(b, &op_strided_slice, &attrs, in, COUNT_OF(in)), 0);
+}
+
+/* For any rank: `x` as three axes, of which that one is the second. */
+static ir_value *slice_one_axis(ir_builder *b, const ir_op *op, ir_value *x, int rank, int axis,
+                                int entry) {
+    ir_value *y = slice_by(b, op, lower_around(b, x, rank, axis), (int[]){WHOLE, entry, WHOLE}, 3);
+    bool shrinks = ((const strided_slice_attrs *)op->attrs)->shrink_axis_mask >> entry & 1;
+    return lower_put_back(b, x, rank, axis, y, lower_dims(b, y, 1, shrinks ? 1 : 2));
+}
+
+static ir_value *spell_out(ir_builder *b, const ir_op *op) {
+    const strided_slice_attrs *attrs = op->attrs;
+    ir_value *x = op->in[0];
+    int rank = lower_rank(x), left = rank;
+    slicing s;
+    if (!resolve(op, &s)) return NULL;
+    bool cuts = false;
+    for (int axis = 0; axis < rank; axis++) cuts |= s.entries[axis] != WHOLE;
+    if (cuts && rank <= MOST_RANK) {
+        if (!attrs->ellipsis_mask && !attrs->new_axis_mask &&
+            !((attrs->begin_mask | attrs->end_mask) & attrs->shrink_axis_mask) &&
+            shape_count(&op->in[BEGIN]->type.shape) == rank)
+            return NULL;
+        x = slice_by(b, op, x, s.entries, rank);
+    }
+    for (int axis = rank - 1; axis >= 0 && rank > MOST_RANK; axis--) {
+        if (s.entries[axis] == WHOLE) continue;
+        x = slice_one_axis(b, op, x, left, axis, s.entries[axis]);
+        left -= (int)(attrs->shrink_axis_mask >> s.entries[axis] & 1);
+    }
+    for (int i = 0; i < s.new_count; i++) x = F2(expand_dims, x, INT(s.new_axes[i]));
+    return x;
+}
+
+/* A size of -1 means the rest, as it does for the built-in op. */
+static ir_value *slice_axis_by_axis(ir_builder *b, const ir_op *op) {
+    ir_value *x = op->in[0], *begin = lower_to_int32(b, op->in[1]),
+             *size = lower_to_int32(b, op->in[2]);
+    int rank = lower_rank(x);
+    for (int axis = 0; axis < rank; axis++) {
+        if (dim_same(op->in[0]->type.shape.dims[axis], op->out->type.shape.dims[axis]) &&
+            lower_rank(op->out) == rank)
+            continue;
+        ir_value *y = OP(b, slice, lower_around(b, x, rank, axis),
+                         OP(b, pack, INT(0), OP(b, gather, begin, INT(axis), INT(0)), INT(0)),
+                         OP(b, pack, INT(-1), OP(b, gather, size, INT(axis), INT(0)), INT(-1)));
+        x = lower_put_back(b, x, rank, axis, y, lower_dims(b, y, 1, 2));
+    }
+    return x;
+}
+
+static const lower_rule rules[] = {
+    {&op_strided_slice, SLICEABLE, .needs_ranks = true, .rewrite = spell_out},
+    {&op_strided_slice, SLICEABLE, MOST_RANK, .code = TFLITE_STRIDED_SLICE, .as_int32 = 14},
+    {&op_slice, SLICEABLE, MOST_RANK, .code = TFLITE_SLICE, .as_int32 = 6},
+    {&op_slice, SLICEABLE, .needs_ranks = true, .rewrite = slice_axis_by_axis},
+};
+
+LOWER_FAMILY(slices, rules);
