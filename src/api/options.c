@@ -25,7 +25,7 @@ static tufa_status *set_readable(tufa_options *options, const char *value) {
 static tufa_status *set_signature(tufa_options *options, const char *value) {
     string_list *all = &options->export.signatures;
     TRY_ALLOC(value = arena_strdup(&options->arena, value));
-    options->model.signature = value;
+    options->model.signature = all->count || !strcmp(value, "*") ? NULL : value;
     return LIST_PUSH(&options->arena, all, value);
 }
 

@@ -249,22 +249,65 @@ void batch_score(batch_worker *w, batch *b) {
     b->error = error;
 }
 
-static tufa_status *copy_first_run(scorer *s, mem_arena *arena, array_list *out) {
+static tufa_status *add_copy(tufa_tensor array, mem_arena *arena, array_list *out) {
+    tensor view, copy = {0};
+    TRY(view_as_tensor(&array, &view));
+    TRY(tensor_copy(NULL, &view, &copy));
+    TRY(arena_adopt(arena, copy.owner));
+    TRY_ALLOC(array.shape = arena_copy(arena, view.shape.dims, sizeof view.shape.dims));
+    TRY_ALLOC(array.name = arena_strdup(arena, array.name));
+    array.data = copy.data;
+    return LIST_PUSH(arena, out, array);
+}
+
+/* `out` has the feed's arrays already. */
+static tufa_status *copy_run(scorer *s, mem_arena *arena, array_list *out) {
     array_list inputs = {0};
+    TRY(list_inputs(s, &inputs));
+    for (size_t i = out->count; i < inputs.count; i++) TRY(add_copy(inputs.items[i], arena, out));
+    return NULL;
+}
+
+static tufa_status *copy_first_run(scorer *s, mem_arena *arena, array_list *out) {
     TRY(start(s));
     TRY(gather(s, &(int64_t){0}, s->batch->count));
-    TRY(list_inputs(s, &inputs));
-    for (size_t i = out->count; i < inputs.count; i++) {
-        tufa_tensor input = inputs.items[i];
-        tensor view, copy = {0};
-        TRY(view_as_tensor(&input, &view));
-        TRY(tensor_copy(NULL, &view, &copy));
-        TRY(arena_adopt(arena, copy.owner));
-        TRY_ALLOC(input.shape = arena_copy(arena, view.shape.dims, sizeof view.shape.dims));
-        input.data = copy.data;
-        TRY(LIST_PUSH(arena, out, input));
+    return copy_run(s, arena, out);
+}
+
+static tufa_status *copy_runs(scorer *s, mem_arena *arena, batch_runs *out) {
+    TRY(start(s));
+    for (int64_t next = 0; next < s->batch->count;) {
+        TRY(gather(s, &next, s->batch->count));
+        batch_run run = {.rows = s->rows, .rows_fed = rows_fed(s)};
+        LIST_EACH(array, s->feed->arrays) TRY(LIST_PUSH(arena, &run.arrays, *array));
+        TRY(copy_run(s, arena, &run.arrays));
+        for (size_t i = 0; i < s->feed->fields.count; i++) {
+            const field *f = s->feed->fields.items[i];
+            tufa_tensor kept = {f->name, TUFA_STRING, 1, &s->rows, s->worker->values[i].data};
+            if (f->role == FIELD_KEPT) TRY(add_copy(kept, arena, &run.arrays));
+        }
+        TRY(LIST_PUSH(arena, out, run));
     }
     return NULL;
+}
+
+tufa_status *batch_all_runs(cli_args *args, tufa_entry *entry, const array_list *arrays,
+                            batch_runs *out) {
+    feed f;
+    batch_worker w = {.recipe = &(batch_recipe){.feed = &f}};
+    tufa_status *error = feed_open(args, entry, arrays, NULL, &f);
+    for (bool is_last = false; !error && !is_last;) {
+        batch b = {0};
+        batch_read(&f, &b);
+        error =
+            b.error
+                ?: copy_runs(&(scorer){.feed = &f, .worker = &w, .batch = &b}, &args->arena, out);
+        is_last = b.is_last, b.error = NULL;
+        batch_free(&b);
+    }
+    batch_free_worker(&w);
+    feed_close(&f);
+    return error;
 }
 
 static tufa_status *tell_of_first(int64_t rows, mem_arena *arena) {

@@ -51,7 +51,8 @@ static tufa_status *check_row_flags(cli_args *args) {
     TRY(choices_of_rows(args, &(dataset_options){0}));
     TRY(flag_count(args, FLAG_BATCH_SIZE, &(int64_t){0}));
     TRY(job_find_sources(args, &sources));
-    for (cli_flag flag = 0; !sources.count && flag < FLAG_COUNT; flag++)
+    bool has_rows = sources.count || flag_value(args, FLAG_CALIBRATION);
+    for (cli_flag flag = 0; !has_rows && flag < FLAG_COUNT; flag++)
         REQUIRE(!(FLAGS_OF_ROWS >> flag & 1) || !flag_value(args, flag),
                 "--%s is for tables, pictures and sound, and none is given", flag_name(flag));
     return NULL;

@@ -36,6 +36,7 @@ typedef struct {
     model *source; /* on the reference path */
     LIST(export_signature) signatures;
     export_model *model; /* what will be written */
+    struct export_quantizer *quantizer; /* NULL unless the model has been quantized */
     text *report;
 } conversion;
 

@@ -10,11 +10,14 @@ static tufa_status *terminated(conversion *c, const string_list *list, const cha
     return NULL;
 }
 
+/* Data to check on comes before calibration data. */
 static const tufa_batch *first_example(const conversion *c) {
-    for (size_t i = 0; i < c->request->batch_count; i++)
-        if (c->request->batches[i].use == TUFA_FOR_CHECKING && c->request->batches[i].inputs)
-            return &c->request->batches[i];
-    return NULL;
+    const tufa_batch *found = NULL;
+    for (size_t i = 0; i < c->request->batch_count; i++) {
+        const tufa_batch *batch = &c->request->batches[i];
+        if (batch->inputs && (!found || batch->use < found->use)) found = batch;
+    }
+    return found;
 }
 
 static bool is_input(import_ports ports, const char *name) {
@@ -140,7 +143,8 @@ static tufa_status *shape_from_upstream(conversion *c, const export_signature *s
 static tufa_status *rank_from_example(const conversion *c, import_port *port, int position) {
     const tufa_batch *example = first_example(c);
     const tufa_tensor *given = example ? export_given_for(example, port, position) : NULL;
-    return given && port->shape.rank == RANK_UNKNOWN ? shape_of_rank(given->rank, &port->shape) : NULL;
+    return given && port->shape.rank == RANK_UNKNOWN ? shape_of_rank(given->rank, &port->shape)
+                                                     : NULL;
 }
 
 static tufa_status *settle_shapes(conversion *c) {
@@ -151,18 +155,16 @@ static tufa_status *settle_shapes(conversion *c) {
     LIST_EACH(shape, &c->settings->shapes) TRY(fix_shape(c, shape));
     LIST_EACH(s, &c->signatures)
         for (int i = 0; i < s->inputs.count; i++) {
- input_of(s, i)->is_resizable = false;
- TRY(rank_from_example(c, input_of(s, i), i));
-}
+            input_of(s, i)->is_resizable = false;
+            TRY(rank_from_example(c, input_of(s, i), i));
+        }
     return NULL;
 }
 
 tufa_status *export_select(conversion *c) {
-    const string_list *names = &c->settings->signatures;
     model_options options = *c->request->options;
     options.reference = true;
     options.observer = (pass_observer){0};
-    if (names->count > 1 || (names->count && !strcmp(*names->items, "*"))) options.signature = NULL;
     TRY(model_load(c->request->model_path, &options, &c->source));
     TRY(add_signatures(c));
     return settle_shapes(c);

@@ -29,6 +29,34 @@ static tufa_status *add_shape(void *field, mem_arena *arena, const char *value) 
     return LIST_PUSH(arena, (__typeof__(((export_settings *)0)->shapes) *)field, wanted);
 }
 
+static tufa_status *set_quantization(void *field, mem_arena *arena, const char *value) {
+    (void)arena;
+    int choice = str_find_word("float16 dynamic int8 int16", str_of(value));
+    REQUIRE(choice >= 0, "choose from: float16 dynamic int8 int16");
+    *(export_quantization *)field = EXPORT_FLOAT16 + choice;
+    return NULL;
+}
+
+static tufa_status *set_port_type(void *field, mem_arena *arena, const char *value) {
+    static const tufa_dtype dtypes[] = {TUFA_NO_DTYPE, TUFA_I8, TUFA_U8, TUFA_I16};
+    (void)arena;
+    int choice = str_find_word("float32 int8 uint8 int16", str_of(value));
+    REQUIRE(choice >= 0, "choose from: float32 int8 uint8 int16");
+    *(tufa_dtype *)field = dtypes[choice];
+    return NULL;
+}
+
+static tufa_status *set_share(void *field, mem_arena *arena, const char *value) {
+    (void)arena;
+    str number = str_of(value);
+    bool is_percent = str_ends_with(number, str_of("%"));
+    double share;
+    REQUIRE(str_to_double(str_slice(number, 0, number.size - is_percent), &share) && share > 0,
+            "expected a share above zero, such as 0.02 or 2%%");
+    *(double *)field = is_percent ? share / 100 : share;
+    return NULL;
+}
+
 typedef struct {
     const char *name;
     setter *set;
@@ -39,8 +67,16 @@ typedef struct {
     { name, set, offsetof(export_settings, field) }
 
 static const setting settings[] = {
-    SETTING("feed", add_string, feeds),         SETTING("fetch", add_string, fetches),
-    SETTING("shape", add_shape, shapes),        SETTING("sparse", set_flag, is_sparse),
+    SETTING("feed", add_string, feeds),
+    SETTING("fetch", add_string, fetches),
+    SETTING("shape", add_shape, shapes),
+    SETTING("quantize", set_quantization, quantization),
+    SETTING("input-type", set_port_type, input_type),
+    SETTING("output-type", set_port_type, output_type),
+    SETTING("integer-only", set_flag, integer_only),
+    SETTING("keep-float", add_string, keep_float),
+    SETTING("max-error", set_share, max_error),
+    SETTING("sparse", set_flag, is_sparse),
     SETTING("no-check", set_flag, skips_check),
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "tensor/dtype.h"
 #include "tensor/shape.h"
 
 typedef LIST(const char *) string_list;
@@ -12,10 +13,25 @@ typedef struct {
     tensor_shape shape;
 } export_shape;
 
+typedef enum {
+    EXPORT_FLOAT,
+    EXPORT_FLOAT16,
+    EXPORT_DYNAMIC,
+    EXPORT_INT8,
+    EXPORT_INT16
+} export_quantization;
+
 /* `export_settings s = {0}` has the defaults. */
 typedef struct {
     string_list signatures, feeds, fetches;
     LIST(export_shape) shapes;
+
+    export_quantization quantization;
+    tufa_dtype input_type, output_type; /* none for float */
+    string_list keep_float;
+    double max_error; /* 0 for no bound */
+    bool integer_only;
+
     bool skips_check;
 
     bool is_sparse;

@@ -5,6 +5,7 @@
 #include "export/lower/dtypes.h"
 #include "export/lower/rules.h"
 #include "export/lower/state.h"
+#include "export/quantize/quantize.h"
 #include "export/refusal.h"
 #include "ir/verify.h"
 #include "passes/passes.h"
@@ -40,6 +41,7 @@ static tufa_status *run_passes(conversion *c, ir_func **funcs) {
                                     .peers = funcs,
                                     .deadline = model_deadline(c->source),
                                     .observer = c->request->options->observer};
+            if (stages[stage] == lowering) TRY(quantize_prepare(c->settings, &context));
             TRY(pass_run_pipeline(stages[stage], &context));
         }
     for (ir_func **func = funcs; *func; func++) TRY(ir_verify(*func));

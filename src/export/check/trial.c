@@ -28,10 +28,15 @@ static tufa_status *open_entries(trial *t) {
 }
 
 tufa_status *trial_open(const conversion *c, const export_model *m, trial *out) {
+    return trial_open_with(c, m, c->source->options.kernels, out);
+}
+
+tufa_status *trial_open_with(const conversion *c, const export_model *m,
+                             const struct user_kernel *kernels, trial *out) {
     *out = (trial){.conversion = c, .written = m};
     const char *name = c->request->output_path;
     model_options options = c->source->options;
-    options.reference = false;
+    options.reference = false, options.kernels = kernels;
     TRY(file_in_memory(name, export_write, m, &options.import.opened));
     tufa_status *error = model_load(name, &options, &out->model);
     object_release(options.import.opened);

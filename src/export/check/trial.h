@@ -18,6 +18,10 @@ tufa_status *trial_open(const conversion *c, const export_model *m, trial *out);
 tufa_status *trial_open_source(const conversion *c, trial *out);
 void trial_close(trial *t);
 
+/* As trial_open, with other kernels for custom ops than the source has. */
+tufa_status *trial_open_with(const conversion *c, const export_model *m,
+                             const struct user_kernel *kernels, trial *out);
+
 /* Inputs and outputs are in the signature's order, and of the source's dtypes: those that the file
  * takes or gives as integers are quantized and dequantized here. The arena holds *out. */
 tufa_status *trial_run(trial *t, size_t signature, const tensor *in, mem_arena *arena,

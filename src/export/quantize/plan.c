@@ -1,0 +1,207 @@
+/* Decides which sites are quantized. All start so, and each check moves some to float, until none
+ * has more to move. */
+#include "export/quantize/quantizer.h"
+#include "export/quantize/sets.h"
+
+/* Kernels abort, overflow or refuse past gains not much above this. A result that needs more spans
+ * only two steps of its operands. */
+static const double MOST_GAIN = 100;
+
+/* An op with a pole is accurate on operands that stay this many steps from zero. */
+static const double STEPS_FROM_POLE = 8;
+
+static bool demote(quant_site *s, quant_verdict verdict) {
+    bool changes = !s->verdict && verdict;
+    if (changes) s->verdict = verdict;
+    return changes;
+}
+
+static bool has_constant_weights(const quant_site *s) {
+    const export_tensor *bias = export_operand(s->node, (size_t)s->rule->bias);
+    return export_is_constant(s->node->in.items[QUANT_FILTER]) &&
+           (!bias || export_is_constant(bias));
+}
+
+static quant_verdict first_verdict(const quantizer *q, const quant_site *s) {
+    const export_settings *asked = q->settings;
+    if (q->dtype == TUFA_F32)
+        return quant_has_weights(q, s) ? q->kept[s->index] : FLOAT_UNCONCERNED;
+    if (s->rule->kind == QUANT_PORT)
+        return (s->results.count ? asked->input_type : asked->output_type) ? QUANTIZED
+                                                                           : FLOAT_UNCONCERNED;
+    if (s->rule->kind == QUANT_MARKS) return QUANTIZED;
+    if (q->kept[s->index]) return q->kept[s->index];
+    if (!quant_rule_takes(s->rule, q->dtype)) return FLOAT_NO_FORM;
+    if (s->rule->kind == QUANT_WEIGHS && !has_constant_weights(s)) return FLOAT_VARYING_WEIGHTS;
+    return s->rule->traits & QUANT_DECIDES && !asked->integer_only ? FLOAT_DECIDES : QUANTIZED;
+}
+
+/* ---- Values near a pole ---- */
+
+static bool nears_zero(const quantizer *q, const export_tensor *t) {
+    quant_range r = q->sightings[t->id].range;
+    return range_is_known(r) && !export_is_constant(t) &&
+           fmax(r.low, -r.high) < STEPS_FROM_POLE * format_step(r, q->dtype);
+}
+
+/* As a bank of filters does, over a spectrum. */
+static bool keeps_small(const quantizer *q, const quant_site *s) {
+    bool keeps = s->rule->traits & QUANT_KEEPS_SMALL || s->rule->kind == QUANT_WEIGHS;
+    LIST_EACH(source, &s->sources) keeps &= q->sightings[(**source)->id].range.low >= 0;
+    return keeps && !s->node->options.activation;
+}
+
+/* The logarithm of a spectrum, or one over a variance, is lost if any step before it rounds. */
+static void protect_poles(const quantizer *q, quant_draft *d) {
+    for (size_t i = d->sites.count; i--;) {
+        quant_site *s = d->sites.items[i];
+        if (!site_is_op(s) || s->rule->kind == QUANT_MARKS || !s->sources.count) continue;
+        export_tensor *last = *s->sources.items[s->sources.count - 1];
+        bool is_delicate = false;
+        LIST_EACH(result, &s->results) is_delicate |= (*result)->is_delicate;
+        LIST_EACH(source, &s->sources)
+            if (is_delicate && keeps_small(q, s))
+                draft_value(d, **source)->is_delicate |= nears_zero(q, **source);
+        if (s->rule->traits & QUANT_HAS_POLE && nears_zero(q, last))
+            is_delicate = draft_value(d, last)->is_delicate = true;
+        if (is_delicate) demote(s, FLOAT_DELICATE);
+    }
+}
+
+/* ---- Sites that would only add conversions ---- */
+
+static bool is_float_made(const quant_value *v) {
+    return v->maker && v->maker->verdict && v->maker->rule->kind != QUANT_PORT;
+}
+
+/* Numbers are quantized as late as they can be, and never on each trip of a loop for nothing. */
+static bool follows_float(const quant_draft *d, const quant_site *s) {
+    size_t exact = 0, rounded = 0;
+    LIST_EACH(source, &s->sources) {
+        const quant_value *v = draft_value(d, **source);
+        exact += is_float_made(v), rounded += v->maker && !v->maker->verdict;
+    }
+    return quant_shares_format(s->rule) && exact && (!rounded || s->rule->kind == QUANT_CARRIES);
+}
+
+enum { WEIGHS = 1 << 0, COMPUTES = 1 << 1, MEETS_FLOAT = 1 << 2 };
+
+static unsigned worth_of(const quant_draft *d, const quant_site *s) {
+    quant_kind kind = s->rule->kind;
+    unsigned worth = quant_shares_format(s->rule) ? 0 : COMPUTES;
+    if (kind == QUANT_WEIGHS || kind == QUANT_MARKS || kind == QUANT_PORT ||
+        s->node->code == TFLITE_BATCH_MATMUL)
+        worth |= WEIGHS;
+    LIST_EACH(source, &s->sources) {
+        if ((**source)->value.count >= QUANT_FEWEST_WEIGHTS) worth |= WEIGHS;
+        if (is_float_made(draft_value(d, **source))) worth |= MEETS_FLOAT;
+    }
+    LIST_EACH(result, &s->results)
+        LIST_EACH(reader, &(*result)->readers)
+            if ((*reader)->verdict && (*reader)->node) worth |= MEETS_FLOAT;
+    return worth;
+}
+
+/* An island of integer sites with no weights, among float ones, saves neither time nor room. */
+static tufa_status *drop_islands(quant_draft *d, bool *changed) {
+    size_t *links;
+    unsigned *worth;
+    TRY_NEW(links, &d->arena, d->sites.count);
+    TRY_NEW(worth, &d->arena, d->sites.count);
+    LIST_EACH(s, &d->sites)
+        *changed |= demote(*s, follows_float(d, *s) ? FLOAT_NO_GAIN : QUANTIZED);
+    LIST_EACH(v, &d->values)
+        LIST_EACH(reader, &v->readers)
+            if (v->maker && !v->maker->verdict && !(*reader)->verdict)
+                sets_unite(links, v->maker->index, (*reader)->index);
+    LIST_EACH(s, &d->sites)
+        if (!(*s)->verdict) worth[sets_find(links, (*s)->index)] |= worth_of(d, *s);
+    LIST_EACH(s, &d->sites) {
+        unsigned island = worth[sets_find(links, (*s)->index)];
+        if (!(island & WEIGHS) && island != COMPUTES) *changed |= demote(*s, FLOAT_NO_GAIN);
+    }
+    return NULL;
+}
+
+/* ---- Ranges and scales that will not do ---- */
+
+static quant_verdict judge_range(const quant_value *v) {
+    return !range_is_known(v->range)    ? FLOAT_NO_RANGE
+           : !range_is_finite(v->range) ? FLOAT_NOT_FINITE
+                                        : QUANTIZED;
+}
+
+static quant_verdict judge_ranges(const quant_draft *d, const quant_site *s) {
+    quant_verdict verdict = QUANTIZED;
+    if (s->rule->kind == QUANT_MARKS) return verdict;
+    LIST_EACH(result, &s->results) verdict = verdict ?: judge_range(*result);
+    if (quant_shares_format(s->rule) && s->results.items[0]->is_fixed) return verdict;
+    LIST_EACH(source, &s->sources) verdict = verdict ?: judge_range(draft_value(d, **source));
+    return verdict;
+}
+
+/* The smallest scale that the site's result may have. */
+static double least_step(const quantizer *q, const quant_draft *d, const quant_site *s) {
+    double largest = 0, product = 1;
+    if (s->rule->kind == QUANT_WEIGHS) {
+        const quant_value *x = draft_value(d, s->node->in.items[s->rule->input]);
+        const quant_value *filter = draft_value(d, s->node->in.items[QUANT_FILTER]);
+        return x->format.scale * range_magnitude(filter->range) / INT8_MAX / MOST_GAIN;
+    }
+    LIST_EACH(source, &s->sources) {
+        double scale = draft_value(d, **source)->format.scale;
+        largest = fmax(largest, scale), product *= scale;
+    }
+    /* Comparing multiplies by the scales alone, and two int16 leave no room in an int32. */
+    if (s->rule->traits & QUANT_DECIDES) return largest < 1 ? 0 : INFINITY;
+    if (s->rule->gain == GAIN_PRODUCT)
+        return q->dtype == TUFA_I16 ? 2 * product : product / MOST_GAIN;
+    return (s->rule->gain == GAIN_SQUARE ? largest * largest : largest) / MOST_GAIN;
+}
+
+/* Where float is not allowed, or the result was only ever zero, its format is made coarser. */
+static bool check_gain(const quantizer *q, const quant_draft *d, quant_site *s) {
+    if (s->verdict || !s->rule->gain) return false;
+    double least = least_step(q, d, s);
+    if (!s->results.count) return least > 1 && demote(s, FLOAT_ILL_SCALED);
+    quant_value *y = s->results.items[0];
+    if (y->format.scale >= least) return false;
+    bool may_widen = q->settings->integer_only || range_magnitude(y->range) == 0;
+    if (!may_widen || y->is_fixed || least > 1e30) return demote(s, FLOAT_ILL_SCALED);
+    y->least_step = 2 * least;
+    return true;
+}
+
+static tufa_status *revise(quantizer *q, quant_draft *d, bool *changed) {
+    if (!q->settings->integer_only) TRY(drop_islands(d, changed));
+    if (*changed) return NULL;
+    quant_find_ranges(q, d);
+    LIST_EACH(s, &d->sites)
+        if (!(*s)->verdict) *changed |= demote(*s, judge_ranges(d, *s));
+    if (*changed) return NULL;
+    TRY(quant_find_formats(q, d));
+    LIST_EACH(s, &d->sites) *changed |= check_gain(q, d, *s);
+    return NULL;
+}
+
+tufa_status *quant_plan(quantizer *q, quant_draft *d) {
+    LIST_EACH(s, &d->sites)
+        if (!(*s)->verdict) demote(*s, first_verdict(q, *s));
+    if (q->dtype == TUFA_F32) return NULL;
+    if (!q->settings->integer_only) protect_poles(q, d);
+    for (bool changed = true; changed;) {
+        changed = false;
+        TRY(revise(q, d, &changed));
+    }
+    LIST_EACH(item, &d->sites) {
+        const quant_site *s = *item;
+        if (s->node || !s->verdict || s->verdict == FLOAT_UNCONCERNED) continue;
+        const export_tensor *port =
+            s->results.count ? s->results.items[0]->tensor : *s->sources.items[0];
+        return status_invalid("\"%s\" cannot be an integer, since %s", port->name,
+                              s->verdict == FLOAT_NO_RANGE
+                                  ? "its range is not known; give --calibration"
+                                  : "its values are not finite");
+    }
+    return NULL;
+}
