@@ -3,4 +3,22 @@ file(GLOB_RECURSE serve_sources CONFIGURE_DEPENDS src/serve/*.c)
 list(FILTER serve_sources EXCLUDE REGEX "/src/serve/main\\.c$")
 add_library(tufa_serve STATIC ${serve_sources})
 add_schemas(tufa_serve serve)
-target_link_libraries(tufa_serve PUBLIC $<TARGET_NAME_IF_EXISTS:tufa_net> tufa_core)
+target_link_libraries(tufa_serve PUBLIC tufa_net)
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/src/serve/service.c)
+add_executable(tufa_server src/serve/main.c)
+target_link_libraries(tufa_server PRIVATE tufa_serve)
+set_target_properties(tufa_server PROPERTIES OUTPUT_NAME tufa-serve)
+install(TARGETS tufa_server)
+
+# Under this name it stands in for TensorFlow Serving. The link is installed off the PATH, so that it
+# hides nobody's real one. A wheel cannot hold links.
+add_custom_command(TARGET tufa_server POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink tufa-serve tensorflow_model_server
+  WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+if(NOT SKBUILD)
+  file(RELATIVE_PATH server ${CMAKE_INSTALL_FULL_LIBDIR}/tufa ${CMAKE_INSTALL_FULL_BINDIR}/tufa-serve)
+  file(CREATE_LINK ${server} ${CMAKE_BINARY_DIR}/generated/tensorflow_model_server SYMBOLIC)
+  install(FILES ${CMAKE_BINARY_DIR}/generated/tensorflow_model_server DESTINATION ${CMAKE_INSTALL_LIBDIR}/tufa)
+endif()
+endif()

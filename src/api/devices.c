@@ -9,6 +9,8 @@ tufa_status *tooling_device_new(const tufa_options *options, tooling_device **ou
 
 void tooling_device_free(tooling_device *d) { object_release(d); }
 
+void tooling_device_trim(tooling_device *d) { device_drop_spare_arenas(d); }
+
 tooling_device *tooling_device_part(const tooling_device *d, int index) {
     return index >= 0 && index < d->part_count ? d->parts[index] : NULL;
 }

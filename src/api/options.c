@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "api/handles.h"
+#include "base/size.h"
 
 tufa_status *tufa_options_new(tufa_options **out) {
     TRY_ALLOC(*out = mem_zalloc(sizeof **out));
@@ -52,16 +53,9 @@ static tufa_status *set_reference(tufa_options *options, const char *value) {
     return NULL;
 }
 
-/* K, M, G and T are powers of 1024, and may be followed by "i", "B" or "iB". */
 static tufa_status *set_max_memory(tufa_options *options, const char *value) {
-    size_t digits = strspn(value, "0123456789.");
-    const char *suffix = value + digits, *units = "KkMmGgTt";
-    const char *unit = *suffix ? strchr(units, *suffix) : NULL;
-    if (unit) suffix += suffix[1] == 'i' ? 2 : 1;
-    double size = 0;
-    bool well_formed = str_to_double((str){value, digits}, &size) && !suffix[*suffix == 'B'];
-    if (unit) size = ldexp(size, 10 * (int)((unit - units) / 2 + 1));
-    REQUIRE(well_formed && size >= 1 && size < 0x1p62, "expected a size such as 512M or 4G");
+    int64_t size;
+    TRY(size_parse(value, &size));
     options->model.max_memory = (size_t)size;
     return NULL;
 }

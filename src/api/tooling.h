@@ -105,6 +105,9 @@ typedef struct device tooling_device;
 tufa_status *tooling_device_new(const tufa_options *options, tooling_device **out);
 void tooling_device_free(tooling_device *d);
 
+/* Frees the arenas that it keeps between runs, which may be sized for a model that has gone. */
+void tooling_device_trim(tooling_device *d);
+
 /* One of the devices that a parallel one is divided into, which it owns; NULL past the last. */
 tooling_device *tooling_device_part(const tooling_device *d, int index);
 
@@ -118,3 +121,25 @@ typedef struct {
 } tooling_device_facts;
 
 tooling_device_facts tooling_device_describe(const tooling_device *d);
+
+typedef struct {
+    const char *name; /* of a signature */
+    const char *problem; /* why it does not compile, or which file it may not touch; or NULL */
+    tufa_code code;
+} tooling_rehearsal;
+
+typedef struct {
+    int64_t resident_bytes; /* weights, tables, programs and plans, of every signature */
+    int64_t run_bytes; /* that one run adds, with its inputs and outputs */
+    int64_t loading_bytes; /* the peak until each signature has run once */
+    bool is_guess; /* an input has other open dimensions, or a run on made-up inputs failed */
+    LIST(tooling_rehearsal) signatures;
+} tooling_estimate;
+
+/* From the model's plans for `batch` rows, without reading its large weights. It fails if the model
+ * would not load, except for damage within those. */
+tufa_status *tooling_estimate_memory(const char *path, const tufa_options *options, int64_t batch,
+                                     mem_arena *arena, tooling_estimate *out);
+
+/* The peak, with so many runs at once. */
+int64_t tooling_estimate_total(const tooling_estimate *estimate, int64_t runs);

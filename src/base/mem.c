@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/object.h"
+#include "base/rehearsal.h"
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_DISCARDED = 128 << 10 };
 
@@ -41,6 +42,8 @@ struct mem_budget {
     object base;
     size_t limit;
     atomic_size_t used;
+    bool is_rehearsal;
+    atomic_size_t peak, noted; /* only of a rehearsal */
 };
 
 static void budget_destroy(object *self) { mem_free(self); }
@@ -62,9 +65,31 @@ tufa_status *mem_budget_take(mem_budget *budget, size_t size) {
                               "%zu more bytes, with %zu in use, would pass the memory limit of %zu",
                               size, used, budget->limit);
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + size));
+    if (!budget->is_rehearsal) return NULL;
+    size_t peak = atomic_load(&budget->peak);
+    while (peak < used + size && !atomic_compare_exchange_weak(&budget->peak, &peak, used + size))
+        continue;
     return NULL;
 }
 
 void mem_budget_give(mem_budget *budget, size_t size) {
     if (budget) atomic_fetch_sub(&budget->used, size);
+}
+
+tufa_status *rehearsal_new(mem_budget **out) {
+    TRY(mem_budget_new(SIZE_MAX / 4, out));
+    (*out)->is_rehearsal = true;
+    return NULL;
+}
+
+bool rehearsal_is_on(const mem_budget *budget) { return budget && budget->is_rehearsal; }
+
+void rehearsal_note(mem_budget *budget, size_t size) {
+    if (rehearsal_is_on(budget)) atomic_fetch_add(&budget->noted, size);
+}
+
+rehearsal_reading rehearsal_read(mem_budget *budget) {
+    const size_t held = atomic_load(&budget->used);
+    return (rehearsal_reading){(int64_t)held, (int64_t)atomic_load(&budget->noted),
+                               (int64_t)atomic_exchange(&budget->peak, held)};
 }

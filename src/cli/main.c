@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/handover.h"
 #include "cli/show.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
@@ -10,11 +11,18 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 static const cli_command *const commands[] = {&command_inspect, &command_run,     &command_bench,
                                               &command_grad,    &command_convert, &command_devices};
 
+static const cli_handover handovers[] = {
+    {"serve", "Serve models over REST and gRPC, in place of TensorFlow Serving", "tufa-serve",
+     "tensorflow_model_server"},
+};
+
 static void describe_program(text *out) {
     text_add(out, "tufa runs TensorFlow models without TensorFlow.\n\n"
                   "Usage: tufa COMMAND MODEL [flags]\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         text_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; i < COUNT_OF(handovers); i++)
+        text_printf(out, "  %-10s%s\n", handovers[i].name, handovers[i].summary);
     text_add(out,
              "\nMODEL is a SavedModel folder, or a .pb, .pbtxt or .tflite file.\n"
              "`tufa COMMAND --help` shows flags and examples; `tufa --version` the version.\n");
@@ -64,14 +72,19 @@ static tufa_status *refuse_command(const char *word) {
 }
 
 static int dispatch(char **words, cli_args *args, text *out) {
+    for (const cli_handover *to = handovers; to < handovers + COUNT_OF(handovers); to++)
+        if (to->alias && !strcmp(program_invocation_short_name, to->alias))
+            return conclude(handover_exec(to, to->alias, words), EXIT_FAILED);
     const char *first = words[0];
     if (!first) return conclude(refuse_command(NULL), EXIT_USAGE);
     bool wants_help = str_find_word("help --help -h", str_of(first)) >= 0;
     const char *name = wants_help && words[1] ? words[1] : first;
+    char **rest = (wants_help ? (char *[]){NULL, "--help", NULL} : words) + 1;
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (!strcmp(name, commands[i]->name))
-            return perform(commands[i], wants_help ? (char *[]){"--help", NULL} : words + 1, args,
-                           out);
+        if (!strcmp(name, commands[i]->name)) return perform(commands[i], rest, args, out);
+    for (const cli_handover *to = handovers; to < handovers + COUNT_OF(handovers); to++)
+        if (!strcmp(name, to->name))
+            return conclude(handover_exec(to, to->program, rest), EXIT_FAILED);
     if (wants_help) describe_program(out);
     else if (!strcmp(first, "--version")) text_printf(out, "tufa %s\n", tufa_version());
     else return conclude(refuse_command(first), EXIT_USAGE);

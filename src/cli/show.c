@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "data/utf8.h"
+#include "data/escape.h"
 #include "data/view.h"
 #include "tensor/element.h"
 
@@ -14,22 +14,8 @@ enum {
     WRAP_COLUMN = 80,
 };
 
-typedef enum { AS_NAME, AS_LINES, AS_QUOTED } escape_style;
-
-static void escape(text *out, str s, escape_style style) {
-    for (size_t at = 0, start = 0; at < s.size; start = at) {
-        uint32_t code = utf8_next(s, &at);
-        if (code == '\n') text_add(out, style == AS_LINES ? "\n" : "\\n");
-        else if (style == AS_QUOTED && (code == '"' || code == '\\'))
-            text_printf(out, "\\%c", code);
-        else if (!utf8_is_unsafe(code)) text_append(out, s.data + start, at - start);
-        else
-            for (; start < at; start++) text_printf(out, "\\x%02x", (uint8_t)s.data[start]);
-    }
-}
-
-void show_name(text *out, const char *name) { escape(out, str_of(name), AS_NAME); }
-void show_lines(text *out, const char *lines) { escape(out, str_of(lines), AS_LINES); }
+void show_name(text *out, const char *name) { escape_text(out, str_of(name), ESCAPE_NAME); }
+void show_lines(text *out, const char *lines) { escape_text(out, str_of(lines), ESCAPE_LINES); }
 
 void show_message(const char *message) {
     text safe = {0};
@@ -57,8 +43,8 @@ static void show_element(text *out, const tensor *t, int64_t index) {
     }
     str string = ((const str *)t->data)[index];
     text_add(out, "\"");
-    escape(out, str_slice(string, 0, (size_t)int_min((int64_t)string.size, WHOLE_STRING)),
-           AS_QUOTED);
+    escape_text(out, str_slice(string, 0, (size_t)int_min((int64_t)string.size, WHOLE_STRING)),
+                ESCAPE_QUOTED);
     text_add(out, "\"");
     if (string.size > WHOLE_STRING) text_printf(out, "... (%zu bytes)", string.size);
 }

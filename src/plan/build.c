@@ -1,4 +1,5 @@
 /* Walks a function and gives each op to the lowering that takes it. */
+#include "base/rehearsal.h"
 #include "ops/ops.h"
 #include "plan/lower.h"
 
@@ -181,6 +182,7 @@ tufa_status *plan_build(ir_func *func, const plan_target *target, plan **out) {
     mem_arena scratch = {0};
     tufa_status *error = build(made, value_count, &scratch);
     arena_free(&scratch);
+    rehearsal_note(func->budget, made->arena.total + func->arena.total);
     if (error) {
         object_release(made);
         *out = NULL;

@@ -33,6 +33,11 @@ bool plan_wants_threads(const plan *p);
 /* Readies an arena for any number of runs of one plan. */
 void plan_prepare_arena(const plan *p, void *arena);
 
+/* For a rehearsal, as base/rehearsal.h has it: whether the plan is so slight that it may as well
+ * run, as it must if it works out shapes; and otherwise, outputs of zeros. */
+bool plan_is_slight(const plan *p);
+tufa_status *plan_pretend(const plan *p, op_call *call);
+
 /* Sets the call's outputs from its inputs, which must be plain and of the planned shapes. `pool`
  * is held, or NULL. Only the outputs are allocated. */
 tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *arena);

@@ -1,8 +1,10 @@
 #include "plan/profile.h"
+#include "tensor/pages.h"
 
 enum {
     LEAST_CYCLES_WORTH_A_WAKE_UP = 100000,
     PLANNING_CYCLES_PER_STEP = 100000,
+    MOST_SLIGHT_CYCLES = 1000000,
     CYCLES_PER_DEADLINE_CHECK = 100000000,
 };
 
@@ -37,6 +39,19 @@ static tufa_status *make_outputs(const plan *p, op_call *call) {
         else TRY(tensor_alloc(call->env->budget, type->dtype, &type->shape, out));
         out->shape = type->shape;
     }
+    return NULL;
+}
+
+bool plan_is_slight(const plan *p) {
+    LIST_EACH(buffer, &p->buffers)
+        if (buffer->layout && tensor_pages_for(tensor_bytes(&buffer->constant))) return false;
+    return p->cycles <= MOST_SLIGHT_CYCLES;
+}
+
+tufa_status *plan_pretend(const plan *p, op_call *call) {
+    TRY(make_outputs(p, call));
+    LIST_EACH(buffer, &p->buffers)
+        if (buffer->kind == BUFFER_OUTPUT) tensor_zero(&call->out[buffer->index]);
     return NULL;
 }
 

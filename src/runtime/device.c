@@ -71,3 +71,13 @@ void device_return_arena(device *d, tensor *arena) {
     pthread_mutex_unlock(&d->lock);
     tensor_release(arena);
 }
+
+void device_drop_spare_arenas(device *d) {
+    tensor spares[DEVICE_SPARE_ARENAS];
+    pthread_mutex_lock(&d->lock);
+    const int count = d->spare_count;
+    memcpy(spares, d->spare_arenas, sizeof spares);
+    d->spare_count = 0;
+    pthread_mutex_unlock(&d->lock);
+    for (int i = 0; i < count; i++) tensor_release(&spares[i]);
+}

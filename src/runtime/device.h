@@ -32,3 +32,4 @@ tufa_status *device_new(int threads, int parts, mem_budget *budget, device **out
 /* Lends at least `size` bytes. Arenas are kept between runs, so their pages stay warm. */
 tufa_status *device_take_arena(device *d, int64_t size, tensor *out);
 void device_return_arena(device *d, tensor *arena);
+void device_drop_spare_arenas(device *d);

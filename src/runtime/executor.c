@@ -1,5 +1,6 @@
 #include "runtime/executor.h"
 
+#include "base/rehearsal.h"
 #include "ir/clone.h"
 #include "ops/control/call.h"
 #include "ops/interpret.h"
@@ -56,6 +57,7 @@ static tufa_status *build(executor *e, const ir_block *block, const pass_def *co
     TRY(find_clusters(e, e->func->body));
     e->sole = sole_cluster(e->func->body);
     TRY_NEW(e->clusters, &e->func->arena, e->cluster_count);
+    rehearsal_note(e->func->budget, e->func->arena.total);
     return find_clusters(e, e->func->body);
 }
 
@@ -118,6 +120,13 @@ static tufa_status *run_plan(device *d, const plan *p, op_call *call) {
     return error;
 }
 
+static tufa_status *pretend_plan(device *d, const plan *p, op_call *call) {
+    tensor arena;
+    TRY(device_take_arena(d, plan_arena_size(p), &arena));
+    device_return_arena(d, &arena);
+    return plan_pretend(p, call);
+}
+
 static bool is_small(const op_call *call) {
     int64_t elements = 0;
     for (int i = 0; i < call->in_count; i++) elements += call->in[i].count;
@@ -137,8 +146,9 @@ static tufa_status *run_cluster(op_call *call) {
         TRY(plan_cache_get(&c->cache, call, &e->device->target, e->observer, !e->is_singly, &p));
     if (!p && !e->is_singly) return run_apart(e, c, call);
     if (!p) return op_run_block(call->env, c->cache.region, call->in, call->out);
-    error = run_plan(e->device, p, call);
-    if (c->cache.by_shapes) latest_plan_offer(&c->latest, p, call->env->budget);
+    const bool pretends = rehearsal_is_on(call->env->budget) && !plan_is_slight(p);
+    error = (pretends ? pretend_plan : run_plan)(e->device, p, call);
+    if (c->cache.by_shapes && !pretends) latest_plan_offer(&c->latest, p, call->env->budget);
     object_release(p);
     return error;
 }

@@ -100,7 +100,8 @@ static tufa_status *keep_kernels(model *m, const user_kernel *given) {
 
 static tufa_status *build(model *m, const char *path, const model_options *options,
                           mem_arena *scratch) {
-    if (options->max_memory) TRY(mem_budget_new(options->max_memory, &m->budget));
+    m->budget = object_retain(options->budget);
+    if (!m->budget && options->max_memory) TRY(mem_budget_new(options->max_memory, &m->budget));
     m->device = object_retain(options->device);
     if (!m->device) TRY(device_new(options->threads, options->devices, m->budget, &m->device));
     if (!path) return import_of_graph(options->import.graph, &m->source);

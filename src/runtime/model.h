@@ -14,6 +14,7 @@ typedef struct {
     const struct user_kernel *kernels; /* a list, or NULL */
     bool reference;
     size_t max_memory; /* 0 for no cap */
+    mem_budget *budget; /* in place of that; or NULL */
     int64_t timeout_ns; /* 0 for none */
     pass_observer observer; /* of entries, not of restore and init */
 } model_options;

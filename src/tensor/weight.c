@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/pool.h"
+#include "base/rehearsal.h"
 #include "tensor/pages.h"
 
 enum { LARGEST_PLAIN_CONSTANT = 1024 }; /* elements */
@@ -76,16 +77,23 @@ tufa_status *weight_settle(mem_budget *budget, const tensor *t, tensor *out) {
     return error;
 }
 
+/* True for a tensor that a rehearsal leaves as untouched pages. Indices are needed as they are. */
+static bool stays_hollow(const mem_budget *budget, const tensor *t) {
+    return rehearsal_is_on(budget) && tensor_pages_for(tensor_bytes(t)) &&
+           dtype_in(t->dtype, DTYPES_PLAIN & ~DTYPES_INDEX);
+}
+
 /* Called with the lock held. */
 static tufa_status *make_plain(weight *w, tensor_pages *pages) {
     if (w->plain.data) return NULL;
     TRY(tensor_alloc_on(pages, w->budget, w->dtype, &w->shape, &w->plain));
+    const bool is_hollow = stays_hollow(w->budget, &w->plain);
     if (!w->source) {
         const packing *p = w->invertible;
-        p->layout.unpack(&p->layout, p->bytes.data, w->plain.data);
+        if (!is_hollow) p->layout.unpack(&p->layout, p->bytes.data, w->plain.data);
         return NULL;
     }
-    tufa_status *error = w->source->read(w->source, &w->plain);
+    tufa_status *error = is_hollow ? NULL : w->source->read(w->source, &w->plain);
     if (error) {
         tensor_release(&w->plain);
         return error;
@@ -133,6 +141,7 @@ tufa_status *weight_count_nonzeros(const tensor *t, int64_t *out) {
     *out = t->count;
     if (!tensor_is_deferred(t) || !t->count) return NULL;
     weight *w = (weight *)t->owner;
+    if (rehearsal_is_on(w->budget)) return NULL;
     pthread_mutex_lock(&w->lock);
     tufa_status *error = w->nonzeros < 0 ? make_plain(w, &(tensor_pages){0}) : NULL;
     if (!error && w->nonzeros < 0) w->nonzeros = count_nonzeros(w->plain.data, t->count);
@@ -153,7 +162,7 @@ typedef struct {
 static tufa_status *pack_plain(task *t, const tensor *plain, tensor *out) {
     const weight_layout *layout = t->job->layout;
     TRY(tensor_alloc_on(&t->pages, t->budget, TUFA_U8, &SHAPE(layout->size), out));
-    layout->pack(layout, plain->data, out->data);
+    if (!stays_hollow(t->budget, out)) layout->pack(layout, plain->data, out->data);
     return NULL;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     size_t pos;
     int depth;
     text *out;
+    bool is_strict;
 } parser;
 
 /* ---- Tokens ---- */
@@ -262,11 +263,26 @@ static tufa_status *parse_bracketed(parser *p, const message_type *type) {
     return parse_value(p, NULL);
 }
 
+static tufa_status *refuse_name(parser *p, const message_type *type, str name) {
+    text names = {0};
+    for (unsigned i = 0; i < type->n_fields; i++)
+        text_printf(&names, "%s%s",
+                    !i                       ? ""
+                    : i + 1 < type->n_fields ? ", "
+                                             : " or ",
+                    type->fields[i].name);
+    p->pos -= name.size;
+    tufa_status *error = expected(p, text_cstr(&names));
+    text_free(&names);
+    return error;
+}
+
 static tufa_status *parse_field(parser *p, const message_type *type) {
     if (accept(p, '[')) return parse_bracketed(p, type);
     str name = take_word(p);
     if (!name.size) return expected(p, "a field's name");
     const field_type *field = type ? wire_field(type, name) : NULL;
+    if (p->is_strict && type && type->n_fields && !field) return refuse_name(p, type, name);
     if (!accept(p, ':') && !at_message(p) && peek(p) != '[') return expected(p, "\":\" or \"{\"");
     if (!accept(p, '[')) return parse_value(p, field);
     if (accept(p, ']')) return NULL;
@@ -286,11 +302,18 @@ static tufa_status *parse_fields(parser *p, const message_type *type, int closer
 
 static parser parser_over(str source, text *out) {
     str byte_order_mark = str_of("\xef\xbb\xbf");
-    return (parser){source, str_starts_with(source, byte_order_mark) ? 3 : 0, 0, out};
+    return (parser){source, str_starts_with(source, byte_order_mark) ? 3 : 0, .out = out};
 }
 
 tufa_status *wire_from_text(const message_type *type, str source, text *out) {
     parser p = parser_over(source, out);
+    TRY(parse_fields(&p, type, END));
+    return text_status(out);
+}
+
+tufa_status *wire_from_strict_text(const message_type *type, str source, text *out) {
+    parser p = parser_over(source, out);
+    p.is_strict = true;
     TRY(parse_fields(&p, type, END));
     return text_status(out);
 }

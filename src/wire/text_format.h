@@ -12,3 +12,7 @@ str wire_first_name(str head);
 
 /* Appends the binary form. Unknown fields are skipped, and errors give the line and column. */
 tufa_status *wire_from_text(const ProtobufCMessageDescriptor *type, str source, text *out);
+
+/* The same for what people write: an unknown field is an error, except in a message that declares
+ * none. */
+tufa_status *wire_from_strict_text(const ProtobufCMessageDescriptor *type, str source, text *out);

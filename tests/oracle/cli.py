@@ -9,7 +9,7 @@ from .library import PATIENCE
 DIGITS = ROOT / "examples/digits"
 
 # A sanitizer's own exit status is 1, which would pass for a refusal.
-_SANITIZERS = {
+SANITIZERS = {
     "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
@@ -22,7 +22,7 @@ def tufa(*args, status=0, **keywords):
         capture_output=True,
         text=True,
         timeout=PATIENCE,
-        env=os.environ | _SANITIZERS,
+        env=os.environ | SANITIZERS,
         **keywords,
     )
     assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr

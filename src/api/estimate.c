@@ -1,0 +1,141 @@
+/* Estimating a model's memory by rehearsing it: it is loaded, compiled and run as usual, under a
+ * budget that counts large weights and arenas without their being read or written. */
+#include "api/handles.h"
+#include "api/tooling.h"
+#include "base/rehearsal.h"
+#include "ops/interpret.h"
+#include "runtime/device.h"
+#include "tensor/pages.h"
+
+#define LONGEST_SETUP_NS INT64_C(600000000000)
+#define LONGEST_RUN_NS INT64_C(2000000000) /* a loop may never end on made-up values */
+
+enum { GUESSED_DIMENSION = 64 };
+
+typedef struct {
+    mem_budget *budget;
+    tufa_model *model;
+    int64_t batch;
+    mem_arena *arena;
+    LIST(tufa_entry *) entries;
+    tooling_estimate *estimate;
+} rehearsal;
+
+/* Zeros, or empty strings, which are also empty tf.Examples. */
+static tufa_status *make_up(const rehearsal *r, const import_port *port, int64_t batch,
+                            tensor *out) {
+    if (port->value) {
+        *out = tensor_share(port->value);
+        return NULL;
+    }
+    tensor_shape shape = port->shape.rank == RANK_UNKNOWN ? SHAPE(DIM_UNKNOWN) : port->shape;
+    r->estimate->is_guess |= port->shape.rank == RANK_UNKNOWN;
+    for (int i = 0; i < shape.rank; i++) {
+        if (dim_is_known(shape.dims[i])) continue;
+        shape.dims[i] = i ? GUESSED_DIMENSION : batch;
+        r->estimate->is_guess |= i > 0;
+    }
+    TRY(tensor_alloc_lasting(r->budget, port->dtype, &shape, out));
+    if (!tensor_pages_for(tensor_bytes(out))) tensor_zero(out);
+    return tensor_seal(out);
+}
+
+static tufa_status *run_once(const rehearsal *r, entry *e, int64_t batch) {
+    tensor *in, *kept, *out;
+    TRY_NEW(in, r->arena, e->inputs.count);
+    TRY_NEW(kept, r->arena, e->inputs.count);
+    TRY_NEW(out, r->arena, e->outputs.count);
+    tufa_status *error = NULL;
+    for (int i = 0; i < e->inputs.count && !error; i++)
+        error = make_up(r, &e->inputs.items[i], batch, &kept[i]);
+    for (int i = 0; i < e->inputs.count && !error; i++) in[i] = tensor_share(&kept[i]);
+    e->model->options.timeout_ns = LONGEST_RUN_NS;
+    if (!error) error = entry_run(e, in, out);
+    e->model->options.timeout_ns = LONGEST_SETUP_NS;
+    if (!error) op_release_all(out, e->outputs.count);
+    op_release_all(kept, e->inputs.count);
+    return error;
+}
+
+/* Made-up inputs may fail in many ways that real ones would not; a file out of bounds is not one.
+ */
+static tufa_status *run_leniently(const rehearsal *r, entry *e, int64_t batch) {
+    tufa_status *error = run_once(r, e, batch);
+    if (!error || tufa_status_code(error) == TUFA_PERMISSION_DENIED) return error;
+    r->estimate->is_guess = true;
+    tufa_status_free(error);
+    return NULL;
+}
+
+/* The first runs make plans and pack weights, which may be in other layouts for a batch of one. */
+static tufa_status *rehearse_entry(rehearsal *r, entry *e) {
+    tooling_estimate *estimate = r->estimate;
+    TRY(run_leniently(r, e, 1));
+    estimate->loading_bytes = int_max(estimate->loading_bytes, rehearsal_read(r->budget).peak);
+    TRY(run_leniently(r, e, r->batch));
+    device_drop_spare_arenas(e->model->device);
+    const int64_t at_rest = rehearsal_read(r->budget).held;
+    TRY(run_leniently(r, e, r->batch));
+    device_drop_spare_arenas(e->model->device);
+    estimate->run_bytes = int_max(estimate->run_bytes, rehearsal_read(r->budget).peak - at_rest);
+    return NULL;
+}
+
+static tufa_status *rehearse_signature(rehearsal *r, const char *name) {
+    tufa_entry *handle;
+    TRY(LIST_PUSH(r->arena, &r->entries, NULL));
+    TRY(tufa_entry_open(r->model, name, &handle));
+    r->entries.items[r->entries.count - 1] = handle;
+    return rehearse_entry(r, handle->entry);
+}
+
+static tufa_status *note_problem(tufa_status *error, mem_arena *arena, tooling_rehearsal *out) {
+    if (!error) return NULL;
+    out->code = tufa_status_code(error);
+    out->problem = arena_strdup(arena, tufa_status_message(error));
+    tufa_status_free(error);
+    return out->problem ? NULL : status_no_memory();
+}
+
+static tufa_status *rehearse(rehearsal *r, const char *path, const tufa_options *given) {
+    tufa_options options = given ? *given : (tufa_options){0};
+    model_options *loading = &options.model;
+    if (loading->device) loading->threads = loading->device->target.threads;
+    loading->device = NULL;
+    loading->devices = 0;
+    loading->timeout_ns = LONGEST_SETUP_NS;
+    TRY(rehearsal_new(&r->budget));
+    loading->budget = r->budget;
+    TRY(tufa_model_load(path, &options, &r->model));
+    const int64_t of_setup = rehearsal_read(r->budget).noted;
+
+    const tufa_signature *signature;
+    for (size_t i = 0; (signature = tufa_model_signature(r->model, i)); i++) {
+        tooling_rehearsal result = {0};
+        TRY_ALLOC(result.name = arena_strdup(r->arena, signature->name));
+        TRY(note_problem(rehearse_signature(r, result.name), r->arena, &result));
+        TRY(LIST_PUSH(r->arena, &r->estimate->signatures, result));
+    }
+    const rehearsal_reading end = rehearsal_read(r->budget);
+    const int64_t code = (int64_t)r->model->model->source->arena.total + end.noted - of_setup;
+    r->estimate->resident_bytes = end.held + code;
+    r->estimate->loading_bytes += code;
+    return NULL;
+}
+
+tufa_status *tooling_estimate_memory(const char *path, const tufa_options *options, int64_t batch,
+                                     mem_arena *arena, tooling_estimate *out) {
+    *out = (tooling_estimate){0};
+    rehearsal r = {.batch = batch, .arena = arena, .estimate = out};
+    tufa_status *error = rehearse(&r, path, options);
+    LIST_EACH(handle, &r.entries) tufa_entry_free(*handle);
+    tufa_model_free(r.model);
+    object_release(r.budget);
+    return error;
+}
+
+int64_t tooling_estimate_total(const tooling_estimate *estimate, int64_t runs) {
+    const double total =
+        (double)estimate->resident_bytes + (double)estimate->run_bytes * (double)runs;
+    return int_max(estimate->loading_bytes, total < 0x1p62 ? (int64_t)total : INT64_C(1) << 62);
+}

@@ -1,0 +1,16 @@
+/* Amounts of memory, as people write them. */
+#pragma once
+
+#include "base/str.h"
+
+/* K, M, G and T are powers of 1024, and may be followed by "i", "B" or "iB". */
+tufa_status *size_parse(const char *text, int64_t *out);
+
+typedef struct {
+    char text[32];
+} size_text;
+
+size_text size_format(int64_t bytes);
+
+/* "1.5 GiB", valid until the end of the statement. */
+#define SIZE_TEXT(bytes) (size_format(bytes).text)

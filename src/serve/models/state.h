@@ -1,0 +1,178 @@
+/* What a repository is made of. It all belongs to the manager's thread, except where a comment says
+ * otherwise; requests see only the catalog, which that thread replaces whole. */
+#pragma once
+
+#include <pthread.h>
+
+#include "serve/config/models.h"
+#include "serve/log.h"
+#include "serve/models/manager.h"
+#include "serve/placement/placement.h"
+
+/* A version is at one step at a time, so at most one job ever runs for it. */
+typedef enum {
+    STEP_QUEUED,
+    STEP_ADMITTING, /* a job */
+    STEP_WAITING, /* for room on a device */
+    STEP_PLACED,
+    STEP_LOADING, /* a job */
+    STEP_SERVING,
+    STEP_RETIRING, /* still in the catalog */
+    STEP_DRAINING, /* still leased */
+    STEP_UNLOADING, /* a job */
+    STEP_ENDED,
+} version_step;
+
+/* What admission found out, for the load that follows. */
+typedef struct {
+    mem_arena arena;
+    const char *path; /* of the model */
+    uint64_t fingerprint; /* of its files, beforehand */
+    bool is_batched;
+    config_batching batching;
+    int64_t bytes, weight_bytes;
+} admission;
+
+typedef struct version {
+    repository_lease lease;
+    atomic_size_t users; /* leases, and one for the catalog; any thread may change it */
+    repository *repository;
+    mem_arena arena;
+    const char *folder;
+
+    version_step step;
+    bool is_wanted;
+    tufa_status *failure; /* of the last try, until one succeeds */
+    int64_t failure_count, retry_at, ended_at; /* retry_at is 0 for never */
+    placement_claim claim;
+
+    /* While a job runs, these and the lease's servable are its own. */
+    admission admitted;
+    tufa_model *model;
+    struct {
+        pthread_t thread;
+        tufa_status *(*work)(struct version *v);
+        tufa_status *result;
+        atomic_bool is_done;
+    } job;
+
+    struct version *next;
+} version;
+
+typedef struct model {
+    const model_config *config; /* NULL once the config has dropped it */
+    const struct reload *added_by; /* until that is answered */
+    tufa_status *problem; /* with its folder */
+    version *versions; /* the highest first */
+    struct model *next;
+    char name[];
+} model;
+
+#define EACH_MODEL(m, r) for (model *m = (r)->models; m; m = m->next)
+#define EACH_VERSION_OF(v, m) for (version *v = (m)->versions; v; v = v->next)
+#define EACH_VERSION(v, r) EACH_MODEL(v##_model, r) EACH_VERSION_OF(v, v##_model)
+
+/* A log line that starts by naming a version. */
+#define VERSION_LOG(level, v, format, ...)                                       \
+    log_line(level, "model \"%s\" version %" PRId64 " " format, (v)->lease.name, \
+             (v)->lease.version __VA_OPT__(, ) __VA_ARGS__)
+
+/* A new config, on the stack of the thread that waits for its answer. */
+typedef struct reload {
+    str encoded;
+    bool is_from_client;
+    bool is_applied, is_answered;
+    tufa_status *answer;
+    struct reload *next;
+} reload;
+
+typedef LIST(const char *) path_list;
+
+struct repository {
+    manager_options options; /* never changes */
+    mem_arena arena;
+    path_list roots;
+    tooling_device *cores;
+    placement placement;
+
+    mem_arena config_arena;
+    model *models; /* in order of name */
+    reload first; /* the config that it started with */
+    int64_t poll_at; /* 0 for never */
+    int64_t loads, unloads; /* jobs that are running */
+
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t lock; /* for the next five */
+    pthread_cond_t woken, answered;
+    bool has_news, is_frozen;
+    reload *reloads; /* that the manager has not yet taken */
+
+    pthread_rwlock_t catalog_lock;
+    struct catalog *catalog;
+    atomic_bool has_started;
+};
+
+/* Has the manager look at everything again. Any thread may call it. */
+void manager_wake(repository *r);
+
+/* ---- reconfigure.c ---- */
+
+tufa_status *reconfigure_find_roots(repository *r);
+
+/* It changes nothing if the config is refused. */
+tufa_status *reconfigure(repository *r, const reload *request);
+
+/* False while a model that the request added is on its first try. Otherwise *out is why one of them
+ * is not available, or NULL. */
+bool reconfigure_is_settled(repository *r, const reload *request, tufa_status **out);
+
+/* ---- policy.c ---- */
+
+/* Looks at the model's folder, and decides which versions are wanted. */
+void policy_poll(repository *r, model *m);
+
+/* For a version that is serving. */
+bool policy_lets_go(const model *m, const version *v);
+
+/* ---- life.c ---- */
+
+tufa_status *version_new(repository *r, const char *name, const char *base_path, int64_t number,
+                         const char *folder, version **out);
+void version_free(version *v);
+
+bool version_has_job(const version *v);
+
+/* True if it is wanted, has not failed, and is on its way to serving without waiting for room. */
+bool version_is_arriving(const version *v);
+
+/* Why it is not serving, or NULL. */
+static inline const tufa_status *version_trouble(const version *v) {
+    return v->step == STEP_WAITING && v->claim.refusal ? v->claim.refusal : v->failure;
+}
+
+/* Takes every version as far as it can go now. Gives the time of the next retry, or 0. */
+int64_t life_advance(repository *r);
+
+/* ---- admit.c and load.c: the jobs ---- */
+
+tufa_status *version_admit(version *v);
+tufa_status *version_load(version *v);
+tufa_status *version_unload(version *v);
+
+/* For loading the version on this device. The caller frees *out, even on failure. */
+tufa_status *version_options(const version *v, const placement_device *d, tufa_options **out);
+
+void version_count_load(const version *v, bool is_success);
+void version_forget_metrics(const version *v);
+
+extern const placement_plugin plugin_load;
+
+/* Hands the system back what this and other threads have freed. */
+void return_spare_memory(void);
+
+/* ---- repository.c ---- */
+
+/* Shows requests the versions as they now are. On failure they go on seeing the old ones. */
+tufa_status *catalog_publish(repository *r);
+void catalog_free(struct catalog *c);
