@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 TUFA_VENV ?= build/venv
 LIBTENSORFLOW ?= build/libtensorflow
+GRADLE ?= build/gradle
 BENCH_VENV ?= build/bench-venv
 PYTHON = $(TUFA_VENV)/bin/python
 PYTEST = $(PYTHON) -m pytest -q
@@ -48,7 +49,8 @@ test-full: test test-arm build-tsan
 	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
 	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
 	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
-	$(PYTEST) -m sweep
+	@tools/setup conda $(GRADLE) tests/sync/requirements.txt
+	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep
 
 lint: lint-quick
 	@echo clang-tidy; $(TIDY)

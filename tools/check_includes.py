@@ -26,8 +26,9 @@ LAYERS = {
     "export": ["runtime"],
     "api": ["export", "analysis"],
     "net": ["base"],
+    "sync": ["base"],
     "serve": ["data", "net"],
-    "cli": ["data"],
+    "cli": ["data", "sync"],
 }
 
 # The programs reach the compiler only through tufa.h and this header, which must not leak it.

@@ -51,6 +51,6 @@ const cli_command command_devices = {
     .examples = "  tufa devices --json\n"
                 "  tufa devices --devices 2\n",
     .flags = FLAG(THREADS) | FLAG(DEVICES) | FLAG(JSON) | FLAG(HELP),
-    .takes_no_model = true,
+    .operands = "",
     .execute = devices_execute,
 };

@@ -90,6 +90,11 @@ static const struct {
     [FLAG_TFLITE] = {"output", "FILE", "the .tflite file to write", 0},
     [FLAG_SPARSE] = {"sparse", NULL, "store pruned weights without their zeros", IS_OPTION},
     [FLAG_NO_CHECK] = {"no-check", NULL, "do not compare the file with its source", IS_OPTION},
+    [FLAG_PRESERVE] = {"preserve", "GLOB", "keep what matches, though the source lacks it",
+                       REPEATS},
+    [FLAG_PRESERVE_EXCLUDE] = {"preserve-exclude", "GLOB", "but not this; alone, it keeps all else",
+                               REPEATS},
+    [FLAG_DRY_RUN] = {"dry-run", NULL, "list the changes, and make none", 0},
     [FLAG_HELP] = {"help", NULL, "show this text", 0},
 };
 
@@ -129,7 +134,8 @@ static tufa_status *parse_flag(char ***words, flag_set allowed, cli_args *args) 
 }
 
 /* The shell turns `--inputs *.jpg` into many words. */
-static tufa_status *take_bare_word(char **word, cli_args *args) {
+static tufa_status *take_bare_word(char **word, bool takes_model, cli_args *args) {
+    if (!takes_model) return LIST_PUSH(&args->arena, &args->operands, *word);
     word_list *inputs = &args->values[FLAG_INPUTS];
     if (!args->model) args->model = *word;
     else if (inputs->count && inputs->items[inputs->count - 1] == word[-1])
@@ -140,14 +146,14 @@ static tufa_status *take_bare_word(char **word, cli_args *args) {
     return NULL;
 }
 
-tufa_status *flags_parse(char **words, flag_set allowed, cli_args *args) {
+tufa_status *flags_parse(char **words, flag_set allowed, bool takes_model, cli_args *args) {
     *args = (cli_args){0};
     TRY(tufa_options_new(&args->options));
     for (char **word = words; *word && strcmp(*word, "--"); word++)
         if (!strcmp(*word, "--help") || !strcmp(*word, "-h"))
             return record(FLAG_HELP, "true", args);
     for (bool flags_ended = false; *words; words++) {
-        if (flags_ended || **words != '-') TRY(take_bare_word(words, args));
+        if (flags_ended || **words != '-') TRY(take_bare_word(words, takes_model, args));
         else if (!strcmp(*words, "--")) flags_ended = true;
         else TRY(parse_flag(&words, allowed, args));
     }
@@ -183,6 +189,7 @@ void flags_describe(flag_set flags, text *out) {
         size_t start = out->size;
         text_printf(out, "  --%s %s%s", table[flag].name, table[flag].value ?: "",
                     table[flag].traits & REPEATS ? "..." : "");
-        text_printf(out, "%*s%s\n", HELP_COLUMN - (int)(out->size - start), "", table[flag].help);
+        int gap = (int)int_max(HELP_COLUMN - (int64_t)(out->size - start), 2);
+        text_printf(out, "%*s%s\n", gap, "", table[flag].help);
     }
 }

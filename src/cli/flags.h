@@ -61,6 +61,9 @@ typedef enum {
     FLAG_TFLITE,
     FLAG_SPARSE,
     FLAG_NO_CHECK,
+    FLAG_PRESERVE,
+    FLAG_PRESERVE_EXCLUDE,
+    FLAG_DRY_RUN,
     FLAG_HELP,
     FLAG_COUNT,
 } cli_flag;
@@ -73,13 +76,14 @@ typedef LIST(const char *) word_list;
 typedef struct {
     mem_arena arena; /* lasts as long as the command */
     const char *model;
+    word_list operands; /* of a command that takes no model */
     word_list values[FLAG_COUNT]; /* "true" for a flag that takes no value */
     tufa_options *options; /* with the flags that are the library's options already set */
 } cli_args;
 
 /* `words` ends with NULL. With --help among them, the others are not looked at. The caller frees
  * *args even on failure. */
-tufa_status *flags_parse(char **words, flag_set allowed, cli_args *args);
+tufa_status *flags_parse(char **words, flag_set allowed, bool takes_model, cli_args *args);
 void flags_free(cli_args *args);
 
 /* NULL if the flag was not given. */

@@ -9,7 +9,8 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 static const cli_command *const commands[] = {&command_inspect, &command_run,     &command_bench,
-                                              &command_grad,    &command_convert, &command_devices};
+                                              &command_grad,    &command_convert, &command_devices,
+                                              &command_sync};
 
 static const cli_handover handovers[] = {
     {"serve", "Serve models over REST and gRPC, in place of TensorFlow Serving", "tufa-serve",
@@ -29,8 +30,9 @@ static void describe_program(text *out) {
 }
 
 static void describe_command(const cli_command *command, text *out) {
-    text_printf(out, "%s\n\nUsage: tufa %s%s [flags]\n\n", command->summary, command->name,
-                command->takes_no_model ? "" : " MODEL");
+    const char *operands = command->operands ?: "MODEL";
+    text_printf(out, "%s\n\nUsage: tufa %s %s%s[flags]\n\n", command->summary, command->name,
+                operands, *operands ? " " : "");
     flags_describe(command->flags, out);
     text_printf(out, "\nExamples:\n%s", command->examples);
 }
@@ -43,15 +45,23 @@ static int conclude(tufa_status *error, int failure) {
     return failure;
 }
 
+static tufa_status *check_operands(const char *names, const word_list *given) {
+    size_t count = 0;
+    for (str rest = str_of(names), name; str_next(&rest, ' ', &name); count++)
+        REQUIRE(count < given->count, "%.*s is missing", STR_ARGS(name));
+    REQUIRE(count == given->count, "\"%s\" was not expected", given->items[count]);
+    return NULL;
+}
+
 static tufa_status *check(const cli_command *command, cli_args *args) {
-    if (command->takes_no_model) REQUIRE(!args->model, "\"%s\" was not expected", args->model);
+    if (command->operands) TRY(check_operands(command->operands, &args->operands));
     else
         REQUIRE(args->model, "name a model: a SavedModel folder, or a .pb, .pbtxt or .tflite file");
     return command->check ? command->check(args) : NULL;
 }
 
 static int perform(const cli_command *command, char **words, cli_args *args, text *out) {
-    tufa_status *misuse = flags_parse(words, command->flags, args);
+    tufa_status *misuse = flags_parse(words, command->flags, !command->operands, args);
     if (!misuse && flag_value(args, FLAG_HELP)) {
         describe_command(command, out);
         return EXIT_DONE;

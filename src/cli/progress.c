@@ -9,12 +9,12 @@
 #define CLEAR_LINE "\r\033[K"
 enum { REDRAW_NS = 100000000, BAR_WIDTH = 24 };
 
-progress progress_start(bool results_are_on_stdout) {
+progress progress_start(const char *unit, bool results_are_on_stdout) {
     bool is_shown = isatty(STDERR_FILENO) && !(results_are_on_stdout && isatty(STDOUT_FILENO));
-    return (progress){.is_shown = is_shown, .start = clock_now()};
+    return (progress){.unit = unit, .is_shown = is_shown, .start = clock_now()};
 }
 
-void progress_update(progress *p, int64_t rows, double fraction) {
+void progress_update(progress *p, int64_t count, double fraction) {
     int64_t now = clock_now();
     if (!p->is_shown || now - p->last_drawn < REDRAW_NS) return;
     p->last_drawn = now;
@@ -23,9 +23,9 @@ void progress_update(progress *p, int64_t rows, double fraction) {
     for (int i = 0; fraction >= 0 && i < BAR_WIDTH; i++)
         text_printf(&line, "%s%c", i ? "" : "[", i < fraction * BAR_WIDTH ? '#' : '-');
     if (fraction >= 0) text_printf(&line, "] %3.0f%%  ", 100 * fraction);
-    show_count(&line, rows);
-    text_add(&line, " rows, ");
-    show_count(&line, (int64_t)((double)rows / seconds));
+    show_count(&line, count);
+    text_printf(&line, " %s, ", p->unit);
+    show_count(&line, (int64_t)((double)count / seconds));
     text_add(&line, "/s");
     if (fraction > 0 && seconds > 1)
         text_printf(&line, ", %.0f s left", seconds / fraction - seconds);

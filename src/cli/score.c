@@ -174,7 +174,7 @@ static tufa_status *finish(scoring *s, const cli_args *args) {
  * So has every batch of a model with state. */
 static tufa_status *score_rows(scoring *s, cli_args *args) {
     TRY(prepare(s, args));
-    s->progress = progress_start(!s->wanted->path);
+    s->progress = progress_start("rows", !s->wanted->path);
     work_on(s, s->feed.verdict.has_state ? INT64_MAX : 1);
     if (!s->is_exhausted && !s->error) tooling_on_each_thread(s->feed.entry, work, s);
     progress_end(&s->progress);

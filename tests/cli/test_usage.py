@@ -6,7 +6,7 @@ import pytest
 from oracle import ROOT, TUFA
 from oracle.cli import assert_fails, tufa
 
-COMMANDS = ["inspect", "run", "bench", "grad", "devices"]
+COMMANDS = ["inspect", "run", "bench", "grad", "devices", "sync"]
 
 
 def test_version():
@@ -43,6 +43,9 @@ def test_help_is_complete_and_documented(command):
         ("run m --input a.npy --input b.npy", ["NAME=a.npy"]),
         ("run m --output y.txt", [".npz", ".npy"]),
         ("run m --print-ir nothing", ["nothing", "inline"]),
+        ("devices m", ['"m" was not expected']),
+        ("sync a", ["DESTINATION is missing"]),
+        ("sync a b c", ['"c" was not expected']),
         ("bench m --runs 0", ["runs"]),
         ("grad m --element -1", ["--element", "from 0"]),
     ],
