@@ -1,5 +1,6 @@
 /* Loading models and opening their entries. */
 #include "api/handles.h"
+#include "api/tooling.h"
 
 const char *tufa_version(void) { return TUFA_VERSION; }
 
@@ -71,14 +72,38 @@ static tufa_status *hand_over(tufa_entry *e, tufa_status *error, tufa_entry **ou
     return error;
 }
 
-tufa_status *tufa_entry_open_tensors(tufa_model *m, const char *signature, const char *const *feeds,
-                                     const char *const *fetches, tufa_entry **out) {
+str tooling_signature_defs(const tufa_model *m) { return m->model->source->signature_defs; }
+
+bool tooling_is_lite(const tufa_model *m) { return !strcmp(m->model->source->format, "TFLite"); }
+
+tooling_port tooling_describe_port(const tufa_model *m, size_t signature, bool is_input,
+                                   size_t index) {
+    const import_entry *s = &m->model->source->signatures[signature];
+    const import_port *port = &(is_input ? s->inputs : s->outputs).items[index];
+    return (tooling_port){
+        port->key,  port->tensor, port->dtype, port->shape, import_accepted_shape(port),
+        port->value};
+}
+
+static tufa_status *open_selection(tufa_model *m, selection wanted, tufa_entry **out) {
     *out = NULL;
     REQUIRE(m, "the model is NULL");
     tufa_entry *e;
     TRY_ALLOC(e = mem_zalloc(sizeof *e));
-    selection wanted = {signature, feeds, fetches, m->constants};
-    return hand_over(e, entry_open(m->model, &wanted, &e->entry) ?: api_divide_rows(e), out);
+    wanted.constants = m->constants;
+    tufa_status *error = entry_open(m->model, &wanted, &e->entry);
+    return hand_over(e, error || wanted.takes_any_shape ? error : api_divide_rows(e), out);
+}
+
+tufa_status *tufa_entry_open_tensors(tufa_model *m, const char *signature, const char *const *feeds,
+                                     const char *const *fetches, tufa_entry **out) {
+    return open_selection(m, (selection){signature, feeds, fetches, NULL, false}, out);
+}
+
+tufa_status *tooling_entry_open_any_shape(tufa_model *m, const char *signature,
+                                          const char *const *feeds, const char *const *fetches,
+                                          tufa_entry **out) {
+    return open_selection(m, (selection){signature, feeds, fetches, NULL, true}, out);
 }
 
 tufa_status *tufa_entry_open_gradient(const tufa_entry *base, const char *of, int64_t element,

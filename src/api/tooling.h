@@ -86,6 +86,33 @@ typedef struct {
 tufa_status *tooling_profile_runs(const tooling_profile_request *request, mem_arena *arena,
                                   tooling_profile *out);
 
+/* What tufa_model_signature does not say of an input or output. */
+typedef struct {
+    const char *key, *tensor;
+    tufa_dtype dtype;
+    tensor_shape declared, accepted; /* a .tflite input takes more than it declares */
+    bool has_default;
+} tooling_port;
+
+tooling_port tooling_describe_port(const tufa_model *m, size_t signature, bool is_input,
+                                   size_t index);
+
+/* Each SignatureDef as the file has it, in an encoded message whose first field maps their names to
+ * them. It is empty if the file has none. */
+str tooling_signature_defs(const tufa_model *m);
+
+/* If it is a .tflite file, whose SignatureDefs only rename the ports of its one signature. */
+bool tooling_is_lite(const tufa_model *m);
+
+/* As tufa_entry_open_tensors, but the inputs' declared shapes are neither checked nor relied on. */
+tufa_status *tooling_entry_open_any_shape(tufa_model *m, const char *signature,
+                                          const char *const *feeds, const char *const *fetches,
+                                          tufa_entry **out);
+
+/* As tufa_run, with a deadline by clock_now in place of the option "timeout". */
+tufa_status *tooling_run_until(tufa_entry *handle, const tufa_tensor *inputs, size_t input_count,
+                               int64_t deadline, tufa_result **out);
+
 /* A field for each of the entry's inputs, with the features of any that takes tf.Example. */
 tufa_status *tooling_input_fields(const tufa_entry *handle, mem_arena *arena, field **out);
 

@@ -94,18 +94,40 @@ static char *put_digits(char *to, const char *digits, int count, int whole) {
     return mempcpy(to, digits + whole, count - whole);
 }
 
-char *decimal_write_float(float value, char *to) {
-    if (signbit(value)) *to++ = '-';
-    if (value == 0) return put_zeros(to, 1);
-    int power;
+/* `number` times ten to the `power`, as "%g" with this precision or with as many digits as it has.
+ */
+static char *put_like_g(char *to, int64_t number, int power, int precision) {
     char digits[DECIMAL_ROOM];
-    int count = (int)(decimal_write_int(shortest_digits(fabsf(value), &power), digits) - digits);
+    int count = (int)(decimal_write_int(number, digits) - digits);
     int exponent = power + count - 1;
-    if (exponent >= 0 && exponent < int_max(count, FLT_DIG))
+    if (exponent >= 0 && exponent < int_max(count, precision))
         return put_digits(to, digits, count, exponent + 1);
     if (exponent < 0 && exponent >= -4)
         return mempcpy(put_zeros(mempcpy(to, "0.", 2), -exponent - 1), digits, count);
     to = mempcpy(put_digits(to, digits, count, 1), exponent < 0 ? "e-" : "e+", 2);
     exponent = exponent < 0 ? -exponent : exponent;
     return decimal_write_int(exponent, put_zeros(to, exponent < 10));
+}
+
+char *decimal_write_float(float value, char *to) {
+    if (signbit(value)) *to++ = '-';
+    if (value == 0) return put_zeros(to, 1);
+    int power;
+    int64_t number = shortest_digits(fabsf(value), &power);
+    return put_like_g(to, number, power, FLT_DIG);
+}
+
+char *decimal_write_six_or_nine(float value, char *to) {
+    if (value == 0) return decimal_write_float(value, to);
+    if (!isnormal(value)) return NULL;
+    if (value < 0) *to++ = '-', value = -value;
+    int power = (int)floor(ilogbf(value) * (M_LN2 / M_LN10)) - (FLT_DECIMAL_DIG - 1);
+    if (times_ten_to(value, -power) >= 1e9) power++;
+    const double nine = times_ten_to(value, -power), six = rint(nine / 1000);
+    const double back = times_ten_to(six, power + 3);
+    if (is_between_floats(back) || fabs(nine - floor(nine) - 0.5) < 1e-5) return NULL;
+    const bool is_short = (float)back == value;
+    int64_t number = llrint(is_short ? six * 1000 : nine);
+    for (; number % 10 == 0; number /= 10) power++;
+    return put_like_g(to, number, power, is_short ? FLT_DIG : FLT_DECIMAL_DIG);
 }

@@ -13,4 +13,8 @@ enum { DECIMAL_ROOM = 24 };
 /* Writes a finite float as "%g" would, with the fewest digits that read back as it, whether they
  * are read as a float or by way of a double. Gives their end. */
 char *decimal_write_float(float value, char *to);
+/* Writes a float as "%g" would if that reads back as it, and otherwise as "%.9g". NULL for one that
+ * is not normal or zero, or needs more care. */
+char *decimal_write_six_or_nine(float value, char *to);
+
 char *decimal_write_int(int64_t value, char *to);

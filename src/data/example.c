@@ -182,13 +182,15 @@ void example_put(text *features, str key, tufa_dtype dtype, const void *values, 
     unsigned kind = 1;
     while (kind + 1 < COUNT_OF(by_field) && by_field[kind] != dtype) kind++;
     size_t size = values_size(dtype, values, count);
-    size_t list = dtype == TUFA_STRING ? size : nested_size(size), feature = nested_size(list);
+    size_t list = dtype == TUFA_STRING ? size : nested_size(size),
+           feature = dtype ? nested_size(list) : 0;
     char heads[3 * HEAD_ROOM];
     char *end = put_head(heads, REPEATED, nested_size(key.size) + nested_size(feature));
     text_append(features, heads, (size_t)(put_head(end, ENTRY_KEY, key.size) - heads));
     text_append(features, key.data, key.size);
-    end = put_head(put_head(heads, ENTRY_VALUE, feature), kind, list);
-    if (dtype != TUFA_STRING) end = put_head(end, REPEATED, size);
+    end = put_head(heads, ENTRY_VALUE, feature);
+    if (dtype) end = put_head(end, kind, list);
+    if (dtype && dtype != TUFA_STRING) end = put_head(end, REPEATED, size);
     text_append(features, heads, (size_t)(end - heads));
     put_values(features, dtype, values, count);
 }

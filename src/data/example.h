@@ -27,6 +27,7 @@ tufa_status *example_values(str feature, tufa_dtype dtype, void *values, int64_t
 /* The dtype of a Feature's values; none if it has no list. */
 tufa_dtype example_dtype(str feature);
 
-/* Appends a feature of float32, int64 or string; and makes a record of those that were appended. */
+/* Appends a feature of float32, int64 or string, or of no dtype and no list; and makes a record of
+ * those that were appended. */
 void example_put(text *features, str key, tufa_dtype dtype, const void *values, size_t count);
 tufa_status *example_finish(const text *features, mem_arena *arena, str *out);

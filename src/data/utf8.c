@@ -63,3 +63,8 @@ tufa_status *utf8_from_legacy(mem_arena *arena, str *s) {
     *s = (str){to, size};
     return NULL;
 }
+
+void utf8_append(text *out, str s) {
+    char bytes[4];
+    for (size_t at = 0; at < s.size;) text_append(out, bytes, utf8_put(utf8_next(s, &at), bytes));
+}

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/str.h"
+#include "base/text.h"
 
 enum { UTF8_INVALID = 0xFFFD }; /* the replacement character */
 enum { UTF8_MALFORMED = -1 };
@@ -23,6 +23,9 @@ static inline bool utf8_is_unsafe(uint32_t code) {
 }
 
 bool utf8_is_valid(str s);
+
+/* Appends the text with UTF8_INVALID for each malformed byte. */
+void utf8_append(text *out, str s);
 
 /* Rewrites Windows-1252, and so Latin-1, as UTF-8 in the arena. */
 tufa_status *utf8_from_legacy(mem_arena *arena, str *s);

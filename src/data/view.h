@@ -9,3 +9,10 @@ static inline tufa_status *view_as_tensor(const tufa_tensor *array, tensor *out)
     *out = tensor_borrow(array->dtype, shape, array->data);
     return NULL;
 }
+
+/* For one that is known to be sound, such as a run's output. */
+static inline tensor view_borrow(const tufa_tensor *array) {
+    tensor_shape shape = {.rank = array->rank};
+    mem_copy(shape.dims, array->shape, (size_t)array->rank * sizeof(int64_t));
+    return tensor_borrow(array->dtype, shape, array->data);
+}

@@ -42,6 +42,7 @@ typedef struct {
     const char *tags; /* of the chosen metagraph, with commas between */
     const import_entry *signatures; /* by name; their ports by key */
     int signature_count;
+    str signature_defs; /* the file's own, as an encoded SignatureMap; or empty */
     /* What loading must run, in order: restore, then init. Each of their inputs has a value. */
     const import_entry *setup;
     int setup_count;

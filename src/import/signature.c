@@ -3,6 +3,7 @@
 
 #include "import/saved_model.h"
 #include "ops/ops.h"
+#include "wire/encode.h"
 #include "wire/tensor_proto.h"
 
 #define INIT_KEY "__saved_model_init_op"
@@ -120,6 +121,14 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const import_entry *)a)->name, ((const import_entry *)b)->name);
 }
 
+static tufa_status *keep_encoded(import_model *model, const wire_messages *messages) {
+    text all = {0};
+    LIST_EACH(message, messages)
+        wire_put_bytes(&all, &tf__signature_map__descriptor, "signature_def",
+                       bytes_rest(&message->bytes));
+    return wire_finish(&all, &model->arena, &model->signature_defs);
+}
+
 tufa_status *saved_model_read_signatures(meta_graph *meta) {
     wire_messages messages = {0};
     import_entry *signatures;
@@ -136,5 +145,5 @@ tufa_status *saved_model_read_signatures(meta_graph *meta) {
     qsort(signatures, count, sizeof *signatures, compare_names);
     meta->model->signatures = signatures;
     meta->model->signature_count = (int)count;
-    return NULL;
+    return keep_encoded(meta->model, &messages);
 }

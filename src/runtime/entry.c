@@ -87,15 +87,15 @@ static tufa_status *make_independent(mem_budget *budget, tensor *t) {
     return tensor_copy(budget, &borrowed, t);
 }
 
-tufa_status *entry_run_granted(entry *e, const struct file_grant *grant, tensor *in, tensor *out) {
+tufa_status *entry_run_under(entry *e, run_terms terms, tensor *in, tensor *out) {
     pthread_mutex_lock(&e->lock);
     tufa_status *error = refresh(e);
     program *p = object_retain(e->current);
     pthread_mutex_unlock(&e->lock);
 
     if (error) op_release_all(in, e->inputs.count);
-    else if (e->rows.inputs) error = parallel_run(e->model, p, &e->rows, in, out);
-    else error = program_run_granted(p, grant, in, out);
+    else if (e->rows.inputs) error = parallel_run(e->model, p, &e->rows, terms, in, out);
+    else error = program_run_under(p, terms, in, out);
     object_release(p);
     TRY(error);
     for (int i = 0; i < e->outputs.count && !error; i++)

@@ -27,9 +27,9 @@ tufa_status *entry_open_gradient(entry *base, const gradient_selection *wanted, 
 tufa_status *entry_open_ends(model *m, const import_entry *ends, mem_arena *arena, entry **out);
 
 /* Consumes `in`, whose dtypes and shapes must suit the inputs. On success the caller owns `out`,
- * which are plain and do not depend on the inputs. The grant may be NULL. */
-tufa_status *entry_run_granted(entry *e, const struct file_grant *grant, tensor *in, tensor *out);
+ * which are plain and do not depend on the inputs. */
+tufa_status *entry_run_under(entry *e, run_terms terms, tensor *in, tensor *out);
 
 static inline tufa_status *entry_run(entry *e, tensor *in, tensor *out) {
-    return entry_run_granted(e, NULL, in, out);
+    return entry_run_under(e, (run_terms){0}, in, out);
 }

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     program *program;
     const parallel_rows *rows;
+    run_terms terms;
     const tensor *in;
     slice *slices;
     int64_t row_count, slice_count;
@@ -45,7 +46,7 @@ static void run_slice(const void *context, int64_t index, int leader) {
         const tensor whole = tensor_share(&run->in[i]);
         s->in[i] = run->rows->inputs[i].has_rows ? rows_of(&whole, s) : whole;
     }
-    s->error = program_run_on_part(run->program, leader, s->in, s->out);
+    s->error = program_run_on_part(run->program, leader, run->terms, s->in, s->out);
 }
 
 static tufa_status *join(const divided_run *run, int index, mem_budget *budget, tensor *out) {
@@ -95,16 +96,18 @@ static tufa_status *divide(const model *m, divided_run *run, tensor *out) {
     return error;
 }
 
-tufa_status *parallel_run(const model *m, program *p, const parallel_rows *rows, tensor *in,
-                          tensor *out) {
+tufa_status *parallel_run(const model *m, program *p, const parallel_rows *rows, run_terms terms,
+                          tensor *in, tensor *out) {
     const device *d = m->device;
     const int64_t count = count_rows(rows, in);
-    if (count < 2 || m->profiler || !pool_try_acquire(d->leaders)) return program_run(p, in, out);
-    tufa_status *error =
-        divide(m, &(divided_run){p, rows, in, NULL, count, int_min(count, d->part_count)}, out);
+    if (count < 2 || m->profiler || !pool_try_acquire(d->leaders))
+        return program_run_under(p, terms, in, out);
+    tufa_status *error = divide(
+        m, &(divided_run){p, rows, terms, in, NULL, count, int_min(count, d->part_count)}, out);
     pool_release(d->leaders);
     /* A slice's message would count rows from its own first, so the whole batch finds the fault. */
-    if (error && !(error = status_unless_harmless(error))) return program_run(p, in, out);
+    if (error && !(error = status_unless_harmless(error)))
+        return program_run_under(p, terms, in, out);
     op_release_all(in, rows->input_count);
     return error;
 }

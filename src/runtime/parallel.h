@@ -14,5 +14,5 @@ typedef struct {
 } parallel_rows;
 
 /* As program_run, which takes any run that has too few rows or finds the parts busy. */
-tufa_status *parallel_run(const model *m, program *p, const parallel_rows *rows, tensor *in,
-                          tensor *out);
+tufa_status *parallel_run(const model *m, program *p, const parallel_rows *rows, run_terms terms,
+                          tensor *in, tensor *out);

@@ -98,15 +98,14 @@ bool program_is_current(const program *p) {
     return p->generation == atomic_load(&p->model->resources.generation);
 }
 
-static tufa_status *run(model *m, executor *e, const struct file_grant *grant, tensor *in,
-                        tensor *out) {
+static tufa_status *run(model *m, executor *e, run_terms terms, tensor *in, tensor *out) {
     op_env env = {
         .resources = &m->resources,
         .step = RESOURCE_TABLE_EMPTY,
         .budget = m->budget,
         .folder = m->source->readable,
-        .grant = grant,
-        .deadline = model_deadline(m),
+        .grant = terms.grant,
+        .deadline = terms.deadline ?: model_deadline(m),
         .profiler = m->profiler,
         .kernels = m->options.kernels,
     };
@@ -117,11 +116,10 @@ static tufa_status *run(model *m, executor *e, const struct file_grant *grant, t
     return error;
 }
 
-tufa_status *program_run_granted(program *p, const struct file_grant *grant, tensor *in,
-                                 tensor *out) {
-    return run(p->model, p->executors[0], grant, in, out);
+tufa_status *program_run_under(program *p, run_terms terms, tensor *in, tensor *out) {
+    return run(p->model, p->executors[0], terms, in, out);
 }
 
-tufa_status *program_run_on_part(program *p, int part, tensor *in, tensor *out) {
-    return run(p->model, p->executors[1 + part], NULL, in, out);
+tufa_status *program_run_on_part(program *p, int part, run_terms terms, tensor *in, tensor *out) {
+    return run(p->model, p->executors[1 + part], terms, in, out);
 }

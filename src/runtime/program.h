@@ -24,13 +24,18 @@ tufa_status *program_compile(model *m, const program_spec *spec, program **out);
 /* False once a variable that may have been folded into it has been written. */
 bool program_is_current(const program *p);
 
-/* As op_run_block: it consumes `in`. The grant may be NULL. */
-tufa_status *program_run_granted(program *p, const struct file_grant *grant, tensor *in,
-                                 tensor *out);
+/* What holds for one run, beyond the model's options. */
+typedef struct {
+    const struct file_grant *grant; /* or NULL */
+    int64_t deadline; /* by clock_now, in place of the model's timeout; or 0 */
+} run_terms;
+
+/* As op_run_block: it consumes `in`. */
+tufa_status *program_run_under(program *p, run_terms terms, tensor *in, tensor *out);
 
 static inline tufa_status *program_run(program *p, tensor *in, tensor *out) {
-    return program_run_granted(p, NULL, in, out);
+    return program_run_under(p, (run_terms){0}, in, out);
 }
 
 /* The same on one part of the model's parallel device. */
-tufa_status *program_run_on_part(program *p, int part, tensor *in, tensor *out);
+tufa_status *program_run_on_part(program *p, int part, run_terms terms, tensor *in, tensor *out);

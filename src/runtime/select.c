@@ -173,6 +173,8 @@ tufa_status *select_entry(const model *m, const selection *wanted, mem_arena *ar
     TRY(error);
     TRY(add_outputs(&s, wanted->fetches));
     TRY(add_inputs(&s, wanted));
+    LIST_EACH(port, &s.inputs)
+        if (wanted->takes_any_shape) port->shape = SHAPE_UNKNOWN;
     return assemble(&s, wanted, out);
 }
 

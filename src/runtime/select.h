@@ -8,6 +8,7 @@ typedef struct {
     const char *signature;
     const char *const *feeds, *const *fetches; /* as in tufa_entry_open_tensors */
     const char *const *constants; /* "NAME=VALUE" */
+    bool takes_any_shape; /* whatever the inputs declare */
 } selection;
 
 /* *out lives in the arena and the model. */

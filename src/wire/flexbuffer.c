@@ -47,24 +47,39 @@ flex_value flex_item(flex_value vector, size_t index) {
     size_t at = start + index * width;
     if (vector.type <= FLEX_VECTOR)
         return value_at(vector.reader, at, width, start + length * width + index);
-    int type = is_tuple(vector) ? FLEX_INT + (vector.type - FLEX_INT_PAIR) % 3
-                                : vector.type - FLEX_VECTOR;
+    int type =
+        is_tuple(vector) ? FLEX_INT + (vector.type - FLEX_INT_PAIR) % 3 : vector.type - FLEX_VECTOR;
     /* Such a vector does not say how wide its strings' lengths are. */
     return (flex_value){vector.reader, at, width, type == FLEX_STRING ? FLEX_KEY : type, 1};
 }
 
+/* As a vector, which the map stores the way to. */
+static flex_value keys_of(flex_value map) {
+    if (map.type != FLEX_MAP) flat_fail(map.reader, map.at, "expected a map");
+    size_t start = start_of(map), width = map.inner_width;
+    return (flex_value){map.reader, start - 3 * width, width, FLEX_VECTOR + FLEX_KEY,
+                        read_size(map.reader, start - 2 * width, width)};
+}
+
+static str key_onwards(flex_value keys, size_t index) {
+    flat_reader *r = keys.reader;
+    size_t at = follow(r, start_of(keys) + index * keys.inner_width, keys.inner_width);
+    return flat_range(r, at, r->bytes.size - at);
+}
+
+str flex_key(flex_value map, size_t index) {
+    str key = key_onwards(keys_of(map), index);
+    if (key.size) key.size = strnlen(key.data, key.size);
+    flat_spend(map.reader, map.at, key.size);
+    return key;
+}
+
 flex_value flex_find(flex_value map, const char *key) {
-    flat_reader *r = map.reader;
-    if (map.type != FLEX_MAP) flat_fail(r, map.at, "expected a map");
-    size_t start = start_of(map), length = length_of(map), width = map.inner_width;
-    size_t keys = follow(r, start - 3 * width, width);
-    size_t key_width = read_size(r, start - 2 * width, width);
-    for (size_t i = 0; i < length && !r->error; i++) {
-        size_t at = follow(r, keys + i * key_width, key_width);
-        if (str_starts_with(flat_range(r, at, r->bytes.size - at), (str){key, strlen(key) + 1}))
+    flex_value keys = keys_of(map);
+    for (size_t i = 0, length = length_of(map); i < length && !map.reader->error; i++)
+        if (str_starts_with(key_onwards(keys, i), (str){key, strlen(key) + 1}))
             return flex_item(map, i);
-    }
-    return (flex_value){.reader = r};
+    return (flex_value){.reader = map.reader};
 }
 
 double flex_number(flex_value v) {

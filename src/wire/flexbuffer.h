@@ -32,6 +32,9 @@ bool flex_is_vector(flex_value v);
 size_t flex_length(flex_value vector);
 flex_value flex_item(flex_value vector, size_t index);
 
+/* The key of a map's item. */
+str flex_key(flex_value map, size_t index);
+
 /* Null if the key is absent. */
 flex_value flex_find(flex_value map, const char *key);
 

@@ -67,25 +67,6 @@ static tufa_status *expected(const parser *p, const char *what) {
                           current(p) == END ? "the text is cut short: " : "", what);
 }
 
-/* ---- The binary form ---- */
-
-enum { LENGTH_BYTES = 5 }; /* lengths are padded, so that they can be filled in afterwards */
-
-static size_t begin_nested(text *out, uint32_t number) {
-    wire_put_varint(out, (uint64_t)number << 3 | WIRE_NESTED);
-    text_append(out, (char[LENGTH_BYTES]){0}, LENGTH_BYTES);
-    return out->size;
-}
-
-static tufa_status *end_nested(text *out, size_t start) {
-    TRY(text_status(out));
-    size_t size = out->size - start;
-    REQUIRE(size <= INT32_MAX, "a field is larger than protobuf's limit of 2 GiB");
-    for (int i = LENGTH_BYTES; i > 0; i--, size >>= 7)
-        out->data[start - (size_t)i] = (char)((size & 0x7f) | (i > 1 ? 0x80 : 0));
-    return NULL;
-}
-
 /* ---- Strings ---- */
 
 /* Up to `most` digits; false if there is none. */
@@ -241,9 +222,11 @@ static tufa_status *parse_value(parser *p, const field_type *field) {
               : at_string(p);
     if (!is_message && !is_string) return parse_scalar(p, field);
     if (is_string && !at_string(p)) return expected(p, "a string");
-    size_t before = p->out->size, start = begin_nested(p->out, field ? field->id : 0);
+    size_t before = p->out->size, start = wire_begin(p->out, field ? field->id : 0);
     TRY(is_string ? parse_strings(p) : parse_message(p, field ? field->descriptor : NULL));
-    TRY(end_nested(p->out, start));
+    TRY(text_status(p->out));
+    REQUIRE(p->out->size - start <= INT32_MAX, "a field is larger than protobuf's limit of 2 GiB");
+    wire_end(p->out, start);
     if (!field) p->out->size = before;
     return NULL;
 }

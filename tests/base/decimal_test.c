@@ -36,6 +36,23 @@ TEST(floats_read_back) {
     for (int power = -149; power < 128; power++) assert_written(ldexpf(1, power), NULL);
 }
 
+TEST(six_or_nine_digits_are_the_library_s) {
+    uint64_t seed = 3;
+    int quick = 0;
+    for (int i = 0; i < 100000; i++) {
+        char expected[64], written[DECIMAL_ROOM];
+        snprintf(expected, sizeof expected, "%.*g", 1 + i % 9, any_float(&seed));
+        float value = strtof(expected, NULL);
+        snprintf(expected, sizeof expected, "%g", value);
+        if (strtof(expected, NULL) != value) snprintf(expected, sizeof expected, "%.9g", value);
+        char *end = decimal_write_six_or_nine(value, written);
+        if (!end) continue;
+        *end = '\0', quick++;
+        assert_string_equal(written, expected);
+    }
+    assert_true(quick > 90000);
+}
+
 /* Halfway between two floats is where rounding twice goes wrong. */
 TEST(reading_agrees_with_the_library) {
     uint64_t seed = 2;
@@ -60,5 +77,6 @@ TEST(other_forms_are_left_alone) {
 }
 
 RUN_TESTS(cmocka_unit_test(floats_are_written_briefly), cmocka_unit_test(floats_read_back),
+          cmocka_unit_test(six_or_nine_digits_are_the_library_s),
           cmocka_unit_test(reading_agrees_with_the_library),
           cmocka_unit_test(other_forms_are_left_alone))

@@ -130,7 +130,7 @@ static tufa_status *run(const TFE_Op *op, TFE_TensorHandle **results, int *room,
     file_grant grant = {.is_own = is_own};
     TRY(file_grant_feeds(&grant, in, in_count, scratch));
     for (int i = 0; i < in_count; i++) object_retain(in[i].owner);
-    TRY(program_run_granted(compiled.program, &grant, in, out));
+    TRY(program_run_under(compiled.program, (run_terms){.grant = &grant}, in, out));
     TRY(make_handles(op->context, out, out_count, results));
     *room = out_count;
     return NULL;

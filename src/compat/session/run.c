@@ -168,7 +168,7 @@ static tufa_status *run_entry(TF_Session *session, const session_ends *ends, boo
     tufa_status *error = find_entry(session, ends, in, &e);
     if (!error && program_feeds) error = file_grant_feeds(&grant, in, ends->feed_count, &scratch);
     if (error) op_release_all(in, ends->feed_count);
-    else error = entry_run_granted(e, &grant, in, out);
+    else error = entry_run_under(e, (run_terms){.grant = &grant}, in, out);
     arena_free(&scratch);
     return error;
 }

@@ -4,6 +4,7 @@
 #include "data/npy.h"
 #include "data/rows/paths.h"
 #include "data/rows/sheet.h"
+#include "data/tfrecord.h"
 #include "data/zip.h"
 
 /* Pictures and sound that cannot be decoded are listed too, so that they are not passed over. */
@@ -86,7 +87,7 @@ static bool looks_like_json(str start) {
 data_kind paths_kind_by_content(str start, const char **advice) {
     start.size = (size_t)int_min((int64_t)start.size, PATHS_TELLING);
     *advice = NULL;
-    if (sheet_is_tfrecord(start)) return KIND_TFRECORD;
+    if (tfrecord_is_start(start)) return KIND_TFRECORD;
     if ((*advice = advice_for(start))) return KIND_FOREIGN;
     if (npy_recognise(start) || zip_recognise(start)) return KIND_ARRAYS;
     /* Text too may begin with BM, as in BMI. */

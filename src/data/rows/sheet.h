@@ -92,4 +92,3 @@ tufa_status *sheet_cut_line(const sheet *s, sheet_cursor *cursor, stream_window 
                             sheet_record *out);
 tufa_status *sheet_find_layout(sheet *s, sheet_cursor *cursor, const sheet_wish *wish,
                                mem_arena *arena);
-bool sheet_is_tfrecord(str start);

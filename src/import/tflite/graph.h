@@ -86,6 +86,7 @@ typedef struct {
     tflite_subgraph *subgraphs;
     tflite_signature *signatures;
     int subgraph_count, signature_count;
+    str signature_defs; /* as in import_model */
     map by_name; /* of tflite_tensor */
     map variables; /* by shared name: some tflite_tensor that is assigned to it */
 } tflite_graph;

@@ -2,6 +2,8 @@
 #include "import/tflite/builtins.h"
 #include "import/tflite/graph.h"
 #include "import/tflite/schema.h"
+#include "wire/encode.h"
+#include "wire/flexbuffer.h"
 
 typedef struct {
     flat_reader *reader;
@@ -212,6 +214,28 @@ static tufa_status *read_signature(const parser *p, flat_table table, tflite_sig
     return read_ports(p, g, flat_items(table, SIGNATURE_OUTPUTS, FLAT_TABLE), &s->out);
 }
 
+/* Before the format had signatures, SignatureDefs went in a FlexBuffer map among the metadata.
+ * Running needs none of it, so a damaged map counts as absent. */
+static tufa_status *read_signature_defs(const parser *p, flat_table metadata) {
+    size_t index = (size_t)flat_int(metadata, METADATA_BUFFER, FLAT_U32, 0);
+    if (index >= p->buffers.count) return NULL;
+    flat_reader reader = flat_reader_over(
+        inside_or_after(flat_child_at(p->buffers, index), BUFFER_DATA, BUFFER_OFFSET));
+    flex_value defs = flex_root(&reader);
+    text all = {0};
+    for (size_t i = 0; i < flex_length(defs) && !reader.error; i++) {
+        size_t entry = wire_begin(&all, 1);
+        wire_put_bytes(&all, &tf__named_signature__descriptor, "key", flex_key(defs, i));
+        wire_put_bytes(&all, &tf__named_signature__descriptor, "value",
+                       flex_string(flex_item(defs, i)));
+        wire_end(&all, entry);
+        if (all.size > 2 * reader.bytes.size + 64) flat_fail(&reader, 0, "items are shared");
+    }
+    if (reader.error) text_free(&all);
+    tufa_status_free(flat_finish(&reader));
+    return wire_finish(&all, p->arena, &p->graph->signature_defs);
+}
+
 static tufa_status *read_model(parser *p) {
     tflite_graph *graph = p->graph;
     flat_table model = flat_root(p->reader);
@@ -234,6 +258,12 @@ static tufa_status *read_model(parser *p) {
     for (int i = 0; i < graph->signature_count; i++)
         TRY(read_signature(p, flat_child_at(signatures, (size_t)i), &graph->signatures[i]),
             "signature %d", i);
+
+    flat_vector metadata = flat_items(model, MODEL_METADATA, FLAT_TABLE);
+    for (size_t i = 0; i < metadata.count && !signatures.count; i++)
+        if (str_is(flat_string(flat_child_at(metadata, i), METADATA_NAME),
+                   "signature_defs_metadata"))
+            return read_signature_defs(p, flat_child_at(metadata, i));
     return NULL;
 }
 

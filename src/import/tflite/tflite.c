@@ -111,6 +111,7 @@ static tufa_status *open_model(const import_request *request, import_model *mode
     TRY(read_structure(request->file, &model->arena, graph));
     for (int i = 0; i < graph->subgraph_count; i++) TRY(link_subgraph(model, &graph->subgraphs[i]));
     TRY(tflite_load_constants(graph, request->file, request->budget, &model->arena));
+    model->signature_defs = graph->signature_defs;
     return make_signatures(model);
 }
 

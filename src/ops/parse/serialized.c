@@ -34,58 +34,21 @@ const op_def op_parse_tensor = {
     .eval = parse_tensor_eval,
 };
 
-/* Every length as a varint, and then every string. */
-static tufa_status *pack_strings(const op_call *call, const tensor *t, ProtobufCBinaryData *out) {
-    enum { LONGEST_VARINT = 10 };
-    const str *strings = strings_of(t);
-    int64_t room = 0;
-    for (int64_t i = 0; i < t->count; i++) room += LONGEST_VARINT + (int64_t)strings[i].size;
-    TRY(op_scratch(call, room, 1, &out->data));
-    for (int64_t i = 0; i < t->count; i++) {
-        size_t rest = strings[i].size;
-        for (; rest >= 0x80; rest >>= 7) out->data[out->len++] = (uint8_t)(rest | 0x80);
-        out->data[out->len++] = (uint8_t)rest;
-    }
-    for (int64_t i = 0; i < t->count; out->len += strings[i++].size)
-        mem_copy(out->data + out->len, strings[i].data, strings[i].size);
-    return NULL;
-}
-
-static tufa_status *set_elements(const op_call *call, const tensor *t, bool packed,
-                                 Tf__Tensor *proto) {
-    if (t->dtype != TUFA_STRING) {
-        proto->tensor_content = (ProtobufCBinaryData){tensor_bytes(t), t->data};
-        return NULL;
-    }
-    if (packed) return pack_strings(call, t, &proto->tensor_content);
-    TRY_NEW(proto->string_val, call->scratch, t->count);
-    proto->n_string_val = (size_t)t->count;
-    for (int64_t i = 0; i < t->count; i++)
-        proto->string_val[i] =
-            (ProtobufCBinaryData){strings_of(t)[i].size, (uint8_t *)strings_of(t)[i].data};
+static tufa_status *keep(const op_call *call, const text *message, str *out) {
+    TRY(text_status(message));
+    REQUIRE(message->size <= INT32_MAX, "the tensor is too large for a protobuf message");
+    char *bytes;
+    TRY(op_scratch(call, (int64_t)message->size, 1, &bytes));
+    *out = (str){memcpy(bytes, message->data, message->size), message->size};
     return NULL;
 }
 
 tufa_status *serialized_write(const op_call *call, const tensor *t, bool packed, str *out) {
-    Tf__Shape__Dim dims[LIMIT_RANK], *listed[LIMIT_RANK];
-    for (int i = 0; i < t->shape.rank; i++) {
-        tf__shape__dim__init(listed[i] = &dims[i]);
-        dims[i].size = t->shape.dims[i];
-    }
-    Tf__Shape shape = TF__SHAPE__INIT;
-    shape.n_dim = (size_t)t->shape.rank;
-    shape.dim = listed;
-    Tf__Tensor proto = TF__TENSOR__INIT;
-    proto.dtype = (Tf__DataType)t->dtype;
-    proto.tensor_shape = &shape;
-    TRY(set_elements(call, t, packed, &proto));
-
-    size_t size = protobuf_c_message_get_packed_size(&proto.base);
-    REQUIRE(size <= INT32_MAX, "the tensor is too large for a protobuf message");
-    uint8_t *bytes;
-    TRY(op_scratch(call, (int64_t)size, 1, &bytes));
-    *out = (str){(char *)bytes, protobuf_c_message_pack(&proto.base, bytes)};
-    return NULL;
+    text message = {0};
+    wire_put_tensor(&message, t, packed || t->dtype != TUFA_STRING);
+    tufa_status *error = keep(call, &message, out);
+    text_free(&message);
+    return error;
 }
 
 static tufa_status *serialize_eval(op_call *call) {
