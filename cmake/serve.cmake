@@ -5,7 +5,20 @@ add_library(tufa_serve STATIC ${serve_sources})
 add_schemas(tufa_serve serve)
 target_link_libraries(tufa_serve PUBLIC tufa_net)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/serve/service.c)
+# gRPC reflection hands out the services' descriptors, which it includes as a list of bytes.
+file(GLOB_RECURSE serve_schemas CONFIGURE_DEPENDS src/serve/*.proto)
+set(descriptors ${CMAKE_BINARY_DIR}/generated/serve/descriptors)
+add_custom_command(
+  OUTPUT ${descriptors}.inc
+  COMMAND ${PROTOC_C} --include_imports --descriptor_set_out=${descriptors}.pb
+          serve/schema/management.proto serve/schema/health.proto serve/schema/reflection.proto
+  COMMAND od -An -v -tu1 ${descriptors}.pb | sed "s/[0-9][0-9]*/&,/g" > ${descriptors}.inc
+  BYPRODUCTS ${descriptors}.pb
+  DEPENDS ${serve_schemas}
+  WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src
+  VERBATIM)
+target_sources(tufa_serve PRIVATE ${descriptors}.inc)
+
 add_executable(tufa_server src/serve/main.c)
 target_link_libraries(tufa_server PRIVATE tufa_serve)
 set_target_properties(tufa_server PROPERTIES OUTPUT_NAME tufa-serve)
@@ -20,5 +33,4 @@ if(NOT SKBUILD)
   file(RELATIVE_PATH server ${CMAKE_INSTALL_FULL_LIBDIR}/tufa ${CMAKE_INSTALL_FULL_BINDIR}/tufa-serve)
   file(CREATE_LINK ${server} ${CMAKE_BINARY_DIR}/generated/tensorflow_model_server SYMBOLIC)
   install(FILES ${CMAKE_BINARY_DIR}/generated/tensorflow_model_server DESTINATION ${CMAKE_INSTALL_LIBDIR}/tufa)
-endif()
 endif()

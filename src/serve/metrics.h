@@ -6,11 +6,13 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/text.h"
 
 typedef enum { METRIC_COUNTER, METRIC_GAUGE, METRIC_HISTOGRAM } metric_kind;
 
-enum { METRIC_MOST_LABELS = 4, METRIC_MOST_BUCKETS = 40 };
+enum { METRIC_MOST_LABELS = 4 };
 
 /* Upper bounds that grow by a factor. One more bucket takes the rest. */
 typedef struct {
@@ -42,13 +44,25 @@ void metrics_free(metrics *m);
  * definition has none. A NULL registry records nothing. */
 void metrics_record(metrics *m, const metric_def *def, const char *const *labels, double value);
 
+/* The same for labels that a client chose. They are cut short; and once there are too many such
+ * series, the first label of any further one is "(other)". */
+void metrics_record_strange(metrics *m, const metric_def *def, const char *const *labels,
+                            double value);
+
+/* The same for a path that cannot afford the search. The cache starts as zeros, serves one series,
+ * and ends with metric_cache_free. */
+typedef struct {
+    _Atomic(struct metric_series *) series;
+} metric_cache;
+
+void metrics_record_cached(metrics *m, metric_cache *cache, const metric_def *def,
+                           const char *const *labels, double value);
+void metric_cache_free(metric_cache *cache);
+
 /* Stops listing a series. */
 void metrics_forget(metrics *m, const metric_def *def, const char *const *labels);
 
-/* For a path that cannot afford the search: the series itself, or NULL. It is a counted object,
- * which the caller releases. */
-typedef struct metric_series metric_series;
-metric_series *metrics_series(metrics *m, const metric_def *def, const char *const *labels);
-void metric_record(metric_series *series, double value);
+/* Lists a metric's name and type even while it has no series. */
+void metrics_declare(metrics *m, const metric_def *def);
 
 void metrics_write(metrics *m, text *out);

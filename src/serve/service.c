@@ -1,0 +1,40 @@
+#include "base/cpu.h"
+#include "serve/grpc/health.h"
+#include "serve/predict/meters.h"
+#include "serve/service_state.h"
+
+enum { THREADS_FOR_EACH_CORE = 4 }; /* so that a long request need not wait for a longer one */
+
+static tufa_status *start_workers(service *s) {
+    const int cores = cpu_usable_cores();
+    TRY(workers_new(s->options.threads ?: THREADS_FOR_EACH_CORE * cores, &s->runs));
+    TRY(workers_new(s->options.batch_threads ?: cores, &s->batches));
+    return workers_new(1, &s->reloads);
+}
+
+tufa_status *service_new(const service_options *options, service **out) {
+    service *s;
+    *out = NULL;
+    TRY_ALLOC(s = mem_zalloc(sizeof *s));
+    s->options = *options;
+    pthread_mutex_init(&s->watch_lock, NULL);
+    meters_declare(options->metrics);
+    tufa_status *error = start_workers(s);
+    if (error) service_free(s);
+    else *out = s;
+    return error;
+}
+
+void service_begin_drain(service *s) {
+    s->is_draining = true;
+    health_end_watches(s);
+}
+
+void service_free(service *s) {
+    if (!s) return;
+    workers_free(s->runs);
+    workers_free(s->batches);
+    workers_free(s->reloads);
+    pthread_mutex_destroy(&s->watch_lock);
+    mem_free(s);
+}
