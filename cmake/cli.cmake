@@ -1,8 +1,11 @@
 # The `tufa` program. It holds its own copy of the library, so it runs wherever it is moved.
 include(GNUInstallDirs)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/command/*.c)
+add_library(tufa_command STATIC ${command_sources})
+target_link_libraries(tufa_command PUBLIC tufa_core)
 add_executable(tufa_cli ${cli_sources})
-target_link_libraries(tufa_cli PRIVATE tufa_core)
+target_link_libraries(tufa_cli PRIVATE tufa_command)
 set_target_properties(tufa_cli PROPERTIES OUTPUT_NAME tufa)
 install(TARGETS tufa_cli)
 # To Ninja, `tufa` names this program as well as the library, so it had better build both.

@@ -27,8 +27,9 @@ LAYERS = {
     "api": ["export", "analysis"],
     "net": ["base"],
     "sync": ["base"],
+    "command": ["data"],
     "serve": ["data", "net"],
-    "cli": ["data", "sync"],
+    "cli": ["command", "sync"],
 }
 
 # The programs reach the compiler only through tufa.h and this header, which must not leak it.

@@ -174,7 +174,7 @@ static tufa_status *time_made_up_runs(cli_args *args, tufa_entry *entry, measure
         text_printf(&note, "%s %s ", note.size ? "," : "using random inputs:", input->name);
         show_type(&note, input);
     }
-    if (note.size) show_message(text_cstr(&note));
+    if (note.size) command_tell("%s", text_cstr(&note));
     text_free(&note);
     return time_runs(args, entry, m);
 }

@@ -8,7 +8,7 @@
 /* Every piece between commas, of every use of the flag. */
 static tufa_status *pieces_of(cli_args *args, cli_flag flag, path_list *out) {
     LIST_EACH(value, &args->values[flag]) {
-        REQUIRE(**value, "--%s needs a value", flag_name(flag));
+        REQUIRE(**value, "--%s needs a value", flag_name(args, flag));
         for (str rest = str_of(*value), piece; str_next(&rest, ',', &piece);) {
             piece = number_trim(piece);
             TRY_ALLOC(piece.data = arena_copy(&args->arena, piece.data, piece.size));
@@ -29,7 +29,7 @@ static tufa_status *parse_numbers(cli_args *args, cli_flag flag, media_numbers *
                     (!strchr(*piece, '/') || str_to_double(below, &bottom)) &&
                     isfinite((float)(top / bottom)),
                 "--%s \"%s\": expected a number such as 127.5 or 1/255, or one for each channel",
-                flag_name(flag), flag_value(args, flag));
+                flag_name(args, flag), flag_value(args, flag));
         out->values[out->count++] = (float)(top / bottom);
     }
     return NULL;
@@ -133,10 +133,9 @@ static tufa_status *find_field(const field_set *fields, str name, mem_arena *are
     return NULL;
 }
 
-static tufa_status *refuse_name(cli_flag flag, str name, const field_set *fields) {
+static tufa_status *refuse_name(const char *flag, str name, const field_set *fields) {
     text message = {0};
-    text_printf(&message, "--%s: the model takes no \"%.*s\"; it takes", flag_name(flag),
-                STR_ARGS(name));
+    text_printf(&message, "--%s: the model takes no \"%.*s\"; it takes", flag, STR_ARGS(name));
     LIST_EACH(f, fields) text_printf(&message, "%s %s", f == fields->items ? "" : ",", (*f)->name);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
@@ -157,7 +156,7 @@ static tufa_status *apply_map(cli_args *args, const field_set *fields) {
                 TRY(find_field(fields, str_of(column), arena, &f));
                 TRY_ALLOC(column = arena_copy(arena, name.data, name.size));
             }
-            if (!f) return refuse_name(FLAG_MAP, name, fields);
+            if (!f) return refuse_name("map", name, fields);
         }
         if (f) TRY(LIST_PUSH(arena, &f->columns, column));
     }
@@ -172,7 +171,7 @@ static tufa_status *apply_fill(const char *setting, const field_set *fields, mem
     str name = {setting, (size_t)(equals - setting)};
     field *f;
     TRY(find_field(fields, name, arena, &f));
-    if (!f) return refuse_name(FLAG_FILL, name, fields);
+    if (!f) return refuse_name("fill", name, fields);
     f->fill = equals + 1;
     if (f->dtype != TUFA_STRING)
         TRY(number_read(str_of(f->fill), MARK_POINT, f->dtype, &(max_align_t){0}), "--fill %s",

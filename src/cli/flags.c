@@ -1,11 +1,6 @@
 #include "cli/flags.h"
 
-enum { REPEATS = 1 << 0, IS_OPTION = 1 << 1 /* of tufa_options_set, under the same name */ };
-
-static const struct {
-    const char *name, *value, *help;
-    unsigned traits;
-} table[FLAG_COUNT] = {
+const flag_def cli_flags[FLAG_LIMIT] = {
     [FLAG_SIGNATURE] = {"signature", "KEY", "which signature (serving_default, or the only one)",
                         IS_OPTION},
     [FLAG_TAGS] = {"tags", "A,B", "which graph of a SavedModel (serve, or the only one)",
@@ -14,7 +9,7 @@ static const struct {
                     REPEATS},
     [FLAG_INPUTS] = {"inputs", "FILE",
                      "a table, picture, sound, folder, pattern or .npz; - is standard input",
-                     REPEATS},
+                     REPEATS | GATHERS},
     [FLAG_INPUT] = {"input", "NAME=FILE",
                     "the same, or a .npy, for one input; just FILE for the only one", REPEATS},
     [FLAG_CONST] = {"const", "NAME=VALUE", "fix an input, so that its branches fold away",
@@ -95,101 +90,5 @@ static const struct {
     [FLAG_PRESERVE_EXCLUDE] = {"preserve-exclude", "GLOB", "but not this; alone, it keeps all else",
                                REPEATS},
     [FLAG_DRY_RUN] = {"dry-run", NULL, "list the changes, and make none", 0},
-    [FLAG_HELP] = {"help", NULL, "show this text", 0},
+    FLAG_HELP_ROW,
 };
-
-static bool has(flag_set flags, int flag) { return flags >> flag & 1; }
-
-static tufa_status *refuse_flag(str word, flag_set allowed) {
-    text message = {0};
-    text_printf(&message, "there is no flag %.*s here; choose from:", STR_ARGS(word));
-    for (int flag = 0; flag < FLAG_COUNT; flag++)
-        if (has(allowed, flag)) text_printf(&message, " --%s", table[flag].name);
-    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
-}
-
-static tufa_status *record(int flag, const char *value, cli_args *args) {
-    const char *name = table[flag].name;
-    REQUIRE(table[flag].traits & REPEATS || !args->values[flag].count, "--%s is given twice", name);
-    if (table[flag].traits & IS_OPTION) TRY(tufa_options_set(args->options, name, value));
-    return LIST_PUSH(&args->arena, &args->values[flag], value);
-}
-
-/* Takes "--name", "--name=value" or "--name value", leaving *words at the last word used. */
-static tufa_status *parse_flag(char ***words, flag_set allowed, cli_args *args) {
-    str word = {**words, strcspn(**words, "=")};
-    const char *value = word.data[word.size] ? word.data + word.size + 1 : NULL;
-    for (int flag = 0; flag < FLAG_COUNT && str_starts_with(word, str_of("--")); flag++) {
-        const char *name = table[flag].name, *expected = table[flag].value;
-        if (!has(allowed, flag) || !str_is(str_slice(word, 2, word.size), name)) continue;
-        if (!expected) {
-            REQUIRE(!value, "--%s takes no value", name);
-            return record(flag, "true", args);
-        }
-        if (!value) value = *++*words;
-        REQUIRE(value, "--%s needs a value: --%s %s", name, name, expected);
-        return record(flag, value, args);
-    }
-    return refuse_flag(word, allowed);
-}
-
-/* The shell turns `--inputs *.jpg` into many words. */
-static tufa_status *take_bare_word(char **word, bool takes_model, cli_args *args) {
-    if (!takes_model) return LIST_PUSH(&args->arena, &args->operands, *word);
-    word_list *inputs = &args->values[FLAG_INPUTS];
-    if (!args->model) args->model = *word;
-    else if (inputs->count && inputs->items[inputs->count - 1] == word[-1])
-        return LIST_PUSH(&args->arena, inputs, *word);
-    REQUIRE(args->model == *word,
-            "\"%s\" was not expected: the model is \"%s\". Give data with --inputs FILE...", *word,
-            args->model);
-    return NULL;
-}
-
-tufa_status *flags_parse(char **words, flag_set allowed, bool takes_model, cli_args *args) {
-    *args = (cli_args){0};
-    TRY(tufa_options_new(&args->options));
-    for (char **word = words; *word && strcmp(*word, "--"); word++)
-        if (!strcmp(*word, "--help") || !strcmp(*word, "-h"))
-            return record(FLAG_HELP, "true", args);
-    for (bool flags_ended = false; *words; words++) {
-        if (flags_ended || **words != '-') TRY(take_bare_word(words, takes_model, args));
-        else if (!strcmp(*words, "--")) flags_ended = true;
-        else TRY(parse_flag(&words, allowed, args));
-    }
-    return NULL;
-}
-
-void flags_free(cli_args *args) {
-    tufa_options_free(args->options);
-    arena_free(&args->arena);
-}
-
-const char *flag_name(cli_flag flag) { return table[flag].name; }
-
-tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choices, int *out) {
-    const char *value = flag_value(args, flag);
-    *out = value ? str_find_word(choices, str_of(value)) + 1 : 0;
-    REQUIRE(*out || !value, "--%s \"%s\": choose from: %s", table[flag].name, value, choices);
-    return NULL;
-}
-
-tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out) {
-    const char *value = flag_value(args, flag);
-    *out = 0;
-    REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= INT32_MAX),
-            "--%s \"%s\": expected a whole number from 1", table[flag].name, value);
-    return NULL;
-}
-
-void flags_describe(flag_set flags, text *out) {
-    enum { HELP_COLUMN = 27 };
-    for (int flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!has(flags, flag)) continue;
-        size_t start = out->size;
-        text_printf(out, "  --%s %s%s", table[flag].name, table[flag].value ?: "",
-                    table[flag].traits & REPEATS ? "..." : "");
-        int gap = (int)int_max(HELP_COLUMN - (int64_t)(out->size - start), 2);
-        text_printf(out, "%*s%s\n", gap, "", table[flag].help);
-    }
-}

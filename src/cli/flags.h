@@ -1,11 +1,10 @@
-/* The command line: one table of flags, of which each command takes some. */
+/* The flags of `tufa`: one table, of which each command takes some. */
 #pragma once
 
-#include "base/list.h"
-#include "base/text.h"
+#include "command/flags.h"
 
-typedef enum {
-    FLAG_SIGNATURE,
+enum {
+    FLAG_SIGNATURE = FLAG_FIRST,
     FLAG_TAGS,
     FLAG_FETCH,
     FLAG_INPUTS,
@@ -64,42 +63,6 @@ typedef enum {
     FLAG_PRESERVE,
     FLAG_PRESERVE_EXCLUDE,
     FLAG_DRY_RUN,
-    FLAG_HELP,
-    FLAG_COUNT,
-} cli_flag;
+};
 
-typedef uint64_t flag_set;
-#define FLAG(name) ((flag_set)1 << FLAG_##name)
-
-typedef LIST(const char *) word_list;
-
-typedef struct {
-    mem_arena arena; /* lasts as long as the command */
-    const char *model;
-    word_list operands; /* of a command that takes no model */
-    word_list values[FLAG_COUNT]; /* "true" for a flag that takes no value */
-    tufa_options *options; /* with the flags that are the library's options already set */
-} cli_args;
-
-/* `words` ends with NULL. With --help among them, the others are not looked at. The caller frees
- * *args even on failure. */
-tufa_status *flags_parse(char **words, flag_set allowed, bool takes_model, cli_args *args);
-void flags_free(cli_args *args);
-
-/* NULL if the flag was not given. */
-static inline const char *flag_value(const cli_args *args, cli_flag flag) {
-    return args->values[flag].count ? args->values[flag].items[0] : NULL;
-}
-
-/* Without its dashes. */
-const char *flag_name(cli_flag flag);
-
-/* The position of the flag's value among `choices`, which spaces separate, counted from 1; or 0 if
- * it was not given. */
-tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choices, int *out);
-
-/* A positive whole number; or 0 if it was not given. */
-tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out);
-
-/* A line of help for each. */
-void flags_describe(flag_set flags, text *out);
+extern const flag_def cli_flags[FLAG_LIMIT];

@@ -52,9 +52,9 @@ static tufa_status *check_row_flags(cli_args *args) {
     TRY(flag_count(args, FLAG_BATCH_SIZE, &(int64_t){0}));
     TRY(job_find_sources(args, &sources));
     bool has_rows = sources.count || flag_value(args, FLAG_CALIBRATION);
-    for (cli_flag flag = 0; !has_rows && flag < FLAG_COUNT; flag++)
-        REQUIRE(!(FLAGS_OF_ROWS >> flag & 1) || !flag_value(args, flag),
-                "--%s is for tables, pictures and sound, and none is given", flag_name(flag));
+    for (cli_flag flag = 0; !has_rows && flag < FLAG_LIMIT; flag++)
+        REQUIRE(!flag_is_in(FLAGS_OF_ROWS, flag) || !flag_value(args, flag),
+                "--%s is for tables, pictures and sound, and none is given", flag_name(args, flag));
     return NULL;
 }
 

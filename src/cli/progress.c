@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "cli/show.h"
+#include "command/command.h"
 
 #define CLEAR_LINE "\r\033[K"
 enum { REDRAW_NS = 100000000, BAR_WIDTH = 24 };
@@ -39,5 +40,5 @@ void progress_end(const progress *p) {
 
 void progress_tell(const char *message) {
     if (isatty(STDERR_FILENO)) fputs(CLEAR_LINE, stderr);
-    show_message(message);
+    command_tell("%s", message);
 }

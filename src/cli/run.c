@@ -20,7 +20,7 @@ static tufa_status *warn_of_final_nul(const tufa_tensor *array, mem_arena *arena
         const char *warning = arena_printf(
             arena, "warning: numpy drops the NUL bytes that end strings of \"%s\"", array->name);
         TRY_ALLOC(warning);
-        show_message(warning);
+        command_tell("%s", warning);
         break;
     }
     return NULL;

@@ -10,6 +10,7 @@
 #include "cli/progress.h"
 #include "cli/shard.h"
 #include "cli/show.h"
+#include "command/command.h"
 #include "data/output.h"
 
 enum { SLOTS_FOR_EACH_THREAD = 4 };
@@ -153,7 +154,7 @@ static void report(const scoring *s) {
         show_count(&message, s->rejected);
         text_printf(&message, ", listed in %s", s->wanted->rejects_path);
     }
-    if (s->rejected || s->progress.is_shown) show_message(text_cstr(&message));
+    if (s->rejected || s->progress.is_shown) command_tell("%s", text_cstr(&message));
     text_free(&message);
 }
 

@@ -17,14 +17,6 @@ enum {
 void show_name(text *out, const char *name) { escape_text(out, str_of(name), ESCAPE_NAME); }
 void show_lines(text *out, const char *lines) { escape_text(out, str_of(lines), ESCAPE_LINES); }
 
-void show_message(const char *message) {
-    text safe = {0};
-    show_lines(&safe, message);
-    fprintf(stderr, "tufa: %s%s", safe.failed ? "out of memory" : text_cstr(&safe),
-            str_ends_with(text_str(&safe), str_of("\n")) ? "" : "\n");
-    text_free(&safe);
-}
-
 void show_type(text *out, const tufa_tensor *array) {
     text_printf(out, "%s[%s", array->dtype ? tufa_dtype_name(array->dtype) : "",
                 array->rank < 0 ? "*" : "");

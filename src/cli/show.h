@@ -8,9 +8,6 @@ void show_name(text *out, const char *name);
 /* The same for text that may have several lines. */
 void show_lines(text *out, const char *lines);
 
-/* "tufa: message", on standard error. */
-void show_message(const char *message);
-
 /* "float32[?,3]" */
 void show_type(text *out, const tufa_tensor *array);
 

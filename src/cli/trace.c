@@ -1,6 +1,6 @@
 /* One run as a timeline: a track for each thread, and on it a slice for each step and task. */
 #include "cli/profile.h"
-#include "cli/show.h"
+#include "command/command.h"
 #include "data/json.h"
 #include "data/output.h"
 
@@ -43,6 +43,7 @@ static tufa_status *write_trace(FILE *stream, const void *context) {
 
 tufa_status *profile_write_trace(const tooling_profile *profile, const char *path) {
     if (profile->is_trace_cut)
-        show_message("warning: the run has too many events, so the trace holds only the first");
+        command_tell("%s",
+                     "warning: the run has too many events, so the trace holds only the first");
     return output_replace(path, write_trace, profile);
 }

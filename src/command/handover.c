@@ -1,4 +1,4 @@
-#include "cli/handover.h"
+#include "command/handover.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -6,6 +6,7 @@
 typedef struct {
     const char *name, *summary;
     const char *program; /* beside this one, or on the PATH */
+    const char *started_as; /* the name that tells that program what to be */
     const char *alias; /* `tufa` is this command if it is started under this name; may be NULL */
 } cli_handover;
 

@@ -1,0 +1,33 @@
+/* A program that is a table of commands. */
+#pragma once
+
+#include "command/flags.h"
+#include "command/handover.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+typedef struct {
+    const char *name, *summary, *examples;
+    flag_set flags;
+    const char *operands; /* the names of the words that it takes instead of a model; or NULL */
+    /* Finds wrong usage, before any file is read. May be NULL. */
+    tufa_status *(*check)(cli_args *args);
+    /* `out` reaches standard output only on success. Results of any length go there directly. */
+    tufa_status *(*execute)(cli_args *args, text *out);
+} cli_command;
+
+typedef struct {
+    const char *name; /* as it is typed */
+    const char *summary, *footer; /* of its help, around the list of commands */
+    const flag_def *flags;
+    const cli_command *const *commands;
+    size_t command_count;
+    const cli_handover *handovers;
+    size_t handover_count;
+} cli_program;
+
+/* `words` follow the program's name and end with NULL. It gives the exit status. */
+int command_main(const cli_program *program, char **words);
+
+/* "tufa: message", on standard error, escaped so that it cannot steer a terminal. */
+PRINTF_LIKE(1) void command_tell(const char *format, ...);

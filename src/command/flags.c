@@ -1,0 +1,104 @@
+#include "command/flags.h"
+
+static tufa_status *refuse_flag(const cli_args *args, str word, flag_set allowed) {
+    text message = {0};
+    text_printf(&message, "there is no flag %.*s here; choose from:", STR_ARGS(word));
+    for (int flag = 0; flag < FLAG_LIMIT; flag++)
+        if (flag_is_in(allowed, flag)) text_printf(&message, " --%s", args->table[flag].name);
+    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+}
+
+static tufa_status *record(int flag, const char *value, cli_args *args) {
+    const char *name = args->table[flag].name;
+    REQUIRE(args->table[flag].traits & REPEATS || !args->values[flag].count, "--%s is given twice",
+            name);
+    if (args->table[flag].traits & IS_OPTION) TRY(tufa_options_set(args->options, name, value));
+    return LIST_PUSH(&args->arena, &args->values[flag], value);
+}
+
+/* Takes "--name", "--name=value" or "--name value", leaving *words at the last word used. */
+static tufa_status *parse_flag(char ***words, flag_set allowed, cli_args *args) {
+    str word = {**words, strcspn(**words, "=")};
+    const char *value = word.data[word.size] ? word.data + word.size + 1 : NULL;
+    for (int flag = 0; flag < FLAG_LIMIT && str_starts_with(word, str_of("--")); flag++) {
+        const char *name = args->table[flag].name, *expected = args->table[flag].value;
+        if (!flag_is_in(allowed, flag) || !str_is(str_slice(word, 2, word.size), name)) continue;
+        if (!expected) {
+            REQUIRE(!value, "--%s takes no value", name);
+            return record(flag, "true", args);
+        }
+        if (!value) value = *++*words;
+        REQUIRE(value, "--%s needs a value: --%s %s", name, name, expected);
+        return record(flag, value, args);
+    }
+    return refuse_flag(args, word, allowed);
+}
+
+static tufa_status *take_bare_word(char **word, flag_set allowed, bool takes_model,
+                                   cli_args *args) {
+    if (!takes_model) return LIST_PUSH(&args->arena, &args->operands, *word);
+    args->model = args->model ?: *word;
+    if (args->model == *word) return NULL;
+    for (int flag = 0; flag < FLAG_LIMIT; flag++) {
+        if (!flag_is_in(allowed, flag) || !(args->table[flag].traits & GATHERS)) continue;
+        word_list *given = &args->values[flag];
+        REQUIRE(given->count && given->items[given->count - 1] == word[-1],
+                "\"%s\" was not expected: the model is \"%s\". Give data with --%s %s...", *word,
+                args->model, args->table[flag].name, args->table[flag].value);
+        return LIST_PUSH(&args->arena, given, *word);
+    }
+    return status_invalid("\"%s\" was not expected: the model is \"%s\"", *word, args->model);
+}
+
+tufa_status *flags_parse(char **words, const flag_def *table, flag_set allowed, bool takes_model,
+                         cli_args *args) {
+    *args = (cli_args){.table = table};
+    TRY(tufa_options_new(&args->options));
+    for (char **word = words; *word && strcmp(*word, "--"); word++)
+        if (!strcmp(*word, "--help") || !strcmp(*word, "-h"))
+            return record(FLAG_HELP, "true", args);
+    for (bool flags_ended = false; *words; words++) {
+        if (flags_ended || **words != '-') TRY(take_bare_word(words, allowed, takes_model, args));
+        else if (!strcmp(*words, "--")) flags_ended = true;
+        else TRY(parse_flag(&words, allowed, args));
+    }
+    for (int flag = 0; flag < FLAG_LIMIT; flag++)
+        REQUIRE(!flag_is_in(allowed, flag) || !(table[flag].traits & IS_NEEDED) ||
+                    flag_value(args, flag),
+                "--%s %s is needed: %s", table[flag].name, table[flag].value, table[flag].help);
+    return NULL;
+}
+
+void flags_free(cli_args *args) {
+    tufa_options_free(args->options);
+    arena_free(&args->arena);
+}
+
+const char *flag_name(const cli_args *args, cli_flag flag) { return args->table[flag].name; }
+
+tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choices, int *out) {
+    const char *value = flag_value(args, flag);
+    *out = value ? str_find_word(choices, str_of(value)) + 1 : 0;
+    REQUIRE(*out || !value, "--%s \"%s\": choose from: %s", args->table[flag].name, value, choices);
+    return NULL;
+}
+
+tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out) {
+    const char *value = flag_value(args, flag);
+    *out = 0;
+    REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= INT32_MAX),
+            "--%s \"%s\": expected a whole number from 1", args->table[flag].name, value);
+    return NULL;
+}
+
+void flags_describe(const flag_def *table, flag_set flags, text *out) {
+    enum { HELP_COLUMN = 27 };
+    for (int flag = 0; flag < FLAG_LIMIT; flag++) {
+        if (!flag_is_in(flags, flag)) continue;
+        size_t start = out->size;
+        text_printf(out, "  --%s %s%s", table[flag].name, table[flag].value ?: "",
+                    table[flag].traits & REPEATS ? "..." : "");
+        int gap = (int)int_max(HELP_COLUMN - (int64_t)(out->size - start), 2);
+        text_printf(out, "%*s%s\n", gap, "", table[flag].help);
+    }
+}
