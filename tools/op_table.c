@@ -3,23 +3,7 @@
 
 #include "data/json.h"
 #include "ops/ops.h"
-
-/* As TensorFlow's OpDef spells them. */
-static const char *const kind_names[] = {
-    [ATTR_INT] = "int",
-    [ATTR_FLOAT] = "float",
-    [ATTR_DTYPE] = "type",
-    [ATTR_STRING] = "string",
-    [ATTR_SHAPE] = "shape",
-    [ATTR_INTS] = "list(int)",
-    [ATTR_FLOATS] = "list(float)",
-    [ATTR_DTYPES] = "list(type)",
-    [ATTR_STRINGS] = "list(string)",
-    [ATTR_SHAPES] = "list(shape)",
-    [ATTR_BOOL] = "bool",
-    [ATTR_TENSOR] = "tensor",
-    [ATTR_ENUM] = "string",
-};
+#include "ops/signature.h"
 
 /* An op's family is the folder of the ops.def that lists it. */
 static const struct {
@@ -82,7 +66,8 @@ static void print_list(text *out, attr_kind item, const attr_list *list) {
 }
 
 static void print_attr(text *out, const attr_def *row) {
-    text_printf(out, "{\"name\": \"%s\", \"type\": \"%s\"", row->name, kind_names[row->kind]);
+    text_printf(out, "{\"name\": \"%s\", \"type\": \"%s\"", row->name,
+                signature_kind_name(row->kind));
     print_words(out, "choices", row->choices);
     if (row->fallback) {
         text_add(out, ", \"default\": ");

@@ -231,16 +231,31 @@ static tufa_status *place_trigger(analysis *a, df_node *node) {
 
 /* ---- Every node, in order ---- */
 
-static tufa_status *place_end(analysis *a, df_node *end) {
-    for (int count = df_data_count(end), i = 0; i < count; i++) {
-        df_edge result = end->in.items[i];
-        const frame_context *c = context_of(a, result);
-        REQUIRE(!c, "tensor \"%s:%" PRId64 "\" lies %s; only what comes out of that can be fetched",
-                result.node->name, result.index,
-                c == &a->dead ? "in a branch that is never taken"
-                : is_loop(c)  ? "inside a loop"
-                              : "in one branch of a conditional");
+/* A result within branches is brought out of them, and is an error if another one is taken. */
+static tufa_status *lift_result(analysis *a, df_edge *result) {
+    for (const frame_context *c; (c = context_of(a, *result));) {
+        const char *name = result->node->name;
+        REQUIRE(c != &a->dead && !is_loop(c), "node \"%s\" lies %s, so it cannot be fetched", name,
+                c == &a->dead ? "in a branch that is never taken" : "inside a loop");
+        df_node *merge;
+        df_edge missing;
+        frame_join join;
+        TRY(frame_missing(a->graph, name, &missing));
+        TRY(df_new_node(a->graph, name, ROLE_FORWARD, NULL, &merge));
+        TRY(frame_give_facts(a->graph, merge, NULL));
+        merge->used_outputs = 1;
+        follow(merge, *result);
+        TRY(new_join(a, c->owner, merge, &join));
+        for (int i = 0; i < c->owner->branch_count; i++)
+            join.arms[i].edge = i == branch_of(c) ? *result : missing;
+        *result = (df_edge){merge, 0};
     }
+    return NULL;
+}
+
+static tufa_status *place_end(analysis *a, df_node *end) {
+    for (int count = df_data_count(end), i = 0; i < count; i++)
+        TRY(lift_result(a, &end->in.items[i]));
     return lift_controls(a, end);
 }
 

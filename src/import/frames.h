@@ -69,5 +69,8 @@ tufa_status *frame_forward(df_graph *g, df_node *merge, const df_edge *data, int
 /* An int32 constant. */
 tufa_status *frame_position(df_graph *g, int position, df_edge *out);
 
+/* What a branch gives for a node of another branch: it fails the run. */
+tufa_status *frame_missing(df_graph *g, const char *name, df_edge *out);
+
 /* The constructs within it must have been outlined. `copies_left` bounds the work. */
 tufa_status *frame_outline(df_graph *g, frame_construct *construct, int64_t *copies_left);

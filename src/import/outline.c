@@ -13,17 +13,33 @@ tufa_status *frame_forward(df_graph *g, df_node *merge, const df_edge *data, int
     return NULL;
 }
 
-tufa_status *frame_position(df_graph *g, int position, df_edge *out) {
+static tufa_status *new_scalar(df_graph *g, tufa_dtype dtype, const void *value, df_edge *out) {
     ir_const_attrs *attrs;
-    int32_t *value;
     TRY_NEW(attrs, g->arena, 1);
-    TRY_NEW(value, g->arena, 1);
-    *value = position;
-    attrs->value = tensor_borrow(TUFA_I32, SHAPE_SCALAR, value);
+    TRY_ALLOC(value = arena_copy(g->arena, value, dtype_size(dtype)));
+    attrs->value = tensor_borrow(dtype, SHAPE_SCALAR, value);
     *out = (df_edge){0};
     TRY(df_new_node(g, NULL, ROLE_OP, &op_const, &out->node));
     out->node->attrs = attrs;
     return NULL;
+}
+
+tufa_status *frame_position(df_graph *g, int position, df_edge *out) {
+    return new_scalar(g, TUFA_I32, &(int32_t){position}, out);
+}
+
+tufa_status *frame_missing(df_graph *g, const char *name, df_edge *out) {
+    df_node *failure;
+    df_edge no, why;
+    str reason = str_of("it is fetched, but lies in a branch that was not taken");
+    TRY(new_scalar(g, TUFA_BOOL, &(bool){false}, &no));
+    TRY(new_scalar(g, TUFA_STRING, &reason, &why));
+    TRY(df_new_node(g, name, ROLE_OP, &op_assert, &failure));
+    TRY(df_connect(g, failure, no));
+    TRY(df_connect(g, failure, why));
+    *out = (df_edge){0};
+    TRY(df_new_node(g, name, ROLE_ABSENT, NULL, &out->node));
+    return df_connect(g, out->node, (df_edge){failure, CONTROL_EDGE});
 }
 
 /* ---- Regions ---- */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ops/ops.h"
 #include "wire/encode.h"
 
 typedef struct {
@@ -53,25 +54,30 @@ static void parse_item(attr_kind kind, str word, void *out) {
     else *(str *)out = word;
 }
 
-static tufa_status *parse_value(const char *kind_name, bool is_list, str words, mem_arena *arena,
-                                Tf__AttrValue **out) {
-    int position = str_find_word("int float type string shape", str_of(kind_name));
-    attr_kind kind = position < 0 ? ATTR_BOOL : (attr_kind)position;
+static tufa_status *parse_list(attr_kind kind, str words, char separator, mem_arena *arena,
+                               Tf__AttrValue **out) {
     char *items;
-    TRY_ALLOC(items = arena_alloc(arena, is_list ? words.size : 1, attr_size(kind)));
-    if (!is_list) {
-        parse_item(kind, words, items);
-        return signature_value((attr_value){kind, items}, arena, out);
-    }
+    TRY_ALLOC(items = arena_alloc(arena, words.size, attr_size(kind)));
     attr_list list = {0, items};
-    for (str word; str_next(&words, ',', &word);)
+    for (str word; str_next(&words, separator, &word);)
         parse_item(kind, word, items + (size_t)list.count++ * attr_size(kind));
     return signature_value((attr_value){attr_list_kind(kind), &list}, arena, out);
 }
 
+static tufa_status *parse_value(const char *kind_name, bool is_list, str words, mem_arena *arena,
+                                Tf__AttrValue **out) {
+    int position = str_find_word("int float type string shape", str_of(kind_name));
+    attr_kind kind = position < 0 ? ATTR_BOOL : (attr_kind)position;
+    if (is_list) return parse_list(kind, words, ',', arena, out);
+    void *item;
+    TRY_ALLOC(item = arena_alloc(arena, 1, attr_size(kind)));
+    parse_item(kind, words, item);
+    return signature_value((attr_value){kind, item}, arena, out);
+}
+
 static tufa_status *parse_allowed(const char *kind, str words, mem_arena *arena,
                                   Tf__AttrValue **out) {
-    if (strcmp(kind, "type")) return parse_value(kind, true, words, arena, out);
+    if (!strstr(kind, "type")) return parse_list(ATTR_STRING, words, ',', arena, out);
     tufa_dtype *dtypes;
     TRY_NEW(dtypes, arena, DTYPE_COUNT);
     attr_dtypes list = {0, dtypes};
@@ -80,18 +86,33 @@ static tufa_status *parse_allowed(const char *kind, str words, mem_arena *arena,
     return signature_value((attr_value){ATTR_DTYPES, &list}, arena, out);
 }
 
-static tufa_status *parse_attr(char *word, mem_arena *arena, Tf__AttrDef **out) {
+/* Its kind, choices and default are those that the op's definition states. */
+static tufa_status *inherit_attr(const op_def *def, mem_arena *arena, Tf__AttrDef *attr) {
+    const attr_def *stated = def ? attr_find(&def->attrs, str_of(attr->name)) : NULL;
+    if (!stated) return status_internal("the definition has no attribute %s", attr->name);
+    attr->type = (char *)signature_kind_name(stated->kind);
+    if (stated->choices)
+        TRY(parse_list(ATTR_STRING, str_of(stated->choices), ' ', arena, &attr->allowed_values));
+    void *defaults;
+    if (!stated->fallback) return NULL;
+    TRY(attr_defaults(&def->attrs, arena, &defaults));
+    return signature_field(stated, defaults, arena, &attr->default_value);
+}
+
+static tufa_status *parse_attr(const op_def *def, char *word, mem_arena *arena, Tf__AttrDef **out) {
     TRY(wire_new(&tf__attr_def__descriptor, arena, out));
     Tf__AttrDef *attr = *out;
     char *least = cut(word, ">="), *fallback = cut(least ? least : word, "=");
     cut(word, "}");
     char *allowed = cut(word, "{"), *kind = cut(word, ":");
-    attr->name = word;
+    bool is_inherited = word[0] == '.';
+    attr->name = word + is_inherited;
     attr->type = kind = kind ? kind : "type";
     bool is_list = cut(kind, "]");
     if (is_list) TRY_ALLOC(attr->type = arena_printf(arena, "list(%s)", ++kind));
     attr->has_minimum = least && str_to_int(str_of(least), &attr->minimum);
-    if (allowed) TRY(parse_allowed(kind, str_of(allowed), arena, &attr->allowed_values));
+    if (is_inherited) TRY(inherit_attr(def, arena, attr));
+    if (allowed) TRY(parse_allowed(attr->type, str_of(allowed), arena, &attr->allowed_values));
     if (fallback) TRY(parse_value(kind, is_list, str_of(fallback), arena, &attr->default_value));
     return NULL;
 }
@@ -136,10 +157,11 @@ static tufa_status *parse_row(const row *r, str name, mem_arena *arena, Tf__OpDe
     TRY_ALLOC(op->name = arena_copy(arena, name.data, name.size));
     TRY_ALLOC(inputs = arena_strdup(arena, r->text));
     op->is_stateful = r->is_stateful;
+    const op_def *def = op_find(name);
     char *attrs = cut(inputs, "|"), *outputs = cut(inputs, "->");
     if (attrs) TRY_NEW(op->attr, arena, strlen(attrs) / 2);
     for (char *word; attrs && (word = strtok_r(attrs, " ", &attrs));)
-        TRY(parse_attr(word, arena, &op->attr[op->n_attr++]));
+        TRY(parse_attr(def, word, arena, &op->attr[op->n_attr++]));
     TRY(parse_args(op, inputs, arena, &op->input_arg, &op->n_input_arg));
     return outputs ? parse_args(op, outputs, arena, &op->output_arg, &op->n_output_arg) : NULL;
 }

@@ -16,6 +16,9 @@ tufa_status *signature_list(mem_arena *arena, Tf__OpList **out);
 /* NULL if the op has no such attribute. */
 const Tf__AttrDef *signature_attr(const Tf__OpDef *signature, const char *name);
 
+/* As a signature spells it, such as "list(int)". */
+const char *signature_kind_name(attr_kind kind);
+
 /* A value as a node holds it. The result borrows from the value, which must not be deferred. */
 tufa_status *signature_value(attr_value value, mem_arena *arena, Tf__AttrValue **out);
 

@@ -3,6 +3,25 @@
 #include "wire/encode.h"
 #include "wire/tensor_proto.h"
 
+const char *signature_kind_name(attr_kind kind) {
+    static const char *const names[] = {
+        [ATTR_INT] = "int",
+        [ATTR_FLOAT] = "float",
+        [ATTR_DTYPE] = "type",
+        [ATTR_STRING] = "string",
+        [ATTR_SHAPE] = "shape",
+        [ATTR_INTS] = "list(int)",
+        [ATTR_FLOATS] = "list(float)",
+        [ATTR_DTYPES] = "list(type)",
+        [ATTR_STRINGS] = "list(string)",
+        [ATTR_SHAPES] = "list(shape)",
+        [ATTR_BOOL] = "bool",
+        [ATTR_TENSOR] = "tensor",
+        [ATTR_ENUM] = "string",
+    };
+    return names[kind];
+}
+
 static tufa_status *shape_proto(const tensor_shape *shape, mem_arena *arena, Tf__Shape **out) {
     return wire_shape_proto(shape->dims, shape->rank, arena, out);
 }

@@ -82,12 +82,15 @@ class TestConditionals:
     def test_a_constant_predicate_needs_no_merge(self):
         check_graph(lambda x: tf.raw_ops.Switch(data=x, pred=True)[1] + 1, X)
 
-    def test_a_tensor_within_a_branch_is_refused(self):
+    def test_a_tensor_within_branches_can_be_fetched_if_they_are_taken(self):
         with tf.Graph().as_default() as graph:
-            x, p = v1.placeholder(tf.float32, name="x"), v1.placeholder(tf.bool, name="p")
-            v1.cond(p, lambda: tf.tanh(x, name="inner"), lambda: x)
-        with pytest.raises(TufaError, match='"cond/inner:0" lies in one branch'):
-            run_graph(graph.as_graph_def(), {"x:0": X, "p:0": True}, ["cond/inner:0"])
+            x, p = v1.placeholder(tf.float32, name="x"), v1.placeholder(tf.bool, [2], "p")
+            v1.cond(p[0], lambda: v1.cond(p[1], lambda: x, lambda: tf.tanh(x, "inner")), lambda: x)
+        encoded, fetches = graph.as_graph_def(), ["cond/cond/inner:0", "cond/Merge:0"]
+        check_graph_def(encoded, {"x:0": X, "p:0": np.array([True, False])}, fetches)
+        for p in [[True, True], [False, False]]:
+            with pytest.raises(TufaError, match='"cond/cond/inner".*a branch that was not taken'):
+                run_graph(encoded, {"x:0": X, "p:0": np.array(p)}, fetches)
 
     def test_the_markers_of_branches_are_not_sinks(self):
         with tf.Graph().as_default() as graph:

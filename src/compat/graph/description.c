@@ -106,7 +106,8 @@ static tufa_status *set_colocations(TF_OperationDescription *d) {
 
 static tufa_status *complete(TF_OperationDescription *d) {
     const Tf__OpDef *signature;
-    TRY(graph_known_signature(d->graph, d->draft.def->op, &signature));
+    TRY(graph_signature(d->graph, d->draft.def->op, &signature));
+    REQUIRE(signature, "Op type not registered '%s'", d->draft.def->op);
     REQUIRE(d->groups.count == signature->n_input_arg, "%zu inputs were given, but it takes %zu",
             d->groups.count, signature->n_input_arg);
     for (size_t i = 0, first = 0; i < d->groups.count; first += d->groups.items[i++].count) {

@@ -101,15 +101,3 @@ static tufa_status *write_signature(TF_Graph *graph, const char *name, TF_Buffer
 void TF_GraphGetOpDef(TF_Graph *graph, const char *name, TF_Buffer *out, TF_Status *status) {
     compat_report(status, GRAPH_LOCKED(graph, write_signature(graph, name, out)));
 }
-
-static tufa_status *write_op_list(mem_arena *scratch, TF_Buffer *out) {
-    Tf__OpList *list;
-    TRY(signature_list(scratch, &list));
-    return buffer_fill_message(out, &list->base);
-}
-
-TF_Buffer *TF_GetAllOpList(void) {
-    TF_Buffer *buffer = TF_NewBuffer();
-    if (buffer) compat_report(NULL, WITH_SCRATCH(write_op_list(scratch, buffer)));
-    return buffer;
-}

@@ -67,7 +67,8 @@ static TF_AttrMetadata describe_list(const Tf__AttrList *list, const Tf__AttrDef
         if (!str_starts_with(whole, str_of("list("))) kind = str_of("int");
     }
     facts.type = attr_type_named(kind);
-    facts.total_size = facts.type == TF_ATTR_STRING || facts.type == TF_ATTR_SHAPE ? 0 : -1;
+    bool has_size = facts.type == TF_ATTR_STRING || facts.type == TF_ATTR_SHAPE;
+    facts.total_size = has_size && facts.list_size ? 0 : -1;
     for (size_t i = 0; i < list->n_s; i++) facts.total_size += (int64_t)list->s[i].len;
     for (size_t i = 0; i < list->n_shape; i++)
         facts.total_size += int_max(rank_of(list->shape[i]), 0);

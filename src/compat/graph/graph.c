@@ -3,6 +3,8 @@
 
 #include "wire/encode.h"
 
+enum { FIRST_VERSION_WITH_FUNCTIONS = 12 };
+
 static void graph_destroy(object *self) {
     TF_Graph *graph = (TF_Graph *)self;
     ir_func_free(graph->typing);
@@ -48,6 +50,14 @@ TF_Operation *TF_GraphNextOperation(TF_Graph *graph, size_t *position) {
 tufa_dtype output_dtype(TF_Output output) {
     tufa_dtype dtype = (tufa_dtype)dtype_referred_to(output_at(output)->dtype);
     return dtype_in(dtype, DTYPES_ANY) ? dtype : TUFA_NO_DTYPE;
+}
+
+tufa_status *output_name(TF_Output output, mem_arena *arena, const char **out) {
+    const char *node = output.oper->def->name;
+    TRY_ALLOC(*out = output.index == CONTROL_EDGE
+                         ? arena_printf(arena, "^%s", node)
+                         : arena_printf(arena, "%s:%d", node, output.index));
+    return NULL;
 }
 
 tufa_status *graph_check_operation(const TF_Graph *graph, const TF_Operation *op) {
@@ -131,6 +141,7 @@ tufa_status *graph_add_functions(TF_Graph *graph, wire_messages functions, mem_a
     for (size_t i = first; i < source->library.count; i++) {
         source_function *f = source->library.items[i];
         TRY(map_put(&graph->functions, &graph->arena, str_of(f->name), f));
+        graph->min_consumer = (int)int_max(graph->min_consumer, FIRST_VERSION_WITH_FUNCTIONS);
     }
     return NULL;
 }

@@ -88,6 +88,9 @@ static inline operation_output *output_at(TF_Output output) {
 /* The dtype of the values; none if tufa does not support it. */
 tufa_dtype output_dtype(TF_Output output);
 
+/* "node:0", or "^node" for its CONTROL_EDGE. */
+tufa_status *output_name(TF_Output output, mem_arena *arena, const char **out);
+
 /* These fail for what is not part of the graph. */
 tufa_status *graph_check_operation(const TF_Graph *graph, const TF_Operation *op);
 tufa_status *graph_check_output(const TF_Graph *graph, TF_Output output);
@@ -146,6 +149,9 @@ tufa_status *function_new(str encoded, TF_Function **out);
 /* Gives the types to the outputs of every operation that lacks them. Operands that do not fit are
  * errors from position `strict_from` on, and before it leave the shapes unknown. */
 tufa_status *graph_infer(TF_Graph *graph, size_t strict_from);
+
+/* For that: the shapes that a call of a function gives, as far as they can be told. */
+tufa_status *operation_type_call(TF_Operation *op);
 
 /* These two are complete, and depend on the arena and the graph. */
 tufa_status *operation_attr(const TF_Operation *op, const char *name, mem_arena *arena,

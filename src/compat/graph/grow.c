@@ -31,7 +31,9 @@ static char *input_name(mem_arena *arena, TF_Output from) {
 }
 
 static tufa_status *check_edge(TF_Output from, TF_Input to) {
-    TRY(graph_check_output(to.oper->graph, from), "input %d", to.index);
+    TRY(graph_check_operation(to.oper->graph, from.oper), "input %d", to.index);
+    REQUIRE(from.index >= 0 && from.index < from.oper->output_count,
+            "input %d: node \"%s\" has no output %d", to.index, from.oper->def->name, from.index);
     TF_DataType wanted = to.oper->input_dtypes[to.index], given = output_at(from)->dtype;
     bool is_guessed = !from.oper->signature || !to.oper->signature;
     REQUIRE(is_guessed || wanted == given || wanted == dtype_referred_to(given),

@@ -31,6 +31,8 @@ typedef struct {
     map by_name, mappings;
     bool *is_used; /* for each mapping */
     const char *prefix; /* with its slash; or empty */
+    size_t old_count, searched_count; /* of the graph's operations: before, and for their frames */
+    map old_frames;
 } importer;
 
 /* ---- Mappings ---- */
@@ -70,6 +72,7 @@ static tufa_status *read_head(importer *im, pending *node) {
     TRY(wire_child(node->message, "op", &op));
     TRY(read_string(im, name, &node->name));
     node->op = bytes_rest(&op.bytes);
+    REQUIRE(node->name[0] != '_', "node \"%s\" has a name that is reserved", node->name);
     REQUIRE(node->op.size, "node \"%s\" has no op", node->name);
     REQUIRE(!map_get(&im->by_name, str_of(node->name)), "several nodes are named \"%s\"",
             node->name);
@@ -103,17 +106,27 @@ static tufa_status *choose_names(importer *im) {
     return NULL;
 }
 
-/* Attributes that hold names follow them. */
-static tufa_status *rename_within(const importer *im, Tf__Node *def, mem_arena *arena) {
-    static const char mark[] = "loc:@";
+/* A loop whose frame has the name of one in the graph would become part of that. */
+static tufa_status *rename_frame(importer *im, Tf__Node *def, mem_arena *arena) {
     Tf__AttrValue *frame = (Tf__AttrValue *)node_attr(def, "frame_name");
+    if (!frame || frame->is_case != TF__ATTR_VALUE__IS_S) return NULL;
+    for (; im->searched_count < im->old_count; im->searched_count++) {
+        const source_node *old = im->graph->operations.items[im->searched_count]->node;
+        const str *name = source_attr_value(old->attrs, "frame_name", ATTR_STRING);
+        if (name) TRY(map_put(&im->old_frames, im->scratch, *name, im));
+    }
+    if (!map_get(&im->old_frames, wire_str(frame->s))) return NULL;
+    const char *renamed;
+    TRY_ALLOC(renamed =
+                  arena_printf(arena, "%.*s@%zu", STR_ARGS(wire_str(frame->s)), im->old_count));
+    frame->s = wire_binary(str_of(renamed));
+    return NULL;
+}
+
+static tufa_status *rename_colocations(const importer *im, Tf__Node *def, mem_arena *arena) {
+    static const char mark[] = "loc:@";
     const Tf__AttrValue *groups = node_attr(def, "_class");
     const char *renamed;
-    if (im->prefix[0] && frame && frame->is_case == TF__ATTR_VALUE__IS_S) {
-        TRY_ALLOC(renamed =
-                      arena_printf(arena, "%s%.*s", im->prefix, STR_ARGS(wire_str(frame->s))));
-        frame->s = wire_binary(str_of(renamed));
-    }
     for (size_t i = 0; groups && node_list_of(groups) && i < node_list_of(groups)->n_s; i++) {
         str group = wire_str(groups->list->s[i]);
         if (!str_starts_with(group, str_of(mark))) continue;
@@ -207,7 +220,8 @@ static tufa_status *add_decoded(importer *im, pending *node, mem_arena *arena) {
         TRY_ALLOC(draft.def->name = arena_strdup(arena, node->new_name));
     if (!draft.def->device[0] && options->default_device)
         TRY_ALLOC(draft.def->device = arena_strdup(arena, options->default_device));
-    TRY(rename_within(im, draft.def, arena));
+    TRY(rename_frame(im, draft.def, arena));
+    TRY(rename_colocations(im, draft.def, arena));
     TRY(draft_edges(im, node, &draft));
     return graph_add(im->graph, &draft, &node->made);
 }
@@ -325,7 +339,10 @@ static tufa_status *import_all(importer *im, wire_message message,
 tufa_status *graph_import(TF_Graph *graph, str encoded, const TF_ImportGraphDefOptions *options,
                           mem_arena *scratch, TF_ImportGraphDefResults *results) {
     if (options->failed) return status_no_memory();
-    importer im = {.graph = graph, .options = options, .scratch = scratch};
+    importer im = {.graph = graph,
+                   .options = options,
+                   .scratch = scratch,
+                   .old_count = graph->operations.count};
     TRY(status_of_input(import_all(&im, wire_over(&tf__graph__descriptor, encoded), results)),
         "Invalid GraphDef");
     return NULL;

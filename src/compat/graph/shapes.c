@@ -43,6 +43,7 @@ static tufa_status *add_operands(const TF_Operation *op, const op_def *def, cons
         if (arg && arg->flags & ARG_REF) type = (ir_type){.dtype = TUFA_RESOURCE};
         ir_value *param;
         TRY(ir_add_param(block, type, &param));
+        param->type = type;
     }
     return NULL;
 }
@@ -165,6 +166,12 @@ static tufa_status *type_scalars(TF_Operation *op) {
     return NULL;
 }
 
+static tufa_status *type_tensor_array(TF_Operation *op) {
+    TRY(type_scalars(op));
+    op->outputs->type.shape = SHAPE(2);
+    return NULL;
+}
+
 static tufa_status *type_merge(TF_Operation *op) {
     tensor_shape shape = operand(op, 0)->type.shape;
     for (int i = 1; i < op->input_count; i++)
@@ -211,7 +218,27 @@ static const struct {
     {"Merge RefMerge", type_merge},
     {"Enter RefEnter", type_enter},
     {"LoopCond", type_scalars},
+    {"TensorArrayV3 TensorArrayGradV3", type_tensor_array},
 };
+
+/* The IR's rules for these wait for more than the rank of the first result needs. */
+static tufa_status *complete_rank(TF_Operation *op) {
+    static const char same_shape[] =
+        "QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 QuantizeV2 "
+        "Dequantize MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3";
+    static const char same_rank[] = "ConcatV2 RFFT IRFFT RFFT2D IRFFT2D RFFT3D IRFFT3D";
+    static const char rank_listed[] = "Tile Transpose ConjugateTranspose Slice Pad PadV2 MirrorPad";
+    const tensor_shape *first = &operand(op, 0)->type.shape, *list = &operand(op, 1)->type.shape;
+    str name = str_of(op->def->op);
+    if (!op->output_count || op->outputs->type.shape.rank != RANK_UNKNOWN) return NULL;
+    tensor_shape *shape = &op->outputs->type.shape;
+    if (str_find_word(same_shape, name) >= 0) *shape = *first;
+    if (str_find_word(same_rank, name) >= 0 && first->rank >= 0)
+        return shape_of_rank(first->rank, shape);
+    if (str_find_word(rank_listed, name) >= 0 && list->rank > 0 && dim_is_known(list->dims[0]))
+        return status_unless_harmless(shape_of_rank(list->dims[0], shape));
+    return NULL;
+}
 
 static bool gives_reference(const TF_Operation *op) {
     return op->output_count && dtype_referred_to(op->outputs->dtype) != op->outputs->dtype;
@@ -219,13 +246,16 @@ static bool gives_reference(const TF_Operation *op) {
 
 static tufa_status *apply_any_rule(TF_Operation *op) {
     const op_def *def = op->node->op->def;
-    if (!op->signature || op->node->op->function) return NULL;
+    if (op->node->op->function || def == &op_call_function)
+        return op->stated_shapes || !op->output_count ? NULL : operation_type_call(op);
+    if (!op->signature) return NULL;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (str_find_word(rules[i].names, str_of(op->def->op)) >= 0) return rules[i].apply(op);
     if (!def || def->regions) return type_listed(op);
     if (gives_reference(op) && op->input_count) return type_like_first(op);
     if (def == &op_identity) op->outputs->held = operand(op, 0)->held;
-    return WITH_SCRATCH(by_rule_of(op, def, NULL, scratch));
+    TRY(WITH_SCRATCH(by_rule_of(op, def, NULL, scratch)));
+    return complete_rank(op);
 }
 
 /* ---- Every operation ---- */

@@ -69,20 +69,18 @@ typedef struct {
 } builder;
 
 /* "loop/Enter", "loop/Enter_1" and so on. */
-static TF_OperationDescription *describe(const builder *b, const char *op, const char *stem,
-                                         int i) {
-    const char *name = i ? arena_printf(b->scratch, "%s/%s_%d", b->name, stem, i)
-                         : arena_printf(b->scratch, "%s/%s", b->name, stem);
+static TF_OperationDescription *describe(const builder *b, const char *op, int i) {
+    const char *name = i ? arena_printf(b->scratch, "%s/%s_%d", b->name, op, i)
+                         : arena_printf(b->scratch, "%s/%s", b->name, op);
     return name ? TF_NewOperation(b->graph, op, name) : NULL;
 }
 
 /* One node for each variable, with one input from it and any that all share. */
-static tufa_status *add_each(const builder *b, const char *op, const char *stem,
-                             const TF_Output *in, const TF_Output *shared, int count,
-                             TF_Output **out) {
+static tufa_status *add_each(const builder *b, const char *op, const TF_Output *in,
+                             const TF_Output *shared, int count, TF_Output **out) {
     TRY_NEW(*out, b->scratch, count);
     for (int i = 0; i < count; i++) {
-        TF_OperationDescription *d = describe(b, op, stem, i);
+        TF_OperationDescription *d = describe(b, op, i);
         if (strcmp(op, "Merge")) TF_AddInput(d, in[i]);
         else TF_AddInputList(d, (TF_Output[]){in[i], in[i]}, 2); /* until there is a back edge */
         if (shared) TF_AddInput(d, *shared);
@@ -130,22 +128,20 @@ static tufa_status *copy_part(const builder *b, const char *scope, TF_Graph *par
 static tufa_status *add_loop(const builder *b, const TF_Output *first_values, TF_Output *outputs) {
     const TF_WhileParams *p = b->params;
     int count = p->ninputs;
-    TF_Output *entered, *merged, *verdict, *cond, *switched, *taken, *pivot, *results, *next,
-        *exits;
-    TRY(add_each(b, "Enter", "Enter", first_values, NULL, count, &entered));
-    TRY(add_each(b, "Merge", "Merge", entered, NULL, count, &merged));
+    TF_Output *entered, *merged, *verdict, *cond, *switched, *taken, *results, *next, *exits;
+    TRY(add_each(b, "Enter", first_values, NULL, count, &entered));
+    TRY(add_each(b, "Merge", entered, NULL, count, &merged));
     TRY(copy_part(b, "cond", p->cond_graph, p->cond_inputs, merged, merged->oper, &p->cond_output,
                   1, &verdict));
-    TRY(add_each(b, "LoopCond", "LoopCond", verdict, NULL, 1, &cond));
-    TRY(add_each(b, "Switch", "Switch", merged, cond, count, &switched));
+    TRY(add_each(b, "LoopCond", verdict, NULL, 1, &cond));
+    TRY(add_each(b, "Switch", merged, cond, count, &switched));
     TRY_NEW(taken, b->scratch, count);
     for (int i = 0; i < count; i++) taken[i] = (TF_Output){switched[i].oper, 1};
-    TRY(add_each(b, "Identity", "body/Identity", taken, NULL, 1, &pivot));
-    TRY(copy_part(b, "body", p->body_graph, p->body_inputs, taken, pivot->oper, p->body_outputs,
+    TRY(copy_part(b, "body", p->body_graph, p->body_inputs, taken, taken->oper, p->body_outputs,
                   count, &results));
-    TRY(add_each(b, "NextIteration", "NextIteration", results, NULL, count, &next));
+    TRY(add_each(b, "NextIteration", results, NULL, count, &next));
     for (int i = 0; i < count; i++) TRY(graph_connect(next[i], (TF_Input){merged[i].oper, 1}));
-    TRY(add_each(b, "Exit", "Exit", switched, NULL, count, &exits));
+    TRY(add_each(b, "Exit", switched, NULL, count, &exits));
     mem_copy(outputs, exits, (size_t)count * sizeof *outputs);
     return NULL;
 }

@@ -14,6 +14,7 @@ typedef struct partial_run {
     struct partial_run *next;
     char *handle;
     pointer_map slots; /* its arena holds everything */
+    session_terms terms;
     const TF_Operation **targets;
     int target_count, awaited;
 } partial_run;
@@ -163,7 +164,7 @@ static tufa_status *compute(TF_Session *session, partial_run *run, session_ends 
     TRY_NEW(values, scratch, fetches.count);
     ends.feeds = walk.known.items, ends.feed_count = (int)walk.known.count;
     ends.fetches = fetches.items, ends.fetch_count = (int)fetches.count;
-    TRY(session_run(session, &ends, in, values));
+    TRY(session_run(session, &ends, run->terms, in, values));
     tufa_status *error = keep_effects(run, &walk, fetches, values, wanted);
     for (int i = 0; i < wanted && !error; i++) out[i] = tensor_move(&values[i]);
     op_release_all(values, ends.fetch_count);
@@ -198,7 +199,8 @@ static tufa_status *step(TF_Session *session, partial_run *run, session_ends end
     REQUIRE(run, "there is no such partial run; it may have ended");
     TRY(check_awaited(session, run, ends.feeds, ends.feed_count, true));
     TRY(check_awaited(session, run, ends.fetches, ends.fetch_count, false));
-    tufa_status *error = NULL;
+    tufa_status *error =
+        file_grant_feeds(&run->terms.grant, in, ends.feed_count, &run->slots.arena);
     for (int i = 0; i < ends.feed_count && !error; i++) error = keep(run, ends.feeds[i], &in[i]);
     bool is_last = run->awaited <= ends.feed_count + ends.fetch_count;
     ends.targets = run->targets, ends.target_count = is_last ? run->target_count : 0;

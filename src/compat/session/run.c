@@ -1,7 +1,7 @@
 /* Running a session. It keeps an entry for each list of feeds, fetches and targets. */
+#include "base/clock.h"
 #include "compat/session/session.h"
 #include "ops/interpret.h"
-#include "ops/io/files.h"
 #include "passes/pointer_map.h"
 
 enum { FEW_TENSORS = 8, FEW_WORDS = 64 }; /* which fit on the stack */
@@ -32,10 +32,24 @@ tufa_status *session_check_ends(const TF_Session *session, const session_ends *e
     return NULL;
 }
 
-tufa_status *session_check_run_options(const TF_Buffer *options) {
+/* TensorFlow refuses this, though tufa's own runs may do it. */
+static tufa_status *check_fetches_are_not_fed(const session_ends *ends) {
+    for (int k = 0; k < ends->fetch_count; k++) {
+        TF_Output fetch = ends->fetches[k];
+        for (int i = 0; i < ends->feed_count && fetch.oper; i++)
+            REQUIRE(ends->feeds[i].oper != fetch.oper || ends->feeds[i].index != fetch.index,
+                    "%s:%d is both fed and fetched.", fetch.oper->def->name, fetch.index);
+    }
+    return NULL;
+}
+
+tufa_status *session_read_run_options(const TF_Buffer *options, int64_t *deadline) {
+    enum { TIMEOUT_IN_MS = 2 };
     for (bytes_reader r = bytes_over(compat_buffer_bytes(options)); bytes_left(&r);) {
         bytes_field field;
         TRY(status_of_input(bytes_next_field(&r, &field)), "Unparseable RunOptions proto");
+        if (field.number == TIMEOUT_IN_MS && field.type == WIRE_VARINT && (int64_t)field.scalar > 0)
+            *deadline = clock_now() + session_timeout_ns((int64_t)field.scalar);
     }
     return NULL;
 }
@@ -51,10 +65,8 @@ static bool is_as_declared(TF_Output feed, const tensor *value) {
 }
 
 static tufa_status *name_port(TF_Output output, mem_arena *arena, import_port *out) {
-    const char *node = output.oper->def->name;
-    TRY_ALLOC(out->key = out->tensor = output.index == CONTROL_EDGE
-                                           ? arena_printf(arena, "^%s", node)
-                                           : arena_printf(arena, "%s:%d", node, output.index));
+    TRY(output_name(output, arena, &out->tensor));
+    out->key = out->tensor;
     return NULL;
 }
 
@@ -154,27 +166,28 @@ static tufa_status *find_entry(TF_Session *session, const session_ends *ends, co
 
 /* ---- Runs ---- */
 
-static bool was_built(const void *graph, const char *node) {
+/* A node that the program built, unless a model had a part in a string that may be its path. */
+static bool is_own(const void *graph, const char *node) {
+    static const char not_paths[] = "contents tensor_names shape_and_slices";
     const TF_Operation *op = TF_GraphOperationByName((TF_Graph *)graph, node);
-    return op && !op->is_loaded;
+    if (!op || op->is_loaded) return false;
+    for (size_t i = 0; i < op->signature->n_input_arg && i < (size_t)op->input_count; i++) {
+        const Tf__Argument *arg = op->signature->input_arg[i];
+        if ((int)arg->type == TF_STRING && !arg->is_ref && op->inputs[i].oper->follows_loaded &&
+            str_find_word(not_paths, str_of(arg->name)) < 0)
+            return false;
+    }
+    return true;
 }
 
-/* Only strings that come from the program name files for a model to use. */
-static tufa_status *run_entry(TF_Session *session, const session_ends *ends, bool program_feeds,
-                              tensor *in, tensor *out) {
+tufa_status *session_run(TF_Session *session, const session_ends *ends, session_terms terms,
+                         tensor *in, tensor *out) {
     entry *e = NULL;
-    mem_arena scratch = {0};
-    file_grant grant = {.is_own = was_built, .context = session->graph};
+    terms.grant.is_own = is_own, terms.grant.context = session->graph;
     tufa_status *error = find_entry(session, ends, in, &e);
-    if (!error && program_feeds) error = file_grant_feeds(&grant, in, ends->feed_count, &scratch);
-    if (error) op_release_all(in, ends->feed_count);
-    else error = entry_run_under(e, (run_terms){.grant = &grant}, in, out);
-    arena_free(&scratch);
+    if (!error) return entry_run_under(e, (run_terms){&terms.grant, terms.deadline}, in, out);
+    op_release_all(in, ends->feed_count);
     return error;
-}
-
-tufa_status *session_run(TF_Session *session, const session_ends *ends, tensor *in, tensor *out) {
-    return run_entry(session, ends, false, in, out);
 }
 
 static tufa_status *lend_all(TF_Tensor *const *given, int count, tensor *in) {
@@ -216,14 +229,23 @@ typedef struct {
     const TF_Buffer *options, *metadata;
 } run_extras;
 
-static tufa_status *run_whole(TF_Session *session, void *context, const session_ends *ends,
+static tufa_status *find_terms(const run_extras *extras, const session_ends *ends, const tensor *in,
+                               mem_arena *arena, session_terms *out) {
+    TRY(session_read_run_options(extras->options, &out->deadline));
+    REQUIRE(!extras->metadata || !extras->metadata->data,
+            "Passing non-empty run_metadata is invalid.");
+    TRY(check_fetches_are_not_fed(ends));
+    return file_grant_feeds(&out->grant, in, ends->feed_count, arena);
+}
+
+static tufa_status *run_whole(TF_Session *session, void *extras, const session_ends *ends,
                               tensor *in, tensor *out) {
-    const run_extras *extras = context;
-    tufa_status *error = extras->options ? session_check_run_options(extras->options) : NULL;
-    if (!error && extras->metadata && extras->metadata->data)
-        error = status_invalid("Passing non-empty run_metadata is invalid.");
-    if (!error) return run_entry(session, ends, true, in, out);
-    op_release_all(in, ends->feed_count);
+    mem_arena scratch = {0};
+    session_terms terms = {0};
+    tufa_status *error = find_terms(extras, ends, in, &scratch, &terms);
+    if (error) op_release_all(in, ends->feed_count);
+    else error = session_run(session, ends, terms, in, out);
+    arena_free(&scratch);
     return error;
 }
 

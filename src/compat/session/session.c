@@ -21,7 +21,7 @@ static tufa_status *read_config(TF_SessionOptions *options, str encoded, mem_are
     TRY(status_of_input(wire_decode(wire_over(&tf__config__descriptor, encoded), scratch, &config)),
         "Unparseable ConfigProto");
     options->threads = (int)int_clamp(config->intra_op_parallelism_threads, 0, LIMIT_THREADS);
-    options->timeout_ns = int_clamp(config->operation_timeout_in_ms, 0, INT32_MAX) * 1000000;
+    options->timeout_ns = session_timeout_ns(config->operation_timeout_in_ms);
     return NULL;
 }
 
@@ -174,8 +174,8 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *options,
                                          TF_Buffer *meta_graph, TF_Status *status) {
     load_request request = {options, folder, tags, tag_count, meta_graph};
     TF_Session *session = NULL;
-    tufa_status *error =
-        graph ? session_check_run_options(run_options) : status_invalid("the graph is NULL");
+    tufa_status *error = graph ? session_read_run_options(run_options, &(int64_t){0})
+                               : status_invalid("the graph is NULL");
     compat_report(status,
                   error ? error : GRAPH_LOCKED(graph, load(graph, &request, scratch, &session)));
     return session;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compat/graph/graph.h"
+#include "ops/io/files.h"
 #include "runtime/entry.h"
 
 struct TF_SessionOptions {
@@ -29,8 +30,12 @@ tufa_status *session_new(TF_Graph *graph, const TF_SessionOptions *options, TF_S
 /* Fails once it has been closed. */
 tufa_status *session_check_open(const TF_Session *session);
 
-/* No field of a RunOptions message changes anything. */
-tufa_status *session_check_run_options(const TF_Buffer *options);
+static inline int64_t session_timeout_ns(int64_t ms) {
+    return int_clamp(ms, 0, INT32_MAX) * 1000000;
+}
+
+/* Of a RunOptions message, only the timeout counts. It sets *deadline if there is one. */
+tufa_status *session_read_run_options(const TF_Buffer *options, int64_t *deadline);
 
 /* Feeding a session_token to a node's CONTROL_EDGE says that the node has run already. */
 typedef struct {
@@ -44,8 +49,15 @@ static inline tensor session_token(void) { return tensor_borrow(TUFA_BOOL, SHAPE
 /* Fails unless they are the graph's, and no tensor is fed twice. */
 tufa_status *session_check_ends(const TF_Session *session, const session_ends *ends);
 
+/* All zero is a run that the program has given nothing. */
+typedef struct {
+    file_grant grant; /* only `fed` need be set */
+    int64_t deadline;
+} session_terms;
+
 /* As entry_run, but `in` may have any shapes. */
-tufa_status *session_run(TF_Session *session, const session_ends *ends, tensor *in, tensor *out);
+tufa_status *session_run(TF_Session *session, const session_ends *ends, session_terms terms,
+                         tensor *in, tensor *out);
 
 /* Calls a function like that on a program's tensors, if the session is open. */
 typedef tufa_status *session_runner(TF_Session *session, void *context, const session_ends *ends,

@@ -52,7 +52,7 @@ static tufa_status *run_once(TF_Graph *graph, const session_ends *ends, tensor *
     TF_Session *session;
     tensor value;
     TRY(session_new(graph, &(TF_SessionOptions){.threads = 1}, &session));
-    tufa_status *error = session_run(session, ends, in, &value);
+    tufa_status *error = session_run(session, ends, (session_terms){0}, in, &value);
     if (!error) error = compat_tensor_give(&value, out);
     TF_DeleteSession(session, NULL);
     return status_unless_harmless(error); /* what fails is no constant */
