@@ -14,6 +14,7 @@ static tufa_status *convert(conversion *c) {
     TRY(export_select(c));
     TRY(export_bind_batches(c));
     TRY(export_lower(c));
+    if (quantize_activation_dtype(c->settings) == TUFA_F32) TRY(quantize_expand_marks(c->model));
     if (c->settings->quantization) TRY(export_quantize(c));
     if (c->settings->is_sparse) TRY(export_sparsify(c->model, c->report));
     TRY(export_summarise(c->model, c->report));

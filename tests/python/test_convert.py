@@ -38,3 +38,20 @@ def test_a_refusal_writes_nothing(subtract, tmp_path, keywords, message):
     with pytest.raises(tufa.InvalidArgumentError, match=message):
         tufa.convert(subtract, tmp_path / "model.tflite", **keywords)
     assert not (tmp_path / "model.tflite").exists()
+
+
+def test_quantizing_takes_the_flags_of_the_command(subtract, tmp_path):
+    output, examples = tmp_path / "model.tflite", {"a:0": A, "b:0": B}
+    keywords = {"quantize": "int8", "calibration": examples, "inputs": examples}
+    report = tufa.convert(
+        subtract,
+        output,
+        **keywords,
+        labels=[0, 0, 1],
+        max_error=0.02,
+        integer_only=True,
+        output_type="uint8",
+    )
+    assert "66.67% before, 66.67% after" in report
+    assert tufa.load(output)(examples)["y:0"].dtype == np.uint8
+    assert "kept by --keep-float" in tufa.convert(subtract, output, **keywords, keep_float=["."])

@@ -71,9 +71,18 @@ static tufa_status *compare_on_guesses(checker *k, tally *t, tufa_status **rejec
     return NULL;
 }
 
+/* A few roundings; or where training put tensors on grids, enough to move some of them a step. */
+static double jitter_for(const export_model *m) {
+    LIST_EACH(g, &m->subgraphs)
+        LIST_EACH(node, &(*g)->nodes)
+            if ((*node)->code == TFLITE_QUANTIZE) return 0x1p-8;
+    return 0x1p-20;
+}
+
 static tufa_status *measure_noise(checker *k, tally *t, const tensor *in, mem_arena *scratch) {
     tensor *moved, *before, *after;
-    TRY(example_jitter(in, t->signature->inputs.count, scratch, &moved));
+    TRY(example_jitter(in, t->signature->inputs.count, jitter_for(k->conversion->model), scratch,
+                       &moved));
     TRY(trial_run(&k->source, t->index, in, scratch, &before));
     TRY(trial_run(&k->source, t->index, moved, scratch, &after));
     for (int i = 0; i < t->signature->outputs.count; i++)

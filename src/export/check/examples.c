@@ -59,7 +59,8 @@ tufa_status *example_make(import_ports inputs, int guess, int64_t rows, mem_aren
     return NULL;
 }
 
-tufa_status *example_jitter(const tensor *in, int count, mem_arena *arena, tensor **out) {
+tufa_status *example_jitter(const tensor *in, int count, double share, mem_arena *arena,
+                            tensor **out) {
     uint64_t state = 0;
     TRY_NEW(*out, arena, count);
     for (int i = 0; i < count; i++) {
@@ -69,7 +70,7 @@ tufa_status *example_jitter(const tensor *in, int count, mem_arena *arena, tenso
         TRY(tensor_copy(NULL, &in[i], t));
         TRY(arena_adopt(arena, t->owner));
         for (int64_t k = 0; k < t->count; k++)
-            tensor_set_real(t, k, tensor_real(t, k) * (1 + (next_random(&state) - 0.5) * 0x1p-19));
+            tensor_set_real(t, k, tensor_real(t, k) * (1 + (2 * next_random(&state) - 1) * share));
     }
     return NULL;
 }

@@ -10,5 +10,6 @@ enum { EXAMPLE_GUESSES = 16 };
 tufa_status *example_make(import_ports inputs, int guess, int64_t rows, mem_arena *arena,
                           tensor **out);
 
-/* The same inputs, with each float moved by a few roundings. */
-tufa_status *example_jitter(const tensor *in, int count, mem_arena *arena, tensor **out);
+/* The same inputs, with each float moved by up to this share of its size. */
+tufa_status *example_jitter(const tensor *in, int count, double share, mem_arena *arena,
+                            tensor **out);

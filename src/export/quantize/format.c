@@ -51,7 +51,8 @@ quant_format format_as(quant_format f, tufa_dtype dtype) {
     return (quant_format){dtype, f.scale, f.zero_point + shift};
 }
 
-quant_format format_of_mark(const export_node *node, tufa_dtype dtype) {
+quant_format format_of_mark(const export_node *node) {
+    tufa_dtype dtype = node->options.num_bits > 8 ? TUFA_I16 : TUFA_I8;
     return format_for((quant_range){dtype == TUFA_I16 ? 0 : node->options.min, node->options.max},
                       dtype);
 }

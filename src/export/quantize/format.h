@@ -54,8 +54,8 @@ quant_range format_range(quant_format f);
 /* The same real numbers in another dtype of that size. */
 quant_format format_as(quant_format f, tufa_dtype dtype);
 
-/* That of a FAKE_QUANT node which quant_prepare made. */
-quant_format format_of_mark(const export_node *node, tufa_dtype dtype);
+/* That of a FAKE_QUANT node which quantize_prepare made. */
+quant_format format_of_mark(const export_node *node);
 
 quant_format format_of(const export_tensor *t);
 tufa_status *format_apply(export_model *m, quant_format f, export_tensor *t);

@@ -8,6 +8,7 @@
 enum { MOST_RUNS = 4 };
 
 typedef struct {
+    bool is_layer;
     quant_range live;
     double squares, exact_squares;
 } tally;
@@ -23,9 +24,15 @@ static void see(void *context, size_t index, const tensor *pair) {
     }
 }
 
-static bool is_layer(const quant_site *s) {
-    return !s->verdict && site_is_op(s) && s->rule->kind != QUANT_MARKS && s->results.count &&
-           s->results.items[0]->tensor == s->node->out.items[0];
+/* An op that moves what another has rounded adds nothing to that. */
+static bool is_layer(const quant_draft *d, const quant_site *s) {
+    bool rounds = s->rule->kind != QUANT_MOVES;
+    LIST_EACH(source, &s->sources) {
+        const quant_site *maker = draft_value(d, **source)->maker;
+        rounds |= !maker || maker->verdict;
+    }
+    return rounds && !s->verdict && site_is_op(s) && s->rule->kind != QUANT_MARKS &&
+           s->results.count && s->results.items[0]->tensor == s->node->out.items[0];
 }
 
 static bool loses_more(const void *losses, int64_t a, int64_t b) {
@@ -38,7 +45,7 @@ static tufa_status *rank(quantizer *q, quant_draft *d, const tally *tallies) {
     LIST_EACH(item, &d->sites) {
         const quant_site *s = *item;
         const tally *t = &tallies[s->index];
-        if (!is_layer(s)) continue;
+        if (!t->is_layer) continue;
         double error = t->exact_squares > 0 ? sqrt(t->squares / t->exact_squares) : 0;
         TRY(LIST_PUSH(
             &d->arena, &found,
@@ -61,10 +68,11 @@ tufa_status *quant_find_losses(quantizer *q, quant_draft *d) {
     TRY_NEW(tallies, &d->arena, d->sites.count);
     TRY_NEW(runs, &d->arena, c->signatures.count);
     LIST_EACH(item, &d->sites) {
-        if (!is_layer(*item)) continue;
+        if (!is_layer(d, *item)) continue;
         quant_value *y = (*item)->results.items[0];
         export_tensor *rounded;
-        tallies[(*item)->index].live = y->live.low < y->live.high ? y->live : RANGE_ALL;
+        tallies[(*item)->index] =
+            (tally){true, .live = y->live.low < y->live.high ? y->live : RANGE_ALL};
         TRY(quant_shadow(q, d, *item, &rounded));
         TRY(probe_add(d, y, rounded, (*item)->index));
     }

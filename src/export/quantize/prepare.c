@@ -1,4 +1,5 @@
-/* The pass that comes before lowering, when activations are to be integers. */
+/* Quantization-aware training rounds tensors to grids. Before lowering, each such op becomes a
+ * mark: a FAKE_QUANT node that spans all the codes of int8 or int16. */
 #include <float.h>
 
 #include "export/lower/build.h"
@@ -72,9 +73,11 @@ static bool find_grid(ir_builder *b, const ir_op *op, grid *out) {
     return rounds && find_trained_grid(b, op, out);
 }
 
-/* The grid is kept if the dtype can hold it. What the dtype holds beyond it is clamped away, unless
- * that is the single code which a narrow range leaves out. */
+/* The grid is kept if the dtype can hold it. What the dtype holds beyond it is clamped away; but
+ * among integers, the single code that a narrow range leaves out is not worth an op. */
 static ir_value *mark(ir_builder *b, const ir_op *op, grid g, tufa_dtype dtype) {
+    double slack = dtype == TUFA_F32 ? 0.5 : 1.5;
+    if (dtype == TUFA_F32) dtype = g.ends.high - g.ends.low < 256 * g.step ? TUFA_I8 : TUFA_I16;
     quant_format f = format_for(g.ends, dtype);
     if (f.scale < g.step * (1 + 0x1p-14)) {
         f.scale = (float)g.step;
@@ -85,9 +88,9 @@ static ir_value *mark(ir_builder *b, const ir_op *op, grid g, tufa_dtype dtype) 
     attrs.options.min = (float)held.low, attrs.options.max = (float)held.high;
     attrs.options.num_bits = 8 * (int64_t)dtype_size(dtype);
     ir_value *y = BUILTIN_OP(b, &attrs, &op->out->type, g.x);
-    if (held.low < g.ends.low - 1.5 * f.scale)
+    if (held.low < g.ends.low - slack * f.scale)
         y = OP(b, maximum, y, ir_scalar(b, TUFA_F32, g.ends.low));
-    if (held.high > g.ends.high + 1.5 * f.scale)
+    if (held.high > g.ends.high + slack * f.scale)
         y = OP(b, minimum, y, ir_scalar(b, TUFA_F32, g.ends.high));
     return y;
 }
@@ -105,15 +108,42 @@ static ir_value *respell(ir_builder *b, const ir_op *op) {
 }
 
 static bool prepare(pass_context *context, ir_builder *b, ir_op *op) {
+    tufa_dtype dtype = *(const tufa_dtype *)context->state;
     grid g;
     if (op->out_count != 1) return false;
-    ir_value *y =
-        find_grid(b, op, &g) ? mark(b, op, g, *(const tufa_dtype *)context->state) : respell(b, op);
+    ir_value *y = find_grid(b, op, &g) ? mark(b, op, g, dtype)
+                  : dtype != TUFA_F32  ? respell(b, op)
+                                       : NULL;
     return y && pass_replace_op(op, &y);
 }
 
 tufa_status *quantize_prepare(const export_settings *settings, pass_context *context) {
     static const pass_def pass = {.name = "prepare-integers", .visit = prepare};
     tufa_dtype dtype = quantize_activation_dtype(settings);
-    return dtype == TUFA_F32 ? NULL : pass_sweep(&pass, context, &dtype);
+    return pass_sweep(&pass, context, &dtype);
+}
+
+/* ---- Marks among floats ---- */
+
+static tufa_status *expand_mark(export_model *m, export_subgraph *g, export_node *node) {
+    export_tensor *x = node->in.items[0], *codes;
+    export_node *first;
+    TRY(export_new_tensor(m, node->out.items[0]->name, TUFA_F32, &x->shape, &codes));
+    TRY(format_apply(m, format_of_mark(node), codes));
+    TRY(export_add_node(m, g, TFLITE_QUANTIZE, x, codes, &first));
+    first->origin = node->origin, node->in.items[0] = codes;
+    node->code = TFLITE_DEQUANTIZE, node->options = tflite_options_for(TFLITE_DEQUANTIZE);
+    return NULL;
+}
+
+tufa_status *quantize_expand_marks(export_model *m) {
+    LIST_EACH(g, &m->subgraphs) {
+        __typeof__((*g)->nodes) nodes = (*g)->nodes;
+        (*g)->nodes = (__typeof__(nodes)){0};
+        LIST_EACH(node, &nodes) {
+            if ((*node)->code == TFLITE_FAKE_QUANT) TRY(expand_mark(m, *g, *node));
+            TRY(LIST_PUSH(&m->arena, &(*g)->nodes, *node));
+        }
+    }
+    return NULL;
 }

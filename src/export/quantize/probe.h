@@ -13,6 +13,6 @@ typedef struct {
 /* The probe follows the value and takes it; and then `other`, unless that is NULL. */
 tufa_status *probe_add(quant_draft *d, quant_value *v, export_tensor *other, size_t index);
 
-/* Finishes the draft, and runs each signature on its own list. */
+/* Finishes the draft, and runs each signature on its own list. Tensors lose their ids. */
 tufa_status *probe_run(const conversion *c, quant_draft *d, const export_runs *runs,
                        probe_watcher watcher);

@@ -52,7 +52,7 @@ static tufa_status *survey(quantizer *q, quant_draft *d) {
         bool matches = false;
         if (s->node) TRY(export_filter_matches(filter, s->node->origin, &matches));
         if (matches) q->kept[s->index] = FLOAT_FILTERED;
-        q->has_marks |= s->rule->kind == QUANT_MARKS && q->dtype != TUFA_F32;
+        q->has_marks |= s->rule->kind == QUANT_MARKS;
     }
     TRY(export_filter_finish(filter));
     q->is_calibrated &= q->dtype != TUFA_F32;

@@ -7,9 +7,12 @@
 /* Finds settings and data that make no sense together, before any work is done. */
 tufa_status *quantize_check_request(const export_request *request);
 
-/* Before lowering: turns the roundings of quantization-aware training into marks, and ops that have
- * no integer form into others that do. It does nothing unless activations are to be integers. */
+/* Before lowering: turns the roundings of quantization-aware training into marks. If activations
+ * are to be integers, it also respells ops that have no integer form as others that do. */
 tufa_status *quantize_prepare(const export_settings *settings, pass_context *context);
+
+/* If activations stay float: turns each mark into a QUANTIZE and a DEQUANTIZE. */
+tufa_status *quantize_expand_marks(export_model *m);
 
 /* Replaces the conversion's model. */
 tufa_status *export_quantize(conversion *c);

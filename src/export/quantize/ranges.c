@@ -37,7 +37,7 @@ static quant_range live_for_moves(const quantizer *q, const quant_site *s) {
 static quant_range live_for(const quantizer *q, const quant_site *s, const export_tensor *x) {
     quant_range stated = q->dtype == TUFA_I16 ? s->rule->live16 : s->rule->live8;
     if (s->verdict || !site_is_op(s)) return RANGE_ALL;
-    if (s->rule->kind == QUANT_MARKS) return format_range(format_of_mark(s->node, q->dtype));
+    if (s->rule->kind == QUANT_MARKS) return format_range(format_of_mark(s->node));
     if (s->rule->kind == QUANT_MOVES) return live_for_moves(q, s);
     if (s->node->code == TFLITE_SOFTMAX) return live_for_softmax(q, x);
     if (s->node->code == TFLITE_ADD || s->node->code == TFLITE_SUB) return live_for_term(q, s, x);
@@ -60,13 +60,23 @@ static bool find_trained_format(const quant_value *v, quant_format *out) {
     return v->readers.count;
 }
 
+/* XNNPACK takes a BATCH_MATMUL only if its second operand has no zero point. */
+static void prefer_symmetry(quant_value *v) {
+    double size = range_magnitude(v->range);
+    LIST_EACH(s, &v->readers)
+        if ((*s)->node && (*s)->node->code == TFLITE_BATCH_MATMUL &&
+            (*s)->node->in.items[1] == v->tensor && v->range.low < 0 && v->range.high > 0)
+            v->range = (quant_range){-size * 128 / 127, size};
+}
+
 /* Its readers' results have been visited. */
 static void look_back(const quantizer *q, quant_value *v) {
     quant_kind made_by = v->maker && !v->maker->verdict ? v->maker->rule->kind : QUANT_COMPUTES;
     v->live = RANGE_NONE, v->is_fixed = true;
     LIST_EACH(s, &v->readers) v->live = range_join(v->live, live_for(q, *s, v->tensor));
     v->range = range_clamp(q->sightings[v->tensor->id].range, v->live);
-    if (made_by == QUANT_MARKS) v->format = format_of_mark(v->maker->node, q->dtype);
+    prefer_symmetry(v);
+    if (made_by == QUANT_MARKS) v->format = format_of_mark(v->maker->node);
     else if (made_by == QUANT_SQUASHES) v->format = quant_squashed_format(v->maker->rule, q->dtype);
     else v->is_fixed = find_trained_format(v, &v->format);
     if (v->is_fixed && (made_by != QUANT_SQUASHES || !range_is_known(v->range)))
