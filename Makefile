@@ -36,18 +36,19 @@ test: lint-quick build-asan
 	$(CTEST) build/asan
 	@echo clang-tidy and pytest; $(TIDY) & \
 		TUFA_SHADOW=build/asan $(PYTEST) --every-op; passed=$$?; wait $$! && exit $$passed
-	TUFA_BUILD=build/asan $(PYTEST) tests/cli tests/test_corpus.py
+	TUFA_BUILD=build/asan $(PYTEST) tests/cli tests/net tests/test_corpus.py
 
 # The whole product, cross-built with NEON kernels and run under qemu.
 test-arm: setup-arm build-arm
 	$(CTEST) build/arm
-	TUFA_BUILD=build/arm $(PYTEST) tests/plan tests/runtime tests/cli/test_run.py tests/test_corpus.py
+	TUFA_BUILD=build/arm $(PYTEST) tests/plan tests/runtime tests/cli/test_run.py tests/net tests/test_corpus.py
 
 test-full: test test-arm build-tsan
 	$(CTEST) build/tsan
-	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/compat tests/test_corpus.py
+	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py
 	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
 	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
+	TUFA_BUILD=build/asan $(PYTEST) tests/sync
 	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
 	@tools/setup conda $(GRADLE) tests/sync/requirements.txt
 	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep

@@ -12,6 +12,8 @@ typedef struct {
     net_request *request; /* NULL between requests */
     part part;
     size_t part_start; /* in the request's head */
+    const char *input_end;
+    str chunk_end; /* what is still to come of the line break after a chunk */
     bool is_head, keeps_alive, has_more_input;
 } http1;
 
@@ -98,9 +100,17 @@ static bool admit(http1 *h) {
 
 static int on_head_end(http_parser *parser) { return admit(parser->data) ? 0 : -1; }
 
+/* The parser skips two bytes there, whatever they are. */
+static bool check_chunk_end(http1 *h, const char *at) {
+    for (; h->chunk_end.size && at < h->input_end; h->chunk_end.size--)
+        if (*at++ != *h->chunk_end.data++) return false;
+    return true;
+}
+
 static int on_body(http_parser *parser, const char *data, size_t size) {
     http1 *h = parser->data;
-    return net_request_add_body(h->request, data, size) ? 0 : -1;
+    if (parser->flags & F_CHUNKED && !parser->content_length) h->chunk_end = str_of("\r\n");
+    return check_chunk_end(h, data + size) && net_request_add_body(h->request, data, size) ? 0 : -1;
 }
 
 static int on_end(http_parser *parser) {
@@ -146,10 +156,13 @@ static size_t consume(net_connection *c, str input) {
             if (c->is_broken) break;
             http_parser_init(&h->parser, HTTP_REQUEST);
         }
-        at += http_parser_execute(&h->parser, &callbacks, input.data + at, input.size - at);
+        h->input_end = input.data + input.size;
+        bool is_sound = check_chunk_end(h, input.data + at);
+        if (is_sound)
+            at += http_parser_execute(&h->parser, &callbacks, input.data + at, input.size - at);
         h->has_more_input = at < input.size;
         if (h->part == WHOLE) net_request_run(h->request);
-        else if (h->parser.http_errno) refuse(h, NET_REFUSE_MALFORMED);
+        else if (!is_sound || h->parser.http_errno) refuse(h, NET_REFUSE_MALFORMED);
     }
     return at;
 }

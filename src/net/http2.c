@@ -63,32 +63,23 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
     return 0;
 }
 
-static bool ends_stream(const nghttp2_frame *frame) {
-    bool can = frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA;
-    return can && frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
-}
-
 static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *context) {
     net_connection *c = context;
     bool is_pong = frame->hd.type == NGHTTP2_PING && frame->hd.flags & NGHTTP2_FLAG_ACK;
     if (is_pong && c->loop->stage == NET_DRAINING) go_away(c);
     net_stream *s = stream_of(session, frame->hd.stream_id);
     if (!s || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA)) return 0;
-    s->is_peer_finished = ends_stream(frame);
+    s->is_peer_finished = frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
     net_stream_end_head(s);
     net_stream_advance(s);
     return 0;
 }
 
+/* The answer to this ping comes after every request that was sent in ignorance of the drain. */
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *context) {
     (void)context;
-    /* The answer to this ping comes after every request that was sent in ignorance of the drain. */
-    if (frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.last_stream_id == INT32_MAX)
-        return nghttp2_submit_ping(session, 0, NULL);
-    /* A peer that was answered early can stop sending. */
-    net_stream *s = ends_stream(frame) ? stream_of(session, frame->hd.stream_id) : NULL;
-    if (!s || s->is_peer_finished) return 0;
-    return nghttp2_submit_rst_stream(session, 0, s->id, NGHTTP2_NO_ERROR);
+    bool is_notice = frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.last_stream_id == INT32_MAX;
+    return is_notice ? nghttp2_submit_ping(session, 0, NULL) : 0;
 }
 
 static int on_stream_end(nghttp2_session *session, int32_t id, uint32_t error, void *context) {

@@ -1,0 +1,72 @@
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+
+from oracle.transport import Server, grpc_error, post, wait_until
+
+
+def is_refusing(server):
+    try:
+        server.peer().close()
+    except ConnectionError:
+        return True
+    return False
+
+
+def test_every_request_that_was_begun_is_answered():
+    with Server() as server, server.channel() as channel:
+        sleep = channel.unary_unary("/test/sleep-later")
+        call = sleep.future(b"g", metadata=[("number", "300")])
+        assert sleep(b"") == b""
+        idle = server.peer(post("/echo"))
+        assert idle.reply()[0] == 200
+        running = server.peer(post("/sleep-later?300", b"a") + post("/echo", b"b"))
+        unfinished = server.peer(post("/echo", b"cd")[:-1])
+        unread = server.peer(post("/fill?20000000"))
+        server.begin_drain()
+        wait_until(lambda: is_refusing(server))
+        assert idle.is_closed()
+        unfinished.send(b"d")
+        assert unfinished.reply() == (200, b"cd") and unfinished.headers["connection"] == "close"
+        assert [running.reply(), running.reply()] == [(200, b"a"), (200, b"b")]
+        assert unread.reply() == (200, b"x" * 20000000) and call.result() == b"g"
+        assert server.has_drained()
+
+
+def test_clients_in_full_flow_are_told_to_go(when):
+    def over_http():
+        with contextlib.closing(server.peer()) as peer:
+            while True:
+                peer.send(post(f"/echo{when}", b"a"))
+                assert peer.reply() == (200, b"a")
+                served.append("http")
+                if peer.headers["connection"] == "close":
+                    return
+
+    def over_grpc():
+        try:
+            while True:
+                assert channel.unary_unary(f"/test/echo{when}")(b"a") == b"a"
+                served.append("grpc")
+        except grpc.RpcError as error:
+            assert "failed to connect" in error.details()
+
+    served = []
+    with Server() as server, server.channel() as channel, ThreadPoolExecutor(4) as threads:
+        clients = [threads.submit(f) for f in (over_http, over_grpc, over_grpc, over_grpc)]
+        wait_until(lambda: min(served.count("http"), served.count("grpc")) > 20)
+        server.begin_drain()
+        for client in clients:
+            client.result()
+        assert server.has_drained()
+
+
+def test_a_drain_that_takes_too_long_cancels_the_rest():
+    with Server() as server, server.channel() as channel:
+        peer = server.peer(post("/hold-later"))
+        call = channel.unary_unary("/test/hold-later").future(b"")
+        wait_until(lambda: server.holds() == (2, 0))
+        server.begin_drain(50)
+        assert not server.has_drained() and peer.is_closed()
+        assert grpc_error(call.result)[0] == "UNAVAILABLE"
