@@ -36,6 +36,8 @@ struct df_node {
     bool keeps_references;
     const char *const *captures; /* these two for custom_gradients.h; the first ends with NULL */
     const char *lost_gradient;
+    Tf__Node *proto; /* these two for unknown.h */
+    const Tf__OpDef *signature;
 
     unsigned mark; /* for df_walk */
     df_node *other_replicas; /* these three for replicas.h */

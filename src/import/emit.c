@@ -2,9 +2,9 @@
 
 #include "import/frames.h"
 #include "import/replicas.h"
+#include "import/unknown.h"
 #include "ops/control/flow.h"
 #include "ops/control/gradient_marks.h"
-#include "ops/control/unsupported.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
 
@@ -290,9 +290,8 @@ static bool only_sets_up_foreign_state(const df_node *node, operands in) {
 }
 
 static tufa_status *emit_unknown(scope *s, df_node *node, operands in) {
-    unsupported_attrs attrs = {.op = str_of(node->source->op->name),
-                               .dtypes.count = node->used_outputs};
-    TRY_NEW(attrs.dtypes.items, s->graph->arena, node->used_outputs);
+    unsupported_attrs attrs;
+    TRY(unknown_describe(node, s->function, s->graph->arena, &attrs));
     bool must_run =
         node->is_awaited && !(s->entry->is_setup && only_sets_up_foreign_state(node, in));
     const op_def *def = must_run ? &op_unsupported_effect : &op_unsupported;

@@ -1,6 +1,7 @@
 /* From a source graph's names to edges, visiting only what is reached. */
 #include "import/custom_gradients.h"
 #include "import/dataflow.h"
+#include "import/unknown.h"
 #include "ops/ops.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 
 static tufa_status *decode(resolver *r, df_node *node) {
     TRY(source_attrs_bind(&node->source_attrs, r->bindings, r->graph->arena));
+    if (node->role == ROLE_UNKNOWN) return unknown_decode(r->source, r->graph->arena, node);
     if (!node->def) return NULL;
     return source_attrs_to_struct(node->source_attrs, &node->def->attrs, r->graph->arena,
                                   (void **)&node->attrs);
@@ -79,9 +81,11 @@ static tufa_status *number_unknown(resolver *r, df_node *node, const char *writt
 static tufa_status *number_output(resolver *r, const char *written, source_name name,
                                   df_edge *edge) {
     const source_op *op = edge->node->source->op;
-    if (op->role == ROLE_UNKNOWN) return number_unknown(r, edge->node, written, &edge->index);
+    if (op->role == ROLE_UNKNOWN && !edge->node->signature)
+        return number_unknown(r, edge->node, written, &edge->index);
     int64_t first = 0;
-    if (op->function) TRY(first_of_function(r, op->name, name.output, &first));
+    if (op->role == ROLE_UNKNOWN) first = unknown_first_of(edge->node, name.output);
+    else if (op->function) TRY(first_of_function(r, op->name, name.output, &first));
     else if (op->def) first = first_of_def(edge->node, name.output);
     else if (op->structural->outputs) first = str_find_word(op->structural->outputs, name.output);
     REQUIRE(first >= 0, "%s has no output \"%.*s\"", op->name, STR_ARGS(name.output));

@@ -6,6 +6,7 @@
 #include "import/custom_gradients.h"
 #include "import/emit.h"
 #include "import/proto_file.h"
+#include "import/unknown.h"
 #include "import/variables.h"
 #include "wire/text_format.h"
 
@@ -119,6 +120,7 @@ static tufa_status *read_model(const import_request *request, wire_message messa
     TRY(find_folder(request->file->path, model, scratch));
     TRY(read_graph(request, &meta));
     model->graph = meta.graph;
+    TRY(unknown_keep_signatures(&meta));
     TRY(custom_gradients_read(&meta));
     TRY(saved_model_read_signatures(&meta));
     return saved_model_read_setup(&meta);

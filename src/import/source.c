@@ -71,7 +71,8 @@ static tufa_status *add_decoded(source_graph *g, source_body *body, const Tf__No
     source_node *node = *out;
     TRY(fill_node(g, node, proto->op, (const char *const *)proto->input, proto->n_input));
     if (proto->device[0]) TRY_ALLOC(node->device = arena_strdup(&g->arena, proto->device));
-    TRY(source_attrs_read(proto->attr, proto->n_attr, g->budget, &g->arena, &node->attrs),
+    TRY(source_attrs_read(proto->attr, proto->n_attr, node->op->role == ROLE_UNKNOWN, g->budget,
+                          &g->arena, &node->attrs),
         "node \"%s\"", node->name);
     return NULL;
 }

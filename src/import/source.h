@@ -34,9 +34,9 @@ struct source_attr {
     };
 };
 
-/* The result depends only on the arena. */
-tufa_status *source_attrs_read(Tf__Attr *const *protos, size_t count, mem_budget *budget,
-                               mem_arena *arena, source_attrs *out);
+/* The result depends only on the arena. `_output_shapes` is left out, unless `with_shapes`. */
+tufa_status *source_attrs_read(Tf__Attr *const *protos, size_t count, bool with_shapes,
+                               mem_budget *budget, mem_arena *arena, source_attrs *out);
 
 /* Replaces the placeholders that `bindings` has values for. */
 tufa_status *source_attrs_bind(source_attrs *attrs, source_attrs bindings, mem_arena *arena);
@@ -123,6 +123,7 @@ typedef struct source_graph {
     mem_arena arena;
     mem_budget *budget;
     map ops, functions;
+    str op_list; /* an encoded OpList, or empty: see unknown.h */
     map custom_gradients; /* see custom_gradients.h */
     LIST(source_function *) library;
     source_body body;

@@ -65,7 +65,8 @@ static tufa_status *read_calls(const reader *r, Tf__Call *const *protos, size_t 
     for (size_t i = 0; i < count; i++) {
         const Tf__Call *proto = protos[i];
         TRY_ALLOC(calls[i].name = arena_strdup(r->arena, proto->name));
-        TRY(source_attrs_read(proto->attr, proto->n_attr, r->budget, r->arena, &calls[i].attrs));
+        TRY(source_attrs_read(proto->attr, proto->n_attr, false, r->budget, r->arena,
+                              &calls[i].attrs));
     }
     out->form = SOURCE_CALLS;
     out->calls = (source_calls){(int64_t)count, calls};
@@ -121,13 +122,13 @@ static tufa_status *read_attr(const reader *r, const Tf__Attr *proto, source_att
     return NULL;
 }
 
-tufa_status *source_attrs_read(Tf__Attr *const *protos, size_t count, mem_budget *budget,
-                               mem_arena *arena, source_attrs *out) {
+tufa_status *source_attrs_read(Tf__Attr *const *protos, size_t count, bool with_shapes,
+                               mem_budget *budget, mem_arena *arena, source_attrs *out) {
     source_attr *attrs;
     TRY_NEW(attrs, arena, count);
     *out = (source_attrs){0, attrs};
     for (size_t i = 0; i < count; i++)
-        if (strcmp(protos[i]->key, "_output_shapes"))
+        if (with_shapes || strcmp(protos[i]->key, "_output_shapes"))
             TRY(read_attr(&(reader){budget, arena}, protos[i], &attrs[out->count++]));
     return NULL;
 }

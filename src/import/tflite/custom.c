@@ -43,7 +43,7 @@ static tufa_status *read_flex_attrs(const tflite_node *n, const op_def *def, voi
     Tf__Node *proto;
     source_attrs attrs;
     TRY(custom_read_flex(n->op->custom_options, n->scratch, &proto));
-    TRY(source_attrs_read(proto->attr, proto->n_attr, n->b->block->func->budget, n->scratch,
+    TRY(source_attrs_read(proto->attr, proto->n_attr, false, n->b->block->func->budget, n->scratch,
                           &attrs));
     return source_attrs_to_struct(attrs, &def->attrs, n->scratch, out);
 }

@@ -101,7 +101,7 @@ static tufa_status *start_node(lowering *l, const tflite_op *op, tflite_node *n)
 
 static void stand_in(tflite_node *n, const char *name) {
     const tflite_op *op = n->op;
-    unsupported_attrs attrs = {.is_counted = true};
+    unsupported_attrs attrs = {.is_counted = true, .is_partial = !op->custom_name};
     attrs.op = node_text(
         n, arena_printf(n->scratch, "%s%s%s", name, *n->declined ? " " : "", n->declined));
     if (op->custom_name) tflite_describe_custom(n, &attrs);

@@ -53,13 +53,14 @@ static tufa_status *unsupported_eval(op_call *call) {
 }
 
 #define FIELD(name, ...) OP_ATTR(unsupported_attrs, name, __VA_ARGS__)
-#define UNSUPPORTED                                                                              \
-    .inputs = OP_ARGS(ARG("inputs", 0, ARG_LIST)),                                               \
-    .outputs = OP_ARGS(ARG("outputs", 0, ARG_LIST | ARG_MAYBE_TYPED, ARG_DTYPES(unsupported_attrs, dtypes))),      \
-    .attrs = OP_ATTRS(unsupported_attrs, FIELD(op), FIELD(dtypes), FIELD(shapes, 0),             \
-                      FIELD(is_counted, true), FIELD(is_unordered, false),                       \
-                      FIELD(likely_dtype, TUFA_NO_DTYPE), FIELD(options, OP_STRING("")),         \
-                      FIELD(node, OP_STRING(""))),                                               \
+#define UNSUPPORTED                                                                             \
+    .inputs = OP_ARGS(ARG("inputs", 0, ARG_LIST)),                                              \
+    .outputs = OP_ARGS(                                                                         \
+        ARG("outputs", 0, ARG_LIST | ARG_MAYBE_TYPED, ARG_DTYPES(unsupported_attrs, dtypes))),  \
+    .attrs =                                                                                    \
+        OP_ATTRS(unsupported_attrs, FIELD(op), FIELD(dtypes), FIELD(shapes, 0),                 \
+                 FIELD(is_counted, true), FIELD(is_unordered, false), FIELD(is_partial, false), \
+                 FIELD(options, OP_STRING("")), FIELD(node, OP_STRING(""))),                    \
     .shape = unsupported_shape, .eval = unsupported_eval
 
 /* For a node that is wanted only for its results. */

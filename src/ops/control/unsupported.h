@@ -11,7 +11,7 @@ typedef struct {
     attr_shapes shapes; /* of the first few, or all */
     bool is_counted; /* false if it may have more results, which nothing uses */
     bool is_unordered; /* it has several results, and the file does not tell which is which */
-    tufa_dtype likely_dtype; /* of its results, by the usual names of attributes */
+    bool is_partial; /* the node has attributes or options that the next two lack */
     str options; /* the attributes, as a .tflite's custom op holds them */
     str node; /* the same as an encoded Node; empty unless it is an op of TensorFlow's */
 } unsupported_attrs;
