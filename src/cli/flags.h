@@ -59,10 +59,16 @@ enum {
     FLAG_MAX_ERROR,
     FLAG_TFLITE,
     FLAG_SPARSE,
+    FLAG_FLEX_OP,
+    FLAG_CUSTOM_OP,
+    FLAG_TARGET,
+    FLAG_ON_GPU,
+    FLAG_ON_CPU,
     FLAG_NO_CHECK,
     FLAG_PRESERVE,
     FLAG_PRESERVE_EXCLUDE,
     FLAG_DRY_RUN,
 };
 
+extern const flag_def cli_flags[FLAG_LIMIT];
 extern const flag_def cli_flags[FLAG_LIMIT];

@@ -1,36 +1,49 @@
 #include "base/cpu.h"
 #include "data/output.h"
+#include "export/c_array.h"
 #include "export/conversion.h"
+#include "export/foreign.h"
 #include "export/quantize/quantize.h"
 #include "export/sparse.h"
 #include "export/summary.h"
+#include "export/target/target.h"
 #include "export/write.h"
 
-static tufa_status *convert(conversion *c) {
+/* The report starts with a summary of the finished model, and goes on with what the steps say. */
+static tufa_status *convert(conversion *c, text *report) {
     TRY(output_check(c->request->output_path));
     REQUIRE(!output_is_same(c->request->output_path, c->request->model_path),
             "%s: the output would replace the model", c->request->output_path);
     TRY(quantize_check_request(c->request));
     TRY(export_select(c));
+    TRY(target_prepare(c));
     TRY(export_bind_batches(c));
     TRY(export_lower(c));
     if (quantize_activation_dtype(c->settings) == TUFA_F32) TRY(quantize_expand_marks(c->model));
     if (c->settings->quantization) TRY(export_quantize(c));
+    TRY(target_adapt(c));
     if (c->settings->is_sparse) TRY(export_sparsify(c->model, c->report));
-    TRY(export_summarise(c->model, c->report));
     if (c->quantizer) TRY(quantize_report(c));
     else if (!c->settings->skips_check) TRY(export_check(c));
-    TRY(text_status(c->report));
+    TRY(foreign_customise(c->model, c->settings));
+    TRY(target_judge(c));
+    TRY(export_summarise(c->model, report));
+    text_add(report, text_cstr(c->report));
+    TRY(text_status(c->report) ?: text_status(report));
+    if (c_array_is_wanted(c->request->output_path))
+        return c_array_write(c->request->output_path, c->model);
     return output_replace(c->request->output_path, export_write, c->model);
 }
 
 tufa_status *export_convert(const export_request *request, text *report) {
     export_model converted = {0};
-    conversion c = {request, request->settings, .model = &converted, .report = report};
+    text details = {0};
+    conversion c = {request, request->settings, .model = &converted, .report = &details};
     uint64_t float_mode = cpu_enter_float_mode();
-    tufa_status *error = convert(&c);
+    tufa_status *error = convert(&c, report);
     cpu_restore_float_mode(float_mode);
     quantize_free(c.quantizer);
+    text_free(&details);
     arena_free(&converted.arena);
     arena_free(&c.arena);
     object_release(c.source);

@@ -83,10 +83,7 @@ static tufa_status *copy_tensor(const flattener *f, export_tensor **t) {
     export_node *node;
     tensor_shape rank = SHAPE(source->shape.rank < 0 ? DIM_UNKNOWN : source->shape.rank);
     if (shape_is_static(&source->shape)) {
-        int32_t dims[LIMIT_RANK];
-        for (int i = 0; i < source->shape.rank; i++) dims[i] = (int32_t)source->shape.dims[i];
-        tensor value = tensor_borrow(TUFA_I32, rank, dims);
-        TRY(export_new_constant(m, "shape", &value, &shape));
+        TRY(export_new_shape(m, &source->shape, &shape));
     } else {
         TRY(export_new_tensor(m, "shape", TUFA_I32, &rank, &shape));
         TRY(export_add_node(m, f->subgraph, TFLITE_SHAPE, source, shape, &node));
@@ -111,7 +108,8 @@ static tufa_status *add_results(const flattener *f, const ir_op *returned) {
         bool is_own = value->op ? !ir_constant_of(value) && !is_taken[value->id]
                                 : is_body && value->index == i;
         is_taken[value->id] = true;
-        if (!is_own && value->type.dtype != TUFA_RESOURCE) TRY(copy_tensor(f, &out->items[i]));
+        if (!is_own && !dtype_in(value->type.dtype, DTYPES_OBJECT))
+            TRY(copy_tensor(f, &out->items[i]));
         if (!parent) out->items[i]->shape = returned->in[i]->type.shape;
     }
     return NULL;

@@ -17,6 +17,13 @@ tufa_status *export_new_constant(export_model *m, const char *name, const tensor
     return arena_adopt(&m->arena, kept->owner);
 }
 
+tufa_status *export_new_shape(export_model *m, const tensor_shape *shape, export_tensor **out) {
+    int32_t dims[LIMIT_RANK];
+    for (int i = 0; i < shape->rank; i++) dims[i] = (int32_t)shape->dims[i];
+    tensor value = tensor_borrow(TUFA_I32, SHAPE(shape->rank), dims);
+    return export_new_constant(m, "shape", &value, out);
+}
+
 tufa_status *export_add_node(export_model *m, export_subgraph *g, int code, export_tensor *operand,
                              export_tensor *result, export_node **out) {
     export_node *node;

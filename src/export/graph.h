@@ -47,6 +47,7 @@ typedef struct {
     mem_arena arena; /* holds everything, constants too */
     LIST(export_subgraph *) subgraphs;
     size_t signature_count;
+    str placement; /* metadata: where each op should run; or empty */
 } export_model;
 
 static inline bool export_is_constant(const export_tensor *t) { return t && t->value.dtype; }
@@ -60,6 +61,11 @@ static inline const char *export_op_name(const export_node *node) {
     return node->custom_name ?: tflite_builtin_name(node->code);
 }
 
+/* For messages. */
+static inline const char *export_node_name(const export_node *node) {
+    return node->origin.node ?: node->out.count ? node->out.items[0]->name : "";
+}
+
 /* The name is borrowed. */
 tufa_status *export_new_tensor(export_model *m, const char *name, tufa_dtype dtype,
                                const tensor_shape *shape, export_tensor **out);
@@ -67,6 +73,9 @@ tufa_status *export_new_tensor(export_model *m, const char *name, tufa_dtype dty
 /* The model takes a reference to the value, which may be deferred or borrowed. */
 tufa_status *export_new_constant(export_model *m, const char *name, const tensor *value,
                                  export_tensor **out);
+
+/* A static shape, as the constant that RESHAPE takes. */
+tufa_status *export_new_shape(export_model *m, const tensor_shape *shape, export_tensor **out);
 
 /* Appends a node with its default options. Either tensor may be NULL, for none. */
 tufa_status *export_add_node(export_model *m, export_subgraph *g, int code, export_tensor *operand,

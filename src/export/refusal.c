@@ -1,11 +1,12 @@
 #include "export/refusal.h"
 
+#include "export/foreign.h"
 #include "export/lower/rules.h"
 #include "ir/infer.h"
 #include "ops/control/unsupported.h"
 #include "runtime/unsupported.h"
 
-static bool is_lowered(const ir_op *op) {
+bool export_is_lowered(const ir_op *op) {
     return op->def == &op_const || op->def == &op_return || op->def == &op_if ||
            op->def == &op_while || builtin_attrs_of(op);
 }
@@ -38,6 +39,7 @@ static tufa_status *add_line(const ir_op *op, export_refusals *found) {
     if (op->origin.node) text_printf(&found->lines, " (node \"%s\")", op->origin.node);
     if (!is_unknown(op)) describe_operands(op, &found->lines);
     else if (unsupported_reason(name)) text_printf(&found->lines, ": %s", unsupported_reason(name));
+    TRY(foreign_advise(op, &found->lines));
     return text_status(&found->lines);
 }
 
@@ -45,7 +47,7 @@ tufa_status *export_find_refusals(const ir_block *block, export_refusals *found)
     IR_EACH_OP(op, block) {
         if (op->faulty) TRY(ir_fault(op));
         for (int r = 0; r < op->region_count; r++) TRY(export_find_refusals(op->regions[r], found));
-        if (is_unknown(op) || !(is_lowered(op) || lacks_dtype(op))) TRY(add_line(op, found));
+        if (is_unknown(op) || !(export_is_lowered(op) || lacks_dtype(op))) TRY(add_line(op, found));
     }
     return NULL;
 }

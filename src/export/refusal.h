@@ -12,6 +12,9 @@ typedef struct {
     text lines;
 } export_refusals;
 
+/* Whether the file can hold the op as it is. */
+bool export_is_lowered(const ir_op *op);
+
 /* Adds a line for each kind of op that the file cannot hold. */
 tufa_status *export_find_refusals(const ir_block *block, export_refusals *found);
 

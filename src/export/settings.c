@@ -57,6 +57,29 @@ static tufa_status *set_share(void *field, mem_arena *arena, const char *value) 
     return NULL;
 }
 
+static tufa_status *add_foreign_op(void *field, mem_arena *arena, const char *value) {
+    str rest = str_of(value), name = {0};
+    tufa_dtype *dtypes;
+    export_foreign_op op = {0};
+    str_next(&rest, '=', &name);
+    REQUIRE(name.size, "expected the name of an op, or '*' for any");
+    TRY_ALLOC(op.name = arena_copy(arena, name.data, name.size));
+    TRY_NEW(dtypes, arena, rest.size);
+    for (str word; str_next(&rest, ',', &word); op.dtypes.count++)
+        REQUIRE((dtypes[op.dtypes.count] = dtype_from_name(word)),
+                "expected the dtypes of the op's outputs, as in NAME=float32,int32");
+    op.dtypes.items = dtypes;
+    return LIST_PUSH(arena, (export_foreign_ops *)field, op);
+}
+
+static tufa_status *set_target(void *field, mem_arena *arena, const char *value) {
+    (void)arena;
+    int choice = str_find_word("gpu micro", str_of(value));
+    REQUIRE(choice >= 0, "expected gpu or micro");
+    *(export_target *)field = TARGET_GPU + choice;
+    return NULL;
+}
+
 typedef struct {
     const char *name;
     setter *set;
@@ -77,6 +100,11 @@ static const setting settings[] = {
     SETTING("keep-float", add_string, keep_float),
     SETTING("max-error", set_share, max_error),
     SETTING("sparse", set_flag, is_sparse),
+    SETTING("flex-op", add_foreign_op, flex_ops),
+    SETTING("custom-op", add_foreign_op, custom_ops),
+    SETTING("target", set_target, target),
+    SETTING("on-gpu", add_string, on_gpu),
+    SETTING("on-cpu", add_string, on_cpu),
     SETTING("no-check", set_flag, skips_check),
 };
 

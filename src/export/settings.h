@@ -3,8 +3,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "tensor/dtype.h"
-#include "tensor/shape.h"
+#include "ir/attr.h"
 
 typedef LIST(const char *) string_list;
 
@@ -21,6 +20,15 @@ typedef enum {
     EXPORT_INT16
 } export_quantization;
 
+/* An op that may be a Flex or a custom one. */
+typedef struct {
+    const char *name; /* or "*" */
+    attr_dtypes dtypes; /* of its outputs, if the user gives them */
+} export_foreign_op;
+typedef LIST(export_foreign_op) export_foreign_ops;
+
+typedef enum { TARGET_ANY, TARGET_GPU, TARGET_MICRO } export_target;
+
 /* `export_settings s = {0}` has the defaults. */
 typedef struct {
     string_list signatures, feeds, fetches;
@@ -35,6 +43,9 @@ typedef struct {
     bool skips_check;
 
     bool is_sparse;
+    export_foreign_ops flex_ops, custom_ops;
+    export_target target;
+    string_list on_gpu, on_cpu;
 } export_settings;
 
 /* Settings have the names of the flags of `tufa convert`. The value is copied into the arena. */

@@ -1,16 +1,19 @@
 /* From the source's signatures, through the IR, to a model of built-in ops. */
 #include "export/conversion.h"
 #include "export/flatten.h"
+#include "export/foreign.h"
 #include "export/initialise.h"
 #include "export/lower/dtypes.h"
 #include "export/lower/rules.h"
 #include "export/lower/state.h"
+#include "export/lower/tables.h"
 #include "export/quantize/quantize.h"
 #include "export/refusal.h"
 #include "ir/verify.h"
 #include "passes/passes.h"
 
-static const pass_def *const preparing[] = {&lower_prepare_state, &pass_prune_regions, NULL};
+static const pass_def *const preparing[] = {&lower_prepare_state, &lower_freeze_tables,
+                                            &pass_prune_regions, NULL};
 static const pass_def *const lowering[] = {&lower_pass, &pass_prune_regions, NULL};
 
 /* Every signature is given the first passes before any freezes a variable, which another may write.
@@ -95,7 +98,9 @@ static tufa_status *flatten_signatures(conversion *c, ir_func **funcs) {
 static tufa_status *translate(conversion *c, ir_func **funcs) {
     for (size_t i = 0; i < c->signatures.count; i++)
         TRY(program_import(c->source, &c->signatures.items[i].spec, &funcs[i]));
+    TRY(foreign_declare(funcs, c->settings));
     TRY(run_passes(c, funcs));
+    TRY(foreign_lower(funcs, c->settings));
     TRY(advise_on_ranks(c, refuse_leftovers(funcs)));
     return flatten_signatures(c, funcs);
 }

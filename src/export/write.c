@@ -207,11 +207,24 @@ static void write_kind(writer *w, flat_slot slot, const op_kind *kind) {
         flat_write_string(&w->flat, r.slots[CODE_CUSTOM_NAME], str_of(kind->custom_name));
 }
 
+static tufa_status *write_metadata(writer *w, flat_slot slot, const char *name, str bytes) {
+    tensor value = tensor_borrow(TUFA_U8, SHAPE((int64_t)bytes.size), bytes.data);
+    int64_t buffer;
+    TRY(export_buffers_add(&w->buffers, &value, &buffer));
+    flat_record r = {0};
+    flat_reserve(&r, METADATA_NAME);
+    flat_set_int(&r, METADATA_BUFFER, FLAT_U32, buffer, 0);
+    flat_write_table(&w->flat, flat_write_slots(&w->flat, slot, 1), &r);
+    flat_write_string(&w->flat, r.slots[METADATA_NAME], str_of(name));
+    return NULL;
+}
+
 static tufa_status *write_model(writer *w, FILE *stream) {
     const export_model *m = w->model;
     flat_record r = {0};
     flat_set_int(&r, MODEL_VERSION, FLAT_U32, SCHEMA_VERSION, 0);
     for (int field = MODEL_CODES; field <= MODEL_BUFFERS; field++) flat_reserve(&r, field);
+    if (m->placement.size) flat_reserve(&r, MODEL_METADATA);
     flat_reserve(&r, MODEL_SIGNATURES);
     flat_write_table(&w->flat, flat_writer_start(&w->flat, "TFL3"), &r);
     flat_write_string(&w->flat, r.slots[MODEL_DESCRIPTION], str_of("tufa " TUFA_VERSION));
@@ -223,6 +236,8 @@ static tufa_status *write_model(writer *w, FILE *stream) {
     first = flat_write_slots(&w->flat, r.slots[MODEL_CODES], w->kinds.count);
     for (size_t i = 0; i < w->kinds.count; i++)
         write_kind(w, flat_slot_at(first, i), &w->kinds.items[i]);
+    if (m->placement.size)
+        TRY(write_metadata(w, r.slots[MODEL_METADATA], "placement", m->placement));
     return export_buffers_finish(&w->buffers, &w->flat, r.slots[MODEL_BUFFERS], stream);
 }
 

@@ -169,7 +169,16 @@ static tufa_status *check_signature(checker *k, size_t index) {
 
 static tufa_status *check(checker *k) {
     conversion *c = k->conversion;
-    TRY(trial_open_source(c, &k->source));
+    /* Lowering has succeeded, so these can only be ops that were passed on as they are. */
+    tufa_status *unrunnable = trial_open_source(c, &k->source);
+    if (unrunnable && tufa_status_code(unrunnable) == TUFA_UNIMPLEMENTED &&
+        c->settings->flex_ops.count + c->settings->custom_ops.count) {
+        text_printf(c->report, "Unchecked, since tufa cannot run the source: %s\n",
+                    tufa_status_message(unrunnable));
+        tufa_status_free(unrunnable);
+        return NULL;
+    }
+    TRY(unrunnable);
     TRY(trial_open(c, c->model, &k->file), "reading the converted model back");
     for (size_t i = 0; i < c->signatures.count; i++) TRY(check_signature(k, i));
     TRY(text_status(&k->faults));

@@ -1,0 +1,86 @@
+#include "export/node_proto.h"
+
+#include "ops/node_def.h"
+#include "wire/encode.h"
+
+typedef struct {
+    const ir_op *op;
+    const Tf__OpDef *signature;
+    Tf__Node *node;
+    mem_arena *arena;
+} draft;
+
+/* Nothing happens unless the op has such an attribute, and it is not yet set. */
+static tufa_status *imply(const draft *d, const char *name, attr_value value) {
+    Tf__AttrValue *proto;
+    if (!signature_attr(d->signature, name) || node_attr(d->node, name)) return NULL;
+    TRY(signature_value(value, d->arena, &proto));
+    return node_add_attr(d->node, name, proto, d->arena);
+}
+
+/* The attributes that name the dtypes and lengths of one side's arguments. */
+static tufa_status *imply_side(const draft *d, bool is_output) {
+    const ir_op *op = d->op;
+    const op_args *ours = is_output ? &op->def->outputs : &op->def->inputs;
+    Tf__Argument *const *theirs = is_output ? d->signature->output_arg : d->signature->input_arg;
+    int total = is_output ? op->out_count : op->in_count;
+    tufa_dtype *dtypes;
+    TRY_NEW(dtypes, d->arena, total + 1);
+    for (int i = 0; i < total; i++) dtypes[i] = (is_output ? &op->out[i] : op->in[i])->type.dtype;
+    for (int a = 0, next = 0; a < ours->count; a++) {
+        attr_dtypes list = {0, &dtypes[next]};
+        for (; next < total && op_arg_at(ours, op->attrs, total, next) == &ours->args[a]; next++)
+            list.count++;
+        TRY(imply(d, theirs[a]->number_attr, (attr_value){ATTR_INT, &list.count}));
+        TRY(imply(d, theirs[a]->type_list_attr, (attr_value){ATTR_DTYPES, &list}));
+        if (list.count) TRY(imply(d, theirs[a]->type_attr, (attr_value){ATTR_DTYPE, list.items}));
+    }
+    return NULL;
+}
+
+/* The crosses have attributes that only repeat what their results' dtypes say. */
+static tufa_status *imply_hashing(const draft *d) {
+    const Tf__AttrValue *type =
+        node_attr(d->node, "out_type") ?: node_attr(d->node, "out_values_type");
+    if (!type) return NULL;
+    tufa_dtype dtype = (tufa_dtype)type->type;
+    TRY(imply(d, "internal_type", (attr_value){ATTR_DTYPE, &dtype}));
+    return imply(d, "hashed_output", (attr_value){ATTR_BOOL, &(bool){dtype == TUFA_I64}});
+}
+
+static tufa_status *fill(draft *d) {
+    const ir_op *op = d->op;
+    REQUIRE(d->signature && (int)d->signature->n_input_arg == op->def->inputs.count &&
+                (int)d->signature->n_output_arg == op->def->outputs.count,
+            "TensorFlow has no such op");
+    TRY(wire_new(&tf__node__descriptor, d->arena, &d->node));
+    d->node->op = d->node->name = d->signature->name;
+    for (int i = 0; i < op->def->attrs.count; i++) {
+        const attr_def *row = &op->def->attrs.rows[i];
+        Tf__AttrValue *value;
+        if (!signature_attr(d->signature, row->name)) continue;
+        TRY(signature_field(row, op->attrs, d->arena, &value));
+        TRY(node_add_attr(d->node, row->name, value, d->arena));
+    }
+    TRY(imply_side(d, false));
+    TRY(imply_side(d, true));
+    TRY(imply_hashing(d));
+    return node_complete(d->node, d->signature, d->arena);
+}
+
+static tufa_status *try_name(const ir_op *op, str name, mem_arena *arena, Tf__Node **out) {
+    Tf__OpDef *signature;
+    TRY(signature_find(name, arena, &signature));
+    draft d = {op, signature, .arena = arena};
+    tufa_status *misfit = fill(&d);
+    *out = misfit ? NULL : d.node;
+    return status_unless_harmless(misfit);
+}
+
+/* An older name may take more dtypes, as Add does strings. */
+tufa_status *export_node_proto(const ir_op *op, mem_arena *arena, Tf__Node **out) {
+    TRY(try_name(op, str_of(op->def->name), arena, out));
+    for (str rest = str_of(op->def->aliases ?: ""), name; !*out && str_next(&rest, ' ', &name);)
+        TRY(try_name(op, name, arena, out));
+    return NULL;
+}
