@@ -46,6 +46,7 @@ test-arm: setup-arm build-arm
 test-full: test test-arm build-tsan
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py
+	TUFA_BUILD=build/tsan $(PYTEST) -m "" tests/serve
 	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
 	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
 	TUFA_BUILD=build/asan $(PYTEST) tests/sync

@@ -3,14 +3,12 @@
 #include "api/handles.h"
 #include "api/tooling.h"
 #include "base/rehearsal.h"
+#include "ops/improvise.h"
 #include "ops/interpret.h"
 #include "runtime/device.h"
-#include "tensor/pages.h"
 
 #define LONGEST_SETUP_NS INT64_C(600000000000)
 #define LONGEST_RUN_NS INT64_C(2000000000) /* a loop may never end on made-up values */
-
-enum { GUESSED_DIMENSION = 64 };
 
 typedef struct {
     mem_budget *budget;
@@ -21,23 +19,16 @@ typedef struct {
     tooling_estimate *estimate;
 } rehearsal;
 
-/* Zeros, or empty strings, which are also empty tf.Examples. */
 static tufa_status *make_up(const rehearsal *r, const import_port *port, int64_t batch,
                             tensor *out) {
     if (port->value) {
         *out = tensor_share(port->value);
         return NULL;
     }
-    tensor_shape shape = port->shape.rank == RANK_UNKNOWN ? SHAPE(DIM_UNKNOWN) : port->shape;
     r->estimate->is_guess |= port->shape.rank == RANK_UNKNOWN;
-    for (int i = 0; i < shape.rank; i++) {
-        if (dim_is_known(shape.dims[i])) continue;
-        shape.dims[i] = i ? GUESSED_DIMENSION : batch;
-        r->estimate->is_guess |= i > 0;
-    }
-    TRY(tensor_alloc_lasting(r->budget, port->dtype, &shape, out));
-    if (!tensor_pages_for(tensor_bytes(out))) tensor_zero(out);
-    return tensor_seal(out);
+    for (int i = 1; i < port->shape.rank; i++)
+        r->estimate->is_guess |= !dim_is_known(port->shape.dims[i]);
+    return improvise_tensor(r->budget, port->dtype, port->shape, batch, out);
 }
 
 static tufa_status *run_once(const rehearsal *r, entry *e, int64_t batch) {
@@ -107,7 +98,9 @@ static tufa_status *rehearse(rehearsal *r, const char *path, const tufa_options 
     TRY(rehearsal_new(&r->budget));
     loading->budget = r->budget;
     TRY(tufa_model_load(path, &options, &r->model));
-    const int64_t of_setup = rehearsal_read(r->budget).noted;
+    const rehearsal_reading loaded = rehearsal_read(r->budget);
+    r->estimate->loading_bytes = loaded.peak;
+    rehearsal_allow_improvising(r->budget);
 
     const tufa_signature *signature;
     for (size_t i = 0; (signature = tufa_model_signature(r->model, i)); i++) {
@@ -117,9 +110,10 @@ static tufa_status *rehearse(rehearsal *r, const char *path, const tufa_options 
         TRY(LIST_PUSH(r->arena, &r->estimate->signatures, result));
     }
     const rehearsal_reading end = rehearsal_read(r->budget);
-    const int64_t code = (int64_t)r->model->model->source->arena.total + end.noted - of_setup;
+    const int64_t code = (int64_t)import_bytes(r->model->model->source) + end.noted - loaded.noted;
     r->estimate->resident_bytes = end.held + code;
     r->estimate->loading_bytes += code;
+    r->estimate->is_guess |= end.improvisations > 0;
     return NULL;
 }
 

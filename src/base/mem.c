@@ -42,8 +42,8 @@ struct mem_budget {
     object base;
     size_t limit;
     atomic_size_t used;
-    bool is_rehearsal;
-    atomic_size_t peak, noted; /* only of a rehearsal */
+    bool is_rehearsal, improvises;
+    atomic_size_t peak, noted, improvisations; /* only of a rehearsal */
 };
 
 static void budget_destroy(object *self) { mem_free(self); }
@@ -88,8 +88,17 @@ void rehearsal_note(mem_budget *budget, size_t size) {
     if (rehearsal_is_on(budget)) atomic_fetch_add(&budget->noted, size);
 }
 
+bool rehearsal_may_improvise(mem_budget *budget) {
+    if (!budget || !budget->improvises) return false;
+    atomic_fetch_add(&budget->improvisations, 1);
+    return true;
+}
+
+void rehearsal_allow_improvising(mem_budget *budget) { budget->improvises = true; }
+
 rehearsal_reading rehearsal_read(mem_budget *budget) {
     const size_t held = atomic_load(&budget->used);
     return (rehearsal_reading){(int64_t)held, (int64_t)atomic_load(&budget->noted),
+                               (int64_t)atomic_load(&budget->improvisations),
                                (int64_t)atomic_exchange(&budget->peak, held)};
 }

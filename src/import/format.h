@@ -30,6 +30,8 @@ typedef struct import_format {
     /* As import_find_variables; NULL for a format with no checkpoint. */
     tufa_status *(*variables)(const import_model *model, const import_entry *entry,
                               mem_arena *arena, import_variables *out);
+    /* What `graph` takes outside the model's arena and budget; NULL for nothing. */
+    size_t (*graph_bytes)(const import_model *model);
 } import_format;
 
 /* Puts ports in order of key. */

@@ -75,4 +75,4 @@ static tufa_status *open_model(const import_request *request, import_model *mode
 }
 
 const import_format import_graph_def = {"GraphDef",  recognise,  open_model, ports_find_tensor,
-                                        ports_unfed, emit_entry, NULL};
+                                        ports_unfed, emit_entry, NULL,       ports_graph_bytes};

@@ -95,6 +95,11 @@ void import_free(import_model *model) {
     mem_free(model);
 }
 
+size_t import_bytes(const import_model *model) {
+    return model->arena.total +
+           (model->reader->graph_bytes ? model->reader->graph_bytes(model) : 0);
+}
+
 /* ---- Entries ---- */
 
 static int compare_keys(const void *a, const void *b) {

@@ -75,6 +75,9 @@ tufa_status *import_of_graph(struct source_graph *graph, import_model **out);
 
 void import_free(import_model *model);
 
+/* The memory that it takes, apart from what its budget counts. */
+size_t import_bytes(const import_model *model);
+
 /* Looks up a tensor by a name that a user typed, which becomes the key. It is TUFA_NOT_FOUND if
  * there is none. Only a placeholder has a declared shape. */
 tufa_status *import_find_tensor(const import_model *model, const char *name, mem_arena *arena,

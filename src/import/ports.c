@@ -171,3 +171,10 @@ tufa_status *ports_unfed(const import_model *model, const import_entry *entry, m
     *out = ports_sorted(unfed);
     return error;
 }
+
+size_t ports_graph_bytes(const import_model *model) {
+    const source_graph *graph = model->graph;
+    size_t bytes = graph->arena.total;
+    LIST_EACH(function, &graph->library) bytes += (*function)->encoded.size;
+    return bytes;
+}

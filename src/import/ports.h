@@ -21,3 +21,5 @@ tufa_status *ports_find_tensor(const import_model *model, const char *name, mem_
                                import_port *out);
 tufa_status *ports_unfed(const import_model *model, const import_entry *entry, mem_arena *arena,
                          import_ports *out);
+
+size_t ports_graph_bytes(const import_model *model);

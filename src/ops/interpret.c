@@ -1,5 +1,6 @@
 #include "ops/interpret.h"
 
+#include "ops/improvise.h"
 #include "ops/ops.h"
 #include "ops/profiler.h"
 #include "tensor/weight.h"
@@ -70,8 +71,9 @@ tufa_status *op_run(op_env *env, const ir_op *op, tensor *in, tensor *out) {
     op_call call = {op, op->attrs, in, out, op->in_count, op->out_count, env, &scratch};
     tufa_status *error = run_call(&call);
     arena_free(&scratch);
-    if (error) op_release_all(out, op->out_count);
-    return ir_blame(op, error);
+    if (!error) return NULL;
+    op_release_all(out, op->out_count);
+    return ir_blame(op, improvise_outputs(&call, error));
 }
 
 static tufa_status *run_profiled(op_env *env, const ir_op *op, tensor *in, tensor *out) {

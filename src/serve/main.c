@@ -1,10 +1,9 @@
 /* `tufa serve`. This thread starts the parts, watches the config file, and waits for a signal. */
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "serve/config/settings.h"
@@ -34,9 +33,14 @@ static void prepare_process(server *s) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-static bool is_stopped_within(const server *s, int64_t nanoseconds) {
-    return sigtimedwait(&s->stops, NULL,
-                        &(struct timespec){nanoseconds / SECOND, nanoseconds % SECOND}) > 0;
+static struct timespec span_of(double seconds) {
+    const int64_t nanoseconds = (int64_t)(seconds * SECOND);
+    return (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
+}
+
+static bool is_stopped_within(const server *s, double seconds) {
+    const struct timespec span = span_of(seconds);
+    return sigtimedwait(&s->stops, NULL, &span) > 0;
 }
 
 static tufa_status *start_models(server *s) {
@@ -82,11 +86,11 @@ static tufa_status *reread_config(server *s, tufa_status *before) {
 }
 
 static void serve_until_stopped(server *s) {
-    const int64_t interval =
+    const double interval =
         s->flags.model_config_file ? s->flags.model_config_file_poll_wait_seconds : 0;
     tufa_status *fault = NULL;
-    while (!is_stopped_within(s, (interval ?: INT32_MAX) * SECOND))
-        if (interval) fault = reread_config(s, fault);
+    while (!is_stopped_within(s, interval > 0 ? interval : INT32_MAX))
+        if (interval > 0) fault = reread_config(s, fault);
     tufa_status_free(fault);
 }
 
@@ -98,9 +102,10 @@ static void drain(server *s) {
     sigdelset(&s->stops, SIGTERM);
     pthread_sigmask(SIG_UNBLOCK, &s->stops, NULL);
     service_begin_drain(s->service);
-    sleep((unsigned)s->flags.drain_delay_seconds);
+    const struct timespec delay = span_of(s->flags.drain_delay_seconds);
+    nanosleep(&delay, NULL);
     manager_freeze(s->repository);
-    if (net_drain(s->net, s->flags.drain_timeout_seconds * 1000)) return;
+    if (net_drain(s->net, (int64_t)(s->flags.drain_timeout_seconds * 1000))) return;
     log_line(LOG_ERROR, "some requests were unanswered after --drain_timeout_seconds");
     _exit(EXIT_FAILED);
 }
@@ -110,7 +115,7 @@ static tufa_status *run(server *s) {
     TRY(start_models(s));
     /* Clients take an open port to mean that the models are loaded. */
     while (!manager_has_started(s->repository))
-        if (is_stopped_within(s, SECOND / 500)) return NULL;
+        if (is_stopped_within(s, 0.002)) return NULL;
     TRY(open_ports(s));
     serve_until_stopped(s);
     drain(s);

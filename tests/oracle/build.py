@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TUFA_BUILD", "build")
 TUFA = BUILD / "bin/tufa"
+IS_SANITIZED = BUILD.name in ("asan", "tsan")
 SHADOW = os.environ.get("TUFA_SHADOW")  # a sanitized build, run beside that one for its reports
 CORPUS = ROOT.parent / "shared/corpus"  # published models; tests that need them skip without it
 

@@ -92,6 +92,19 @@ class Server:
         status, body = self.request("POST", path, json.dumps(value))
         return status, json.loads(body)
 
+    def versions(self, name):
+        """Each listed version's (state, error code, message), by its number."""
+        listed = self.get(f"/v1/models/{name}")[1].get("model_version_status", [])
+        return {
+            int(v["version"]): (v["state"], v["status"]["error_code"], v["status"]["error_message"])
+            for v in listed
+        }
+
+    def available(self, name):
+        return {
+            number for number, (state, *_) in self.versions(name).items() if state == "AVAILABLE"
+        }
+
     def memory(self, kind="VmRSS"):
         """In bytes."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -1,6 +1,7 @@
 import pytest
 
-from oracle.server import Server
+from oracle.server import Server, model_list
+from oracle.versions import rewrite
 
 
 @pytest.fixture
@@ -19,3 +20,17 @@ def serve(tmp_path):
     finally:
         for server in started:
             server.kill()
+
+
+@pytest.fixture
+def config(tmp_path):
+    """Writes or rewrites a model config, as model_list takes it, and gives its flag."""
+    path = tmp_path / "models.config"
+    return lambda *models: f"--model_config_file={rewrite(path, model_list(*models))}"
+
+
+@pytest.fixture
+def watch(serve):
+    """As serve, but it notices changes at once."""
+    eager = ["--file_system_poll_wait_seconds=0.02", "--model_config_file_poll_wait_seconds=0.02"]
+    return lambda *flags: serve(*eager, *flags)

@@ -5,7 +5,15 @@
 #include "base/size.h"
 #include "serve/log.h"
 
-typedef enum { KIND_TEXT, KIND_BOOL, KIND_INTEGER, KIND_COUNT, KIND_PORT, KIND_SIZE } flag_kind;
+typedef enum {
+    KIND_TEXT,
+    KIND_BOOL,
+    KIND_INTEGER,
+    KIND_COUNT,
+    KIND_PORT,
+    KIND_SIZE,
+    KIND_SECONDS
+} flag_kind;
 
 typedef struct {
     const char *name; /* NULL for a heading */
@@ -36,6 +44,12 @@ static tufa_status *parse_number(const char *value, int64_t least, int64_t most,
     return NULL;
 }
 
+static tufa_status *parse_seconds(const char *value, double *out) {
+    REQUIRE(str_to_double(str_of(value), out) && *out <= INT32_MAX, "expected a number of seconds");
+    if (*out < 0) *out = 0;
+    return NULL;
+}
+
 static tufa_status *parse_truth(const char *value, bool *out) {
     *out = !strcasecmp(value, "true") || !strcmp(value, "1");
     REQUIRE(*out || !strcasecmp(value, "false") || !strcmp(value, "0"), "expected true or false");
@@ -50,6 +64,7 @@ static tufa_status *parse_value(flag_kind kind, const char *value, void *out) {
     case KIND_COUNT: return parse_number(value, 0, INT32_MAX, out);
     case KIND_PORT: return parse_number(value, 0, UINT16_MAX, out);
     case KIND_SIZE: return size_parse(value, out);
+    case KIND_SECONDS: return parse_seconds(value, out);
     case KIND_TEXT: *(const char **)out = *value ? value : NULL;
     }
     return NULL;
@@ -88,7 +103,7 @@ tufa_status *serve_flags_parse(char **words, serve_flags *out) {
 
 static void describe(const flag_row *row, text *out) {
     enum { HELP_COLUMN = 32 };
-    static const char *const values[] = {"=TEXT", "", "=N", "=N", "=PORT", "=SIZE"};
+    static const char *const values[] = {"=TEXT", "", "=N", "=N", "=PORT", "=SIZE", "=S"};
     const size_t start = out->size;
     text_printf(out, "  --%s%s", row->name, values[row->kind]);
     const int width = (int)(out->size - start);

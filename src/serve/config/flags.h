@@ -5,6 +5,7 @@
 
 typedef const char *flag_TEXT; /* NULL if it is absent or empty */
 typedef bool flag_BOOL;
+typedef double flag_SECONDS; /* a negative number is taken as 0 */
 typedef int64_t flag_INTEGER, flag_COUNT, flag_PORT, flag_SIZE;
 
 typedef struct {

@@ -85,7 +85,7 @@ tufa_status *settings_read(const serve_flags *flags, serve_settings *s) {
             flags->enable_model_warmup ? int_max(flags->num_request_iterations_for_warmup, 1) : 0,
         .batching = flags->enable_batching ? &s->batching : NULL,
         .reads_batching_of_models = flags->enable_per_model_batching_parameters,
-        .poll_interval = int_clamp(flags->file_system_poll_wait_seconds, 0, INT32_MAX) * SECOND,
+        .poll_interval = (int64_t)(flags->file_system_poll_wait_seconds * SECOND),
         .most_loads = flags->num_load_threads ?: USUAL_JOBS,
         .most_unloads = flags->num_unload_threads ?: USUAL_JOBS,
         .retries = flags->max_num_load_retries,

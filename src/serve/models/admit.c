@@ -62,6 +62,8 @@ static tufa_status *check_memory(version *v, const tooling_estimate *estimate, i
     const int64_t runs = v->repository->options.concurrent_runs;
     v->admitted.bytes = tooling_estimate_total(estimate, runs);
     v->admitted.weight_bytes = estimate->resident_bytes;
+    if (d->capacity && estimate->is_guess)
+        VERSION_LOG(LOG_INFO, v, "may need more memory than is estimated, depending on its inputs");
     if (!d->capacity || v->admitted.bytes <= d->capacity) return NULL;
     return status_new(TUFA_RESOURCE_EXHAUSTED,
                       "it needs %s of memory (%s resident, and %s for each of %" PRId64

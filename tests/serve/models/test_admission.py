@@ -1,0 +1,96 @@
+"""What is refused before it is loaded, and how close the estimate of memory comes."""
+
+import re
+
+import pytest
+
+from oracle.build import IS_SANITIZED
+from oracle.server import wait_for
+from oracle.versions import answer, constant, heavy, node, publish, saved_model
+
+UNKNOWN_OP = node("odd", "NoSuchOp", "x")
+READS_OUTSIDE = [
+    constant("path", "SECRET"),
+    node("text", "ReadFile", "path", attrs=""),
+    node("number", "StringToNumber", "text", attrs=""),
+    node("y", "Mul", "x", "number"),
+]
+
+
+@pytest.mark.parametrize(
+    "text, code, saying",
+    [
+        (
+            saved_model(UNKNOWN_OP, node("y", "Neg", "x"), serving_default="odd", other="y"),
+            "UNIMPLEMENTED",
+            "NoSuchOp",
+        ),
+        (saved_model(UNKNOWN_OP, only="odd"), "UNIMPLEMENTED", "NoSuchOp"),
+        (saved_model(*READS_OUTSIDE), "PERMISSION_DENIED", "only inside its own folder"),
+        (heavy(2, 1 << 15, 1 << 15), "RESOURCE_EXHAUSTED", "4.0 GiB resident"),
+    ],
+    ids=["op", "op of the only signature", "file", "memory"],
+)
+def test_a_refused_version_leaves_the_old_one_serving(watch, config, tmp_path, text, code, saying):
+    (secret := tmp_path / "secret").write_text("2")
+    server = watch(config(("m", publish(tmp_path / "m", 1))), "--max_memory=1G")
+    publish(tmp_path / "m", 2, text.replace("SECRET", str(secret)))
+    wait_for(lambda: server.versions("m").get(2, "?")[0] == "END")
+    _, found, message = server.versions("m")[2]
+    assert found == code and saying in message
+    assert answer(server, "m") == 1
+    assert IS_SANITIZED or server.memory("VmHWM") < 100 << 20
+
+
+def test_a_wider_folder_may_be_granted(serve, config, tmp_path):
+    (secret := tmp_path / "secret").write_text("7")
+    base = publish(tmp_path / "m", 1, saved_model(*READS_OUTSIDE).replace("SECRET", str(secret)))
+    assert answer(serve(config(("m", base)), f"--allow_read={tmp_path}"), "m") == 7
+
+
+def test_a_side_signature_need_not_run(serve, config, tmp_path):
+    text = saved_model(UNKNOWN_OP, node("y", "Abs", "x"), serving_default="y", train="odd")
+    server = serve(config(("m", publish(tmp_path / "m", 1, text))))
+    assert answer(server, "m") == 1
+    assert 'cannot run signature "train"' in server.log
+
+
+def reserved(server):
+    number, unit = re.search(r"with (\S+) (.)iB reserved", server.log).groups()
+    return float(number) * 1024 ** " KMG".index(unit)
+
+
+def test_the_batch_and_the_runs_that_are_estimated_for(serve, config, tmp_path):
+    model = config(("m", publish(tmp_path / "m", 1, heavy(1, 1 << 18, 1))))
+    (batching := tmp_path / "batching").write_text(
+        "max_batch_size { value: 64 } num_batch_threads { value: 3 }"
+    )
+
+    def estimate(*flags):
+        return reserved(serve(model, "--enable_model_warmup=false", *flags))
+
+    one = estimate("--rest_api_num_threads=1", "--largest_batch=1024")
+    assert estimate("--rest_api_num_threads=2", "--largest_batch=1024") == pytest.approx(
+        2 * one, rel=0.1
+    )
+    assert estimate("--grpc_max_threads=3") == estimate(
+        "--grpc_max_threads=3", "--largest_batch=32"
+    )
+    batched = estimate("--enable_batching", f"--batching_parameters_file={batching}")
+    assert batched == estimate("--grpc_max_threads=3", "--largest_batch=64")
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has memory of its own")
+@pytest.mark.parametrize(
+    "width, depth, batch", [(4096, 2048, 32), (1 << 16, 16, 128)], ids=["weights", "run"]
+)
+def test_the_estimate_is_within_a_quarter_of_the_peak(serve, config, tmp_path, width, depth, batch):
+    def peak(text):
+        base = publish(tmp_path / str(len(text)), 1, text)
+        server = serve(config(("m", base)), "--rest_api_num_threads=1", f"--largest_batch={batch}")
+        assert answer(server, "m", rows=batch) == 1
+        return server.memory("VmHWM"), reserved(server)
+
+    idle, _ = peak(heavy(1, 2, 2))
+    measured, estimate = peak(heavy(1, width, depth))
+    assert estimate == pytest.approx(measured - idle, rel=0.25)
