@@ -11,13 +11,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import batch, chart, compile_time, converters, devices, python_call, speed, start
+from . import batch, chart, compile_time, converters, devices, python_call, serve, speed, start
 from .cases import ROOT, Case, cached_case, read_case
 from .engines import RIVALS
 from .models import GROUPS, MODELS
 from .race import Track
 
-PARTS = ["speed", "batch", "devices", "python", "start", "compile", "convert"]
+PARTS = ["speed", "batch", "devices", "python", "start", "compile", "convert", "serve"]
 PEER_PACKAGES = ["tensorflow-cpu", "ai-edge-litert", "onnxruntime", "openvino", "mnn"]
 SLOW_ROUNDS = 3  # for the parts in which one sample takes a second or so
 
@@ -80,6 +80,11 @@ def _measure(track: Track, args: argparse.Namespace) -> dict[str, list[Any]]:
         "compile": lambda: compile_time.report(slow_rounds),
         "convert": lambda: converters.report(
             [cached_case(name, args.cache) for name in converters.NAMES], args.rounds
+        ),
+        "serve": lambda: serve.report(
+            cached_case(serve.REST_MODEL, args.cache),
+            cached_case(serve.GRPC_MODEL, args.cache),
+            slow_rounds,
         ),
     }
     return {part: parts[part]() for part in args.parts}

@@ -278,7 +278,8 @@ void net_send_grpc(net_call *call) {
     net_request *r = request_of(call);
     message_note *m = call->reply.failed ? NULL : mem_alloc(sizeof *m);
     if (!m) {
-        call->reply.failed = r->is_cancelled = true;
+        call->reply.failed = true;
+        r->is_cancelled = true;
         return;
     }
     *m = (message_note){{.run = receive_message}, r, call->reply};
