@@ -29,7 +29,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 
 # The whole library, with its internal names visible to the programs and tests that link it.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|command|compat|serve|kernels/vector|net)/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|command|kube|server|compat|serve|kernels/vector|net)/")
 add_library(tufa_core STATIC ${core_sources})
 target_compile_definitions(tufa_core PRIVATE TUFA_VERSION="${PROJECT_VERSION}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

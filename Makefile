@@ -3,6 +3,7 @@ PREFIX ?= /usr/local
 TUFA_VENV ?= build/venv
 LIBTENSORFLOW ?= build/libtensorflow
 GRADLE ?= build/gradle
+KUBERNETES ?= build/kubernetes
 BENCH_VENV ?= build/bench-venv
 PYTHON = $(TUFA_VENV)/bin/python
 PYTEST = $(PYTHON) -m pytest -q
@@ -12,7 +13,7 @@ C_FILES = $(shell find $(wildcard bench examples include python src tests tools)
 TIDY = echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
 	xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 
-.PHONY: all demo install test test-quick test-arm test-full lint lint-quick docs bench clean setup-build setup-test setup-arm
+.PHONY: all demo install image test test-quick test-arm test-cluster test-full lint lint-quick docs bench clean setup-build setup-test setup-arm
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -23,6 +24,9 @@ demo: all
 
 install: all
 	cmake --install build --prefix $(abspath $(PREFIX))
+
+image: all
+	tools/image build/bin build/tufa-image.tar
 
 # The C tests, and those of the command line. None of them imports TensorFlow.
 test-quick: setup-test build-test
@@ -43,7 +47,14 @@ test-arm: setup-arm build-arm
 	$(CTEST) build/arm
 	TUFA_BUILD=build/arm $(PYTEST) tests/plan tests/runtime tests/cli/test_run.py tests/net tests/test_corpus.py
 
-test-full: test test-arm build-tsan
+# A real control plane and kubelet, in namespaces of their own.
+test-cluster: setup-test build-test
+	@tools/setup packages cluster
+	@tools/setup conda $(KUBERNETES) tests/kube/requirements.txt
+	@tools/setup unpack $(KUBERNETES)/runtime containerd runc
+	TUFA_KUBERNETES=$(KUBERNETES) $(PYTEST) -m sweep tests/kube
+
+test-full: test test-arm test-cluster build-tsan
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py
 	TUFA_BUILD=build/tsan $(PYTEST) -m "" tests/serve
@@ -52,7 +63,7 @@ test-full: test test-arm build-tsan
 	TUFA_BUILD=build/asan $(PYTEST) tests/sync
 	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
 	@tools/setup conda $(GRADLE) tests/sync/requirements.txt
-	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep
+	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep --ignore=tests/kube
 
 lint: lint-quick
 	@echo clang-tidy; $(TIDY)

@@ -1,6 +1,5 @@
 # The server. It is a program of its own, so that `tufa` loads no network library.
 file(GLOB_RECURSE serve_sources CONFIGURE_DEPENDS src/serve/*.c)
-list(FILTER serve_sources EXCLUDE REGEX "/src/serve/main\\.c$")
 add_library(tufa_serve STATIC ${serve_sources})
 add_schemas(tufa_serve serve)
 target_link_libraries(tufa_serve PUBLIC tufa_net)
@@ -19,8 +18,8 @@ add_custom_command(
   VERBATIM)
 target_sources(tufa_serve PRIVATE ${descriptors}.inc)
 
-add_executable(tufa_server src/serve/main.c)
-target_link_libraries(tufa_server PRIVATE tufa_serve)
+add_executable(tufa_server src/server/main.c)
+target_link_libraries(tufa_server PRIVATE tufa_kube)
 set_target_properties(tufa_server PROPERTIES OUTPUT_NAME tufa-serve)
 install(TARGETS tufa_server)
 

@@ -28,13 +28,15 @@ LAYERS = {
     "net": ["base"],
     "sync": ["base"],
     "command": ["data"],
-    "serve": ["data", "net"],
+    "serve": ["command", "net"],
+    "kube": ["serve", "sync"],
+    "server": ["kube"],
     "cli": ["command", "sync"],
 }
 
 # The programs reach the compiler only through tufa.h and this header, which must not leak it.
 TOOLING = "api/tooling.h"
-PROGRAMS = ["cli", "serve"]
+PROGRAMS = ["cli", "serve", "kube"]
 
 
 def reachable(folder: str) -> set[str]:

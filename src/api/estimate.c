@@ -133,3 +133,15 @@ int64_t tooling_estimate_total(const tooling_estimate *estimate, int64_t runs) {
         (double)estimate->resident_bytes + (double)estimate->run_bytes * (double)runs;
     return int_max(estimate->loading_bytes, total < 0x1p62 ? (int64_t)total : INT64_C(1) << 62);
 }
+
+/* An export often has signatures that nobody serves, such as one for training. */
+tufa_status *tooling_estimate_check(const tooling_estimate *estimate) {
+    const tooling_rehearsal *faulty = NULL;
+    size_t sound = 0;
+    LIST_EACH(each, &estimate->signatures) {
+        sound += !each->problem;
+        if (each->problem && (!faulty || !strcmp(each->name, "serving_default"))) faulty = each;
+    }
+    if (!faulty || (sound && strcmp(faulty->name, "serving_default"))) return NULL;
+    return status_new(faulty->code, "signature \"%s\": %s", faulty->name, faulty->problem);
+}

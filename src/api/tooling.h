@@ -168,5 +168,8 @@ typedef struct {
 tufa_status *tooling_estimate_memory(const char *path, const tufa_options *options, int64_t batch,
                                      mem_arena *arena, tooling_estimate *out);
 
+/* Fails if the default signature could not be served, or none could. */
+tufa_status *tooling_estimate_check(const tooling_estimate *estimate);
+
 /* The peak, with so many runs at once. */
 int64_t tooling_estimate_total(const tooling_estimate *estimate, int64_t runs);

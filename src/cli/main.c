@@ -9,6 +9,7 @@ static const cli_command *const commands[] = {&command_inspect, &command_run,   
 static const cli_handover handovers[] = {
     {"serve", "Serve models over REST and gRPC, in place of TensorFlow Serving", "tufa-serve",
      "tufa-serve", "tensorflow_model_server"},
+    {"kube", "Run models on Kubernetes", "tufa-serve", "tufa-kube", NULL},
 };
 
 static const cli_program program = {

@@ -1,10 +1,9 @@
 /* A program that is a table of commands. */
 #pragma once
 
+#include "command/exit.h"
 #include "command/flags.h"
 #include "command/handover.h"
-
-enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 typedef struct {
     const char *name, *summary, *examples;

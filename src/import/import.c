@@ -59,7 +59,8 @@ static tufa_status *open_path(const char *path, const import_options *options, m
     request.file = object_retain(options->opened);
     if (!request.file) {
         TRY(find_file(path, scratch, &found));
-        TRY(file_open(found, &request.file));
+        if (found == path) TRY(file_open(found, &request.file));
+        else TRY(file_open_within(model->readable ?: path, found, &request.file));
     }
     tufa_status *error = open_file(&request, path, scratch, model);
     object_release(request.file);

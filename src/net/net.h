@@ -89,6 +89,9 @@ tufa_status *net_start(const net_options *options, net_server **out);
 /* The port that a listener got. */
 int net_port(const net_server *server, size_t listener);
 
+/* Gives a TLS listener another key and certificate, for the connections to come. */
+tufa_status *net_renew_tls(net_server *server, size_t listener, const net_tls *tls);
+
 /* Stops accepting, asks each peer to go, and waits until every request that was begun has its
  * reply. False if that took longer than the timeout. Not for an I/O thread, nor is net_stop. */
 bool net_drain(net_server *server, int64_t timeout_ms);

@@ -164,6 +164,10 @@ int net_port(const net_server *server, size_t listener) {
 
 /* ---- Stopping ---- */
 
+tufa_status *net_renew_tls(net_server *server, size_t listener, const net_tls *tls) {
+    return net_tls_context_renew(server->listeners[listener].service.tls, tls);
+}
+
 bool net_drain(net_server *server, int64_t timeout_ms) {
     int64_t end = clock_now() + int_clamp(timeout_ms, 0, INT64_C(1) << 40) * NET_MS;
     struct timespec until = {end / (1000 * NET_MS), end % (1000 * NET_MS)};

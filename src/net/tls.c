@@ -2,10 +2,12 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <pthread.h>
 
 #include "base/mem.h"
 
 struct net_tls_context {
+    pthread_mutex_t lock; /* of `ssl`, to which each session holds a reference */
     SSL_CTX *ssl;
     BIO_METHOD *buffers;
 };
@@ -47,7 +49,9 @@ static long control(BIO *bio, int command, long number, void *pointer) {
 net_tls_session *net_tls_session_new(net_tls_context *context, text *wire) {
     net_tls_session *session = mem_alloc(sizeof *session);
     if (!session) return NULL;
+    pthread_mutex_lock(&context->lock);
     *session = (net_tls_session){.ssl = SSL_new(context->ssl), .wire = wire};
+    pthread_mutex_unlock(&context->lock);
     BIO *bio = session->ssl ? BIO_new(context->buffers) : NULL;
     if (!bio) {
         net_tls_session_free(session);
@@ -175,17 +179,30 @@ static tufa_status *configure(SSL_CTX *ssl, const net_tls *settings) {
     return NULL;
 }
 
+tufa_status *net_tls_context_renew(net_tls_context *context, const net_tls *settings) {
+    ERR_clear_error();
+    SSL_CTX *spare = SSL_CTX_new(TLS_server_method());
+    tufa_status *error = spare ? configure(spare, settings) : failure("starting OpenSSL");
+    if (!error) {
+        pthread_mutex_lock(&context->lock);
+        SSL_CTX *old = context->ssl;
+        context->ssl = spare, spare = old;
+        pthread_mutex_unlock(&context->lock);
+    }
+    SSL_CTX_free(spare);
+    return error;
+}
+
 tufa_status *net_tls_context_new(const net_tls *settings, net_tls_context **out) {
     net_tls_context *context = *out = mem_zalloc(sizeof *context);
     TRY_ALLOC(context);
-    ERR_clear_error();
-    context->ssl = SSL_CTX_new(TLS_server_method());
+    pthread_mutex_init(&context->lock, NULL);
     context->buffers = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "tufa");
-    if (!context->ssl || !context->buffers) return failure("starting OpenSSL");
+    if (!context->buffers) return failure("starting OpenSSL");
     BIO_meth_set_read_ex(context->buffers, take_sealed);
     BIO_meth_set_write_ex(context->buffers, give_sealed);
     BIO_meth_set_ctrl(context->buffers, control);
-    return configure(context->ssl, settings);
+    return net_tls_context_renew(context, settings);
 }
 
 void net_tls_context_free(net_tls_context *context) {

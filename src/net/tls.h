@@ -12,6 +12,9 @@ typedef struct net_tls_session net_tls_session;
 tufa_status *net_tls_context_new(const net_tls *settings, net_tls_context **out);
 void net_tls_context_free(net_tls_context *context);
 
+/* For the sessions to come. A failure changes nothing. */
+tufa_status *net_tls_context_renew(net_tls_context *context, const net_tls *settings);
+
 /* All that is meant for the peer is appended to `wire`. NULL if memory ran out. */
 net_tls_session *net_tls_session_new(net_tls_context *context, text *wire);
 void net_tls_session_free(net_tls_session *session);

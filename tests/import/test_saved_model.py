@@ -292,8 +292,9 @@ def test_only_what_is_reached_is_read(model):
     assert_same(outputs["output_0"], X @ np.full((3, 2), 1.5, np.float32))
 
 
-def test_a_checkpoint_outside_the_folder_is_refused(model):
-    (model / DATA).symlink_to((model / DATA).rename(model.parent / "elsewhere"))
+@pytest.mark.parametrize("part", [DATA, "saved_model.pb"])
+def test_a_link_out_of_the_folder_is_refused(model, part):
+    (model / part).symlink_to((model / part).rename(model.parent / "elsewhere"))
     with pytest.raises(TufaError, match="only inside its own folder"):
         run_model(model, {"x": X})
     assert run_model(model, {"x": X}, allow_read=model.parent)["output_0"].size

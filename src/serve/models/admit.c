@@ -7,29 +7,18 @@ enum { USUAL_BATCH = 32 };
 
 /* ---- Defaults ---- */
 
-/* NULL if the version has no such file. */
-static tufa_status *find_file(version *v, const char *name, const char **out) {
-    TRY_ALLOC(*out = arena_printf(&v->admitted.arena, "%s/%s", v->folder, name));
-    if (file_kind_of(*out) == FILE_ABSENT) *out = NULL;
-    return NULL;
-}
-
 /* Where a version may read. */
 static const char *readable(const version *v) {
     return v->repository->options.readable ?: v->folder;
 }
 
 static tufa_status *choose_format(version *v) {
-    const char *binary, *textual, *lite;
-    TRY(find_file(v, "saved_model.pb", &binary));
-    TRY(find_file(v, "saved_model.pbtxt", &textual));
-    TRY(find_file(v, "model.tflite", &lite));
-    if (!binary && !textual && !lite)
+    TRY(folders_find_model(v->folder, v->repository->options.prefers_tflite, &v->admitted.arena,
+                           &v->admitted.path));
+    if (!v->admitted.path)
         return status_new(TUFA_NOT_FOUND,
                           "%s has no saved_model.pb, saved_model.pbtxt or model.tflite", v->folder);
-    const bool is_lite = lite && (v->repository->options.prefers_tflite || (!binary && !textual));
-    v->admitted.path = is_lite ? lite : v->folder;
-    return NULL;
+    return folders_confine(readable(v), v->admitted.path);
 }
 
 static tufa_status *choose_batching(version *v) {
@@ -38,24 +27,13 @@ static tufa_status *choose_batching(version *v) {
     v->admitted.is_batched = true;
     v->admitted.batching = *options->batching;
     const char *own = NULL;
-    if (options->reads_batching_of_models) TRY(find_file(v, "batching_params.pbtxt", &own));
+    if (options->reads_batching_of_models)
+        TRY(folders_find_file(v->folder, "batching_params.pbtxt", &v->admitted.arena, &own));
     return own ? config_read_batching(readable(v), own, &v->admitted.arena, &v->admitted.batching)
                : NULL;
 }
 
 /* ---- Validation ---- */
-
-/* An export often has signatures that nobody serves, such as one for training. */
-static tufa_status *check_signatures(const tooling_estimate *estimate) {
-    const tooling_rehearsal *faulty = NULL;
-    size_t sound = 0;
-    LIST_EACH(each, &estimate->signatures) {
-        sound += !each->problem;
-        if (each->problem && (!faulty || !strcmp(each->name, "serving_default"))) faulty = each;
-    }
-    if (!faulty || (sound && strcmp(faulty->name, "serving_default"))) return NULL;
-    return status_new(faulty->code, "signature \"%s\": %s", faulty->name, faulty->problem);
-}
 
 static tufa_status *check_memory(version *v, const tooling_estimate *estimate, int64_t batch,
                                  const placement_device *d) {
@@ -78,7 +56,7 @@ static tufa_status *validate(version *v, const placement_device *d, const tufa_o
     tooling_estimate estimate;
     tufa_status *error =
         tooling_estimate_memory(v->admitted.path, options, batch, &scratch, &estimate);
-    if (!error) error = check_signatures(&estimate) ?: check_memory(v, &estimate, batch, d);
+    if (!error) error = tooling_estimate_check(&estimate) ?: check_memory(v, &estimate, batch, d);
     arena_free(&scratch);
     return error;
 }

@@ -30,6 +30,30 @@ tufa_status *folders_find_versions(const char *base_path, mem_arena *arena, foun
     return NULL;
 }
 
+tufa_status *folders_find_file(const char *folder, const char *name, mem_arena *arena,
+                               const char **out) {
+    TRY_ALLOC(*out = arena_printf(arena, "%s/%s", folder, name));
+    if (file_kind_of(*out) == FILE_ABSENT) *out = NULL;
+    return NULL;
+}
+
+tufa_status *folders_find_model(const char *folder, bool prefers_tflite, mem_arena *arena,
+                                const char **out) {
+    const char *binary, *textual;
+    TRY(folders_find_file(folder, "saved_model.pb", arena, &binary));
+    TRY(folders_find_file(folder, "saved_model.pbtxt", arena, &textual));
+    TRY(folders_find_file(folder, "model.tflite", arena, out));
+    if ((binary || textual) && !(*out && prefers_tflite)) *out = folder;
+    return NULL;
+}
+
+tufa_status *folders_confine(const char *readable, const char *path) {
+    file *opened = NULL;
+    if (file_kind_of(path) != FILE_FOLDER) TRY(file_open_within(readable, path, &opened));
+    object_release(opened);
+    return NULL;
+}
+
 /* A sum, so that the order of a listing does not matter. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static uint64_t fingerprint(int parent, const char *name, int depth) {
@@ -54,7 +78,7 @@ uint64_t folders_fingerprint(const char *folder) {
         "assets",         "assets.extra",      "batching_params.pbtxt"};
     enum { DEPTH = 2 };
     const int parent = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (parent < 0) return 0;
+    if (parent < 0) return fingerprint(AT_FDCWD, folder, 0);
     uint64_t sum = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++) sum += fingerprint(parent, parts[i], DEPTH);
     close(parent);

@@ -2,10 +2,9 @@
  * config and the folders say. */
 #pragma once
 
+#include "base/clock.h"
 #include "serve/config/files.h"
 #include "serve/models/repository.h"
-
-#define SECOND INT64_C(1000000000)
 
 /* What it points at must outlive the repository. Times are in nanoseconds. */
 typedef struct {

@@ -1,46 +1,31 @@
 /* `tufa serve`. This thread starts the parts, watches the config file, and waits for a signal. */
-#include <errno.h>
+#include "serve/serve.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "command/exit.h"
 #include "serve/config/settings.h"
 #include "serve/log.h"
-
-enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+#include "serve/stop.h"
 
 typedef struct {
     serve_flags flags;
     serve_settings settings;
-    sigset_t stops;
     metrics *metrics;
     repository *repository;
     service *service;
     net_server *net;
 } server;
 
-static void prepare_process(server *s) {
-    /* Threads inherit this, so only sigtimedwait sees them. */
-    sigemptyset(&s->stops);
-    sigaddset(&s->stops, SIGTERM);
-    sigaddset(&s->stops, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &s->stops, NULL);
-    signal(SIGPIPE, SIG_IGN);
+static void prepare_process(void) {
+    stop_block_signals();
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
-static struct timespec span_of(double seconds) {
-    const int64_t nanoseconds = (int64_t)(seconds * SECOND);
-    return (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
-}
-
-static bool is_stopped_within(const server *s, double seconds) {
-    const struct timespec span = span_of(seconds);
-    return sigtimedwait(&s->stops, NULL, &span) > 0;
 }
 
 static tufa_status *start_models(server *s) {
@@ -89,7 +74,7 @@ static void serve_until_stopped(server *s) {
     const double interval =
         s->flags.model_config_file ? s->flags.model_config_file_poll_wait_seconds : 0;
     tufa_status *fault = NULL;
-    while (!is_stopped_within(s, interval > 0 ? interval : INT32_MAX))
+    while (!stop_comes_within(interval > 0 ? interval : INT32_MAX))
         if (interval > 0) fault = reread_config(s, fault);
     tufa_status_free(fault);
 }
@@ -99,10 +84,11 @@ static void stop_at_once(int number) { _exit(128 + number); }
 static void drain(server *s) {
     log_line(LOG_INFO, "stopping once the requests in hand are answered");
     signal(SIGINT, stop_at_once); /* for a person who will not wait */
-    sigdelset(&s->stops, SIGTERM);
-    pthread_sigmask(SIG_UNBLOCK, &s->stops, NULL);
+    sigset_t stops = stop_signals();
+    sigdelset(&stops, SIGTERM);
+    pthread_sigmask(SIG_UNBLOCK, &stops, NULL);
     service_begin_drain(s->service);
-    const struct timespec delay = span_of(s->flags.drain_delay_seconds);
+    const struct timespec delay = clock_span(s->flags.drain_delay_seconds);
     nanosleep(&delay, NULL);
     manager_freeze(s->repository);
     if (net_drain(s->net, (int64_t)(s->flags.drain_timeout_seconds * 1000))) return;
@@ -111,11 +97,11 @@ static void drain(server *s) {
 }
 
 static tufa_status *run(server *s) {
-    prepare_process(s);
+    prepare_process();
     TRY(start_models(s));
     /* Clients take an open port to mean that the models are loaded. */
     while (!manager_has_started(s->repository))
-        if (is_stopped_within(s, 0.002)) return NULL;
+        if (stop_comes_within(0.002)) return NULL;
     TRY(open_ports(s));
     serve_until_stopped(s);
     drain(s);
@@ -149,14 +135,13 @@ static int conclude(tufa_status *error, int failure) {
     return failure;
 }
 
-int main(int argc, char **argv) {
+int serve_main(char **words, bool is_standing_in) {
     server s = {0};
-    tufa_status *misuse = serve_flags_parse(argv + (argc > 0), &s.flags);
+    tufa_status *misuse = serve_flags_parse(words, &s.flags);
     if (!misuse && (s.flags.help || s.flags.version)) return print_about(&s.flags);
     if (!misuse) misuse = settings_check(&s.flags);
     if (misuse) return conclude(misuse, EXIT_USAGE);
-    if (!s.flags.bind_address && !strcmp(program_invocation_short_name, "tensorflow_model_server"))
-        s.flags.bind_address = "*";
+    if (!s.flags.bind_address && is_standing_in) s.flags.bind_address = "*";
 
     const int status = conclude(run(&s), EXIT_FAILED);
     net_stop(s.net);

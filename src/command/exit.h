@@ -1,0 +1,3 @@
+#pragma once
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };

@@ -1,0 +1,3 @@
+- name: models
+  persistentVolumeClaim: {claimName: "${claim}"}
+  hostPath: {path: "${host_path}", type: Directory}
