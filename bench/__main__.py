@@ -11,13 +11,24 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import batch, chart, compile_time, converters, devices, python_call, serve, speed, start
+from . import (
+    batch,
+    chart,
+    compile_time,
+    converters,
+    devices,
+    python_call,
+    serve,
+    speed,
+    stand_in,
+    start,
+)
 from .cases import ROOT, Case, cached_case, read_case
 from .engines import RIVALS
 from .models import GROUPS, MODELS
 from .race import Track
 
-PARTS = ["speed", "batch", "devices", "python", "start", "compile", "convert", "serve"]
+PARTS = ["speed", "batch", "devices", "python", "start", "stand-in", "compile", "convert", "serve"]
 PEER_PACKAGES = ["tensorflow-cpu", "ai-edge-litert", "onnxruntime", "openvino", "mnn"]
 SLOW_ROUNDS = 3  # for the parts in which one sample takes a second or so
 
@@ -77,6 +88,9 @@ def _measure(track: Track, args: argparse.Namespace) -> dict[str, list[Any]]:
             track, cached_case(python_call.MODEL, args.cache), args.rounds
         ),
         "start": lambda: start.report(cached_case(start.MODEL, args.cache), threads, args.rounds),
+        "stand-in": lambda: stand_in.report(
+            cached_case(stand_in.MODEL, args.cache), threads, args.rounds
+        ),
         "compile": lambda: compile_time.report(slow_rounds),
         "convert": lambda: converters.report(
             [cached_case(name, args.cache) for name in converters.NAMES], args.rounds

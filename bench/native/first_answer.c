@@ -1,16 +1,31 @@
 /* first_answer MODEL THREADS FEED FETCH N H W C
  *
- * Reads an image from stdin and writes the model's output to stdout, both as raw float32. */
+ * Reads an image from stdin and writes the model's output to stdout, both as raw float32. Each
+ * further byte of input asks for another run, whose milliseconds are written as a float64. */
 #include "first_answer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+
+static double milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
 
 /* Stays until stdin closes, so that the parent can read its peak memory. */
-_Noreturn void give_answer(const float *values, size_t count) {
-    fwrite(values, sizeof *values, count, stdout);
-    fflush(stdout);
-    getchar();
+static const char *ask_engine(const question *q) {
+    const float *output;
+    size_t count;
+    const char *error = open_engine(q) ?: run_engine(&output, &count);
+    if (error) return error;
+    fwrite(output, sizeof *output, count, stdout);
+    while (fflush(stdout), getchar() != EOF) {
+        double start = milliseconds();
+        if ((error = run_engine(&output, &count))) return error;
+        fwrite(&(double){milliseconds() - start}, sizeof start, 1, stdout);
+    }
     _Exit(EXIT_SUCCESS);
 }
 

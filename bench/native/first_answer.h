@@ -13,10 +13,8 @@ typedef struct {
     size_t count;
 } question;
 
-/* Loads the model, runs it once and passes the output to `give_answer`. Returns only on failure,
- * with the reason. */
-const char *ask_engine(const question *q);
-
-_Noreturn void give_answer(const float *values, size_t count);
+/* These give NULL, or the reason that they failed. An output lasts until the next run. */
+const char *open_engine(const question *q);
+const char *run_engine(const float **output, size_t *count);
 
 #endif

@@ -15,12 +15,6 @@
 #define GIVES_NULL(type, name, parameters) type *name parameters { return NULL; }
 #define IGNORED(name, parameters)      void name parameters {}
 
-FAILS(TF_AddGradients, (TF_Graph *g, TF_Output *y, int ny, TF_Output *x, int nx, TF_Output *dx,
-                        TF_Status *status, TF_Output *dy))
-FAILS(TF_AddGradientsWithPrefix, (TF_Graph *g, const char *prefix, TF_Output *y, int ny,
-                                  TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
-                                  TF_Output *dy))
-
 /* Sessions that take tensors by name. */
 NO_NEW(TF_DeprecatedSession, TF_NewDeprecatedSession,
        (const TF_SessionOptions *opts, TF_Status *status))

@@ -59,6 +59,14 @@ def model(tmp_path_factory):
             tf.io.write_file(path + suffix, "x", f"write_{name}")
         imitate_the_programs_node()
         session.run(v1.global_variables_initializer())
+        checkpoint = saver.save(session, str(outside / "first"))
+        tf.raw_ops.RestoreV2(
+            prefix=checkpoint,
+            tensor_names=["step"],
+            shape_and_slices=[""],
+            dtypes=[tf.float32],
+            name="restore_own",
+        )
         builder = v1.saved_model.Builder(str(outside / "model"))
         builder.add_meta_graph_and_variables(session, ["serve"], saver=saver)
         builder.save()
@@ -70,25 +78,25 @@ def test_saver_saves_and_restores_at_a_fed_path(model):
         "file_steps",
         model,
         *("-", "", "bump"),
-        *("save/Const", "saved/two", "saved"),
+        *("save/Const", "two", "saved"),
         *("-", "", "bump"),
-        *("save/Const", "saved/two", "save/restore_all"),
+        *("save/Const", "two", "save/restore_all"),
         *("-", "", "bump"),
         *("save/Const", "absent", "save/restore_all"),
         *("path", "file", "write"),
         *("path", model.parent / "secret", "read"),
         *("-", "", "own"),
     )
-    written = ["file", "own.txt", "saved", "saved/two.data-00000-of-00001", "saved/two.index"]
+    written = ["file", "own.txt", "two.data-00000-of-00001", "two.index"]
     assert files_in(run.folder) == written
-    saved = read_checkpoint(run.folder / "saved/two")
+    saved = read_checkpoint(run.folder / "two")
     assert saved["step"] == 2 and saved["parts"].ravel().tolist() == list(range(15))
 
 
 def test_a_model_cannot_choose_a_path(model):
     before = files_in(model.parent)
     nodes = ["read_own", "write_own", "write_beside", "write_under", "write_up"]
-    nodes += ["StatefulPartitionedCall", "saved", "save/restore_all"]
+    nodes += ["StatefulPartitionedCall", "saved", "restore_own"]
     steps = [word for node in nodes for word in ("path", "file", node)]
     run = run_ours("file_steps", model, *steps, "save/Const", "", "saved")
     codes = [line.split(" # ")[0].split(": ")[1] for line in run.lines]

@@ -44,7 +44,7 @@ def test_headers_declare_what_the_real_ones_do():
     [("libtensorflow.so.2", "VERS_1.0"), ("libtensorflow_cc.so.2", "tensorflow")],
 )
 def test_exports_are_the_stable_functions(name, version):
-    assert exports(OURS / name) <= {f"{each}@@{version}" for each in declarations(REAL_HEADERS)}
+    assert exports(OURS / name) == {f"{each}@@{version}" for each in declarations(REAL_HEADERS)}
     assert f"soname: [{name}]" in subprocess.check_output(["readelf", "-d", OURS / name], text=True)
 
 

@@ -75,6 +75,11 @@ class Script:
         self._say("fetch", *fetches)._say("target", *targets)
         return self._say("run", ",".join([*fetches, *targets]))
 
+    def gradients(self, prefix, y, sources):
+        """Returns the names of the tensors that it adds."""
+        self._say("fetch", y, *sources)._say("gradients", prefix)
+        return [f"{prefix}_{index}:0" for index in range(len(sources))]
+
     def check(self, **tolerances):
         return check_program("script", *self.words, **tolerances)
 

@@ -77,19 +77,15 @@ void TFE_OpSetAttrShapeList(TFE_Op *op, const char *attr_name, const int64_t **d
 
 static tufa_status *set_calls(TF_OperationDescription *d, const char *name, bool is_list,
                               const TFE_Op *const *callees, size_t count) {
-    Tf__AttrList list = TF__ATTR_LIST__INIT;
-    TRY_NEW(list.func, &d->arena, list.n_func = count);
+    Tf__Call **calls;
+    TRY_NEW(calls, &d->arena, count);
     for (size_t i = 0; i < count; i++) {
         const Tf__Node *def = callees[i]->description->draft.def;
-        TRY(wire_new(&tf__call__descriptor, &d->arena, &list.func[i]));
-        list.func[i]->name = def->op;
-        list.func[i]->attr = def->attr, list.func[i]->n_attr = def->n_attr;
+        TRY(wire_new(&tf__call__descriptor, &d->arena, &calls[i]));
+        calls[i]->name = def->op;
+        calls[i]->attr = def->attr, calls[i]->n_attr = def->n_attr;
     }
-    Tf__AttrValue value = TF__ATTR_VALUE__INIT, *kept;
-    if (is_list) value.is_case = TF__ATTR_VALUE__IS_LIST, value.list = &list;
-    else value.is_case = TF__ATTR_VALUE__IS_FUNC, value.func = *list.func;
-    TRY(wire_clone(&value.base, &d->arena, &kept));
-    return description_set(d, name, kept);
+    return description_set_calls(d, name, is_list, calls, count);
 }
 
 void TFE_OpSetAttrFunction(TFE_Op *op, const char *attr_name, const TFE_Op *value) {

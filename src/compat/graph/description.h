@@ -29,6 +29,10 @@ tufa_status *description_set(TF_OperationDescription *d, const char *name,
                              const Tf__AttrValue *value);
 tufa_status *description_set_value(TF_OperationDescription *d, const char *name, attr_value value);
 
+/* A function, or a list of them. They are copied. */
+tufa_status *description_set_calls(TF_OperationDescription *d, const char *name, bool is_list,
+                                   Tf__Call **calls, size_t count);
+
 /* Gives its error, if it had one. It accepts NULL. */
 tufa_status *description_free(TF_OperationDescription *d);
 

@@ -39,10 +39,15 @@ TF_Operation *TF_GraphOperationByName(TF_Graph *graph, const char *name) {
     return op;
 }
 
+/* Programs print the position, which in TensorFlow is the id of the node. */
 TF_Operation *TF_GraphNextOperation(TF_Graph *graph, size_t *position) {
+    enum { FIRST_NODE_ID = 2 };
     pthread_mutex_lock(&graph->source->lock);
     const operation_list *all = &graph->operations;
-    TF_Operation *op = *position < all->count ? all->items[(*position)++] : NULL;
+    *position = *position ? *position + 1 : FIRST_NODE_ID;
+    TF_Operation *op =
+        *position - FIRST_NODE_ID < all->count ? all->items[*position - FIRST_NODE_ID] : NULL;
+    if (!op) --*position;
     pthread_mutex_unlock(&graph->source->lock);
     return op;
 }
@@ -153,6 +158,8 @@ tufa_status *graph_add_gradient(TF_Graph *graph, const char *function, const cha
                 "function \"%s\" already has the gradient \"%s\"", function, (*known)->value);
         return NULL;
     }
+    source_function *f = map_get(&graph->functions, str_of(function));
+    if (f) f->has_own_gradient = true;
     Tf__Pair pair = TF__PAIR__INIT, *kept;
     pair.key = (char *)function, pair.value = (char *)gradient;
     TRY(wire_clone(&pair.base, &graph->arena, &kept));

@@ -121,11 +121,6 @@ tufa_status *graph_connect(TF_Output from, TF_Input to);
 /* Takes back the operations after the first `count`. */
 void graph_truncate(TF_Graph *graph, size_t count);
 
-/* As TF_FinishOperation, for an op of the IR that has no regions. NULL means the default
- * attributes. The name must be free. */
-tufa_status *graph_build(TF_Graph *graph, const char *name, const op_def *def, const void *attrs,
-                         const TF_Output *inputs, int input_count, TF_Operation **out);
-
 /* Adds to a set, in the arena, the graph's names and the scopes that they lie in. */
 tufa_status *graph_names(const TF_Graph *graph, mem_arena *arena, map *taken);
 tufa_status *names_add(map *taken, mem_arena *arena, const char *name);

@@ -183,15 +183,18 @@ static tufa_status *keep_def(TF_Operation *op, const operation_draft *draft) {
     return NULL;
 }
 
-static bool is_valid_name(const char *name) {
+/* As in TensorFlow, only imports are strict. Any name must still be told from an input's. */
+static bool is_valid_name(const char *name, bool is_loaded) {
     static const char letters[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-/>";
+    if (!is_loaded) return name[0] && name[0] != '^' && !strchr(name, ':');
     return name[0] && !strchr("-/>", name[0]) && !name[strspn(name, letters)];
 }
 
 static tufa_status *fill(TF_Operation *op, const operation_draft *draft, mem_arena *scratch) {
     TF_Graph *graph = op->graph;
-    REQUIRE(is_valid_name(op->def->name), "its name has characters that are not allowed");
+    REQUIRE(is_valid_name(op->def->name, op->is_loaded),
+            "its name has characters that are not allowed");
     REQUIRE(!map_get(&graph->by_name, str_of(op->def->name)), "the graph has a node of this name");
     TRY(graph_signature(graph, op->def->op, &op->signature));
     if (op->signature) TRY(node_complete(op->def, op->signature, draft->arena));

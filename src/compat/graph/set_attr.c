@@ -132,6 +132,12 @@ void TF_SetAttrPlaceholder(TF_OperationDescription *d, const char *name, const c
     DESCRIBE(d, SET_ONE(PLACEHOLDER, placeholder, (char *)placeholder));
 }
 
+tufa_status *description_set_calls(TF_OperationDescription *d, const char *name, bool is_list,
+                                   Tf__Call **calls, size_t count) {
+    if (!is_list) return SET_ONE(FUNC, func, *calls);
+    return set_list(d, name, (Tf__AttrList){.n_func = count, .func = calls});
+}
+
 static tufa_status *set_function(TF_OperationDescription *d, const char *name, str function) {
     Tf__Call call = TF__CALL__INIT;
     TRY_ALLOC(call.name = arena_copy(&d->arena, function.data, function.size));

@@ -101,9 +101,10 @@ static tufa_status *zeros_for(ir_builder *b, ir_value *watched, ir_value **out) 
 static tufa_status *differentiate(gradient_tape *tape, ir_block *body,
                                   const gradient_request *request) {
     ir_op *returned = body->last, *last = returned->previous;
-    const int outputs = request->output_count, sources = returned->in_count - 2 * outputs;
+    const int outputs = request->output_count, count = returned->in_count - 2 * outputs,
+              sources = count - request->kept_count;
     ir_value **watched = returned->in + 2 * (ptrdiff_t)outputs, **results;
-    TRY_NEW(results, &tape->entries.arena, sources);
+    TRY_NEW(results, &tape->entries.arena, count);
     TRY(tape_find_paths(tape, watched, sources, returned->in, outputs));
     ir_builder b = ir_builder_before(returned);
     /* The Identity stands for a gradient that a rule may yet replace, with the op that gives it. */
@@ -112,19 +113,25 @@ static tufa_status *differentiate(gradient_tape *tape, ir_block *body,
                  IR_BUILD(&b, &op_identity, NULL, returned->in[outputs + i]));
     tape_walk_back(tape, &b, last);
     TRY(ir_finish(&b));
-    for (int i = 0; i < sources; i++) {
-        results[i] = tape_sum(tape, watched[i]);
-        if (request->is_connected) request->is_connected[i] = results[i];
-        if (!results[i]) TRY(zeros_for(&b, watched[i], &results[i]));
+    for (int i = 0; i < count; i++) {
+        ir_value *sum = i < sources ? tape_sum(tape, watched[i]) : NULL;
+        results[i] = sum ?: watched[i];
+        if (i >= sources) continue;
+        if (request->is_connected) request->is_connected[i] = sum;
+        else if (!sum) TRY(zeros_for(&b, watched[i], &results[i]));
     }
-    pass_set_results(&b, body, results, sources);
+    pass_set_results(&b, body, results, count);
     return ir_finish(&b);
 }
 
 tufa_status *gradient_build(pass_context *context, const gradient_request *request) {
     ir_block *body = context->func->body;
-    for (int i = 2 * request->output_count; i < body->last->in_count; i++)
-        TRY(watch(body->last, i));
+    ir_op *returned = body->last;
+    /* Watching a handle that is kept stops the passes from copying it into regions. */
+    for (int i = 2 * request->output_count; i < returned->in_count; i++)
+        if (i < returned->in_count - request->kept_count ||
+            ir_defined_by(returned->in[i], &op_var_handle))
+            TRY(watch(returned, i));
     TRY(pass_run_pipeline(preparation, context));
     gradient_tape tape = {.label = request->label};
     tufa_status *error = differentiate(&tape, body, request);

@@ -6,8 +6,9 @@
 typedef struct {
     int output_count;
     const char *label; /* tells this gradient from others of the same graph */
-    bool *is_connected; /* if not NULL, set for each source: false if its zeros are for want of a
-                           path */
+    /* If not NULL, it is set for each source, and one with no path stands in for its own zeros. */
+    bool *is_connected;
+    int kept_count; /* of further results, after the sources, which stay as they are */
 } gradient_request;
 
 /* Takes a function that returns some outputs, a gradient for each, and then any sources: values

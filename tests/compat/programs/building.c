@@ -120,6 +120,7 @@ static void refusals(TF_Graph *g) {
     TF_Output x = named(g, "x"), axis = named(g, "axis"), flag = placeholder(g, "flag", TF_BOOL);
     TF_Output three = constant(g, "three", TF_FLOAT, DIMS(3), FLOATS(1, 2, 3));
     show_finish(g, "no such op", TF_NewOperation(g, "NoSuchOp", "a"));
+    show_finish(g, "odd name", TF_NewOperation(g, "NoOp", "const/[1 2]"));
     show_finish(g, "name in use", TF_NewOperation(g, "NoOp", "x"));
     show_finish(g, "no dtype", TF_NewOperation(g, "Placeholder", "b"));
     show_finish(g, "too few", DESCRIBE(g, "Add", "c", x));

@@ -102,6 +102,22 @@ static void run(const char *label) {
     next.feed_count = next.fetch_count = next.target_count = 0;
 }
 
+/* Of the first fetch, for the others. Each is then named "PREFIX_0", "PREFIX_1" and so on. */
+static void add_gradients(const char *prefix) {
+    TF_Output gradients[MOST_ENDS];
+    int count = next.fetch_count - 1;
+    next.fetch_count = 0;
+    TF_AddGradientsWithPrefix(g, prefix, next.fetches, 1, next.fetches + 1, count, NULL, s,
+                              gradients);
+    if (!show_status(prefix, s)) return;
+    for (int i = 0; i < count; i++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s_%d", prefix, i);
+        if (gradients[i].oper) OP(g, "Identity", name, gradients[i]);
+        else OP(g, "ZerosLike", name, next.fetches[1 + i]);
+    }
+}
+
 static void obey(const char *command, char *argument) {
 #define IS(word) (!strcmp(command, word))
     if (IS("tag")) tags[tag_count++] = argument;
@@ -113,6 +129,7 @@ static void obey(const char *command, char *argument) {
     else if (IS("feed")) next.feeds[next.feed_count++] = find(argument);
     else if (IS("fetch")) next.fetches[next.fetch_count++] = find(argument);
     else if (IS("target")) next.targets[next.target_count++] = find(argument).oper;
+    else if (IS("gradients")) add_gradients(argument);
     else if (IS("run")) run(argument);
     else exit(2);
 }

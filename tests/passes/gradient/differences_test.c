@@ -136,8 +136,8 @@ static void compare(const trial *t, const ir_func *gradient, const tensor *expec
 
 static void check_typing(const trial *t, typing known, const tensor *expected) {
     pass_context context = {.func = prepare(t, known)};
-    tufa_status *error =
-        gradient_build(&context, &(gradient_request){t->result_count, "test", NULL});
+    tufa_status *error = gradient_build(
+        &context, &(gradient_request){.output_count = t->result_count, .label = "test"});
     if (error && known == UNKNOWN_RANKS && strstr(tufa_status_message(error), "inner ellipsis"))
         tufa_status_free(error);
     else if (error) FAIL("%s, in:\n%s", tufa_status_message(error), t->source);
