@@ -18,16 +18,16 @@ typedef enum {
 typedef struct {
     const char *name; /* NULL for a heading */
     const char *help, *usual;
-    flag_kind kind;
     size_t offset;
+    flag_kind kind;
     bool is_ignored;
 } flag_row;
 
 static const flag_row rows[] = {
 #define HEADING(title) {.help = title},
 #define FLAG(kind, name, usual, help) \
-    {#name, help, #usual, KIND_##kind, offsetof(serve_flags, name), false},
-#define IGNORED(kind, name, why) {#name, why, NULL, KIND_##kind, 0, true},
+    {#name, help, #usual, offsetof(serve_flags, name), KIND_##kind, false},
+#define IGNORED(kind, name, why) {#name, why, NULL, 0, KIND_##kind, true},
 #include "serve/config/flags.def"
 };
 

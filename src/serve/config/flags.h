@@ -8,7 +8,7 @@ typedef bool flag_BOOL;
 typedef double flag_SECONDS; /* a negative number is taken as 0 */
 typedef int64_t flag_INTEGER, flag_COUNT, flag_PORT, flag_SIZE;
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): there is only one
 #define HEADING(title)
 #define FLAG(kind, name, usual, help) flag_##kind name;
 #define IGNORED(kind, name, why)

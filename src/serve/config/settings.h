@@ -20,4 +20,4 @@ typedef struct {
 tufa_status *settings_check(const serve_flags *flags);
 
 /* The caller frees the arena, even on failure. */
-tufa_status *settings_read(const serve_flags *flags, serve_settings *out);
+tufa_status *settings_read(const serve_flags *flags, serve_settings *s);

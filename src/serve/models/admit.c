@@ -61,7 +61,8 @@ static tufa_status *validate(version *v, const placement_device *d, const tufa_o
     return error;
 }
 
-tufa_status *version_admit(version *v) {
+tufa_status *version_admit(void *context) {
+    version *v = context;
     v->admitted = (admission){.fingerprint = folders_fingerprint(v->folder)};
     /* Devices have equal budgets, and threads to within one. */
     const placement_device *d = v->repository->placement.devices.items;

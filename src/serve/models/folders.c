@@ -55,7 +55,6 @@ tufa_status *folders_confine(const char *readable, const char *path) {
 }
 
 /* A sum, so that the order of a listing does not matter. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static uint64_t fingerprint(int parent, const char *name, int depth) {
     struct stat info;
     if (fstatat(parent, name, &info, 0)) return 0;

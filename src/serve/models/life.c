@@ -6,41 +6,37 @@
 #define FIRST_PAUSE SECOND
 #define LISTED_AFTER_END (SECOND * 24 * 60 * 60)
 
-static tufa_status *name_version(version *v, const char *name, const char *base_path,
-                                 const char *folder) {
-    TRY_ALLOC(v->claim.model = v->lease.name = arena_strdup(&v->arena, name));
-    TRY_ALLOC(v->claim.source = arena_strdup(&v->arena, base_path));
-    TRY_ALLOC(v->folder = arena_strdup(&v->arena, folder));
-    return NULL;
-}
+enum { MOST_LINGERING = 16 }; /* glibc has few more heaps than that on a small machine */
 
 tufa_status *version_new(repository *r, const char *name, const char *base_path, int64_t number,
                          const char *folder, version **out) {
     version *v;
-    TRY_ALLOC(v = mem_zalloc(sizeof *v));
+    TRY_ALLOC(*out = v =
+                  mem_zalloc(sizeof *v + strlen(name) + strlen(base_path) + strlen(folder) + 3));
+    char *source = stpcpy(v->strings, name) + 1, *own_folder = stpcpy(source, base_path) + 1;
+    stpcpy(own_folder, folder);
     v->repository = r;
-    v->lease.version = number;
-    tufa_status *error = name_version(v, name, base_path, folder);
-    if (error) version_free(v);
-    else *out = v;
-    return error;
+    v->folder = own_folder;
+    v->lease = (repository_lease){.name = v->strings, .version = number};
+    v->claim = (placement_claim){.model = v->strings, .source = source};
+    return NULL;
+}
+
+static void let_go(version *v) {
+    v->repository->lingering -= v->load.has_thread && v->load.request.lingers;
+    job_dismiss(&v->load);
+    job_dismiss(&v->chore);
+    placement_unreserve(&v->repository->placement, &v->claim);
+    tufa_status_free(v->claim.refusal);
+    v->claim.refusal = NULL;
+    arena_free(&v->admitted.arena);
 }
 
 void version_free(version *v) {
-    if (version_has_job(v)) {
-        pthread_join(v->job.thread, NULL);
-        tufa_status_free(v->job.result);
-    }
-    placement_unreserve(&v->repository->placement, &v->claim);
-    tufa_status_free(v->claim.refusal);
+    let_go(v);
+    version_forget_metrics(v);
     tufa_status_free(v->failure);
-    arena_free(&v->admitted.arena);
-    arena_free(&v->arena);
     mem_free(v);
-}
-
-bool version_has_job(const version *v) {
-    return v->step == STEP_ADMITTING || v->step == STEP_LOADING || v->step == STEP_UNLOADING;
 }
 
 bool version_is_arriving(const version *v) {
@@ -51,10 +47,7 @@ bool version_is_arriving(const version *v) {
 /* ---- Endings ---- */
 
 static void end(version *v) {
-    placement_unreserve(&v->repository->placement, &v->claim);
-    tufa_status_free(v->claim.refusal);
-    v->claim.refusal = NULL;
-    arena_free(&v->admitted.arena);
+    let_go(v);
     v->step = STEP_ENDED;
     v->ended_at = clock_now();
 }
@@ -79,13 +72,12 @@ static void fail(version *v, tufa_status *error) {
 
 /* ---- Jobs ---- */
 
-static void *run_job(void *context) {
-    version *v = context;
-    v->job.result = v->job.work(v);
-    return_spare_memory();
-    atomic_store(&v->job.is_done, true);
-    manager_wake(v->repository);
-    return NULL;
+static void announce(void *context) { manager_wake(((version *)context)->repository); }
+
+/* NULL for a step that has none. */
+static job *job_of(version *v, version_step step) {
+    if (step == STEP_LOADING) return &v->load;
+    return step == STEP_ADMITTING || step == STEP_UNLOADING ? &v->chore : NULL;
 }
 
 static int64_t *jobs_like(repository *r, version_step step) {
@@ -93,29 +85,27 @@ static int64_t *jobs_like(repository *r, version_step step) {
 }
 
 /* Unless too many are running. */
-static void start_job(version *v, version_step step, tufa_status *(*work)(version *v)) {
+static void start_job(version *v, version_step step, tufa_status *(*work)(void *context)) {
     repository *r = v->repository;
     int64_t *running = jobs_like(r, step);
     if (*running >= (step == STEP_UNLOADING ? r->options.most_unloads : r->options.most_loads))
         return;
-    v->job.work = work;
-    atomic_store(&v->job.is_done, false);
-    const int error = pthread_create(&v->job.thread, NULL, run_job, v);
+    const bool lingers = step == STEP_LOADING && r->lingering < MOST_LINGERING;
+    tufa_status *error = job_start(job_of(v, step), (job_request){work, announce, v, lingers});
     if (!error) {
         v->step = step;
         ++*running;
+        r->lingering += lingers;
         return;
     }
-    if (step == STEP_UNLOADING) end(v);
-    else fail(v, status_wrap(status_from_errno(error), "starting a thread"));
+    fail(v, error); /* which unloads it too */
     manager_wake(r);
 }
 
 static void finish_job(version *v) {
     repository *r = v->repository;
-    pthread_join(v->job.thread, NULL);
     --*jobs_like(r, v->step);
-    tufa_status *error = v->job.result;
+    tufa_status *error = job_collect(job_of(v, v->step));
     if (v->step == STEP_UNLOADING) {
         end(v);
         VERSION_LOG(LOG_INFO, v, "is unloaded");
@@ -165,7 +155,6 @@ static void forget_what_is_old(repository *r, int64_t now) {
                 continue;
             }
             *link = v->next;
-            version_forget_metrics(v);
             version_free(v);
         }
         if (m->config || m->versions) at = &m->next;
@@ -179,7 +168,7 @@ static void forget_what_is_old(repository *r, int64_t now) {
 static void finish_jobs(repository *r, model *m) {
     bool has_news = false;
     EACH_VERSION_OF(v, m) {
-        if (!version_has_job(v) || !atomic_load(&v->job.is_done)) continue;
+        if (!job_of(v, v->step) || job_is_running(job_of(v, v->step))) continue;
         const bool had_failed = v->failure;
         finish_job(v);
         has_news |= had_failed != (v->failure != NULL);

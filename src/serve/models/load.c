@@ -1,5 +1,4 @@
 /* The plugin that loads and warms a version on its device, and puts it into service. */
-#include <malloc.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -24,12 +23,6 @@ void version_forget_metrics(const version *v) {
     metrics_forget(m, &load_count, METRIC_LABELS(v->folder, "success"));
     metrics_forget(m, &load_count, METRIC_LABELS(v->folder, "fail"));
     metrics_forget(m, &load_latency, METRIC_LABELS(v->folder));
-}
-
-void return_spare_memory(void) {
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }
 
 tufa_status *version_options(const version *v, const placement_device *d, tufa_options **out) {
@@ -129,13 +122,15 @@ static void unreserve(const placement *p, placement_claim *c) {
 const placement_plugin plugin_load = {"load", .pre_bind = pre_bind, .bind = bind,
                                       .post_bind = post_bind, .unreserve = unreserve};
 
-tufa_status *version_load(version *v) {
+tufa_status *version_load(void *context) {
+    version *v = context;
     tufa_status *error = placement_pre_bind(&v->repository->placement, &v->claim);
     if (error) drop(v);
     return error;
 }
 
-tufa_status *version_unload(version *v) {
-    drop(v);
+tufa_status *version_unload(void *context) {
+    drop(context);
+    version_forget_metrics(context);
     return NULL;
 }

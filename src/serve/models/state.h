@@ -6,6 +6,7 @@
 
 #include "serve/config/models.h"
 #include "serve/log.h"
+#include "serve/models/job.h"
 #include "serve/models/manager.h"
 #include "serve/placement/placement.h"
 
@@ -37,7 +38,6 @@ typedef struct version {
     repository_lease lease;
     atomic_size_t users; /* leases, and one for the catalog; any thread may change it */
     repository *repository;
-    mem_arena arena;
     const char *folder;
 
     version_step step;
@@ -49,14 +49,10 @@ typedef struct version {
     /* While a job runs, these and the lease's servable are its own. */
     admission admitted;
     tufa_model *model;
-    struct {
-        pthread_t thread;
-        tufa_status *(*work)(struct version *v);
-        tufa_status *result;
-        atomic_bool is_done;
-    } job;
+    job load, chore; /* the second admits or unloads */
 
     struct version *next;
+    char strings[];
 } version;
 
 typedef struct model {
@@ -100,6 +96,7 @@ struct repository {
     reload first; /* the config that it started with */
     int64_t poll_at; /* 0 for never */
     int64_t loads, unloads; /* jobs that are running */
+    int64_t lingering; /* threads of loads */
 
     pthread_t thread;
     bool has_thread;
@@ -141,8 +138,6 @@ tufa_status *version_new(repository *r, const char *name, const char *base_path,
                          const char *folder, version **out);
 void version_free(version *v);
 
-bool version_has_job(const version *v);
-
 /* True if it is wanted, has not failed, and is on its way to serving without waiting for room. */
 bool version_is_arriving(const version *v);
 
@@ -154,11 +149,11 @@ static inline const tufa_status *version_trouble(const version *v) {
 /* Takes every version as far as it can go now. Gives the time of the next retry, or 0. */
 int64_t life_advance(repository *r);
 
-/* ---- admit.c and load.c: the jobs ---- */
+/* ---- admit.c and load.c: the jobs, whose context is the version ---- */
 
-tufa_status *version_admit(version *v);
-tufa_status *version_load(version *v);
-tufa_status *version_unload(version *v);
+tufa_status *version_admit(void *context);
+tufa_status *version_load(void *context);
+tufa_status *version_unload(void *context);
 
 /* For loading the version on this device. The caller frees *out, even on failure. */
 tufa_status *version_options(const version *v, const placement_device *d, tufa_options **out);
@@ -167,9 +162,6 @@ void version_count_load(const version *v, bool is_success);
 void version_forget_metrics(const version *v);
 
 extern const placement_plugin plugin_load;
-
-/* Hands the system back what this and other threads have freed. */
-void return_spare_memory(void);
 
 /* ---- repository.c ---- */
 
