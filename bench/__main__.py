@@ -18,6 +18,7 @@ from . import (
     converters,
     devices,
     python_call,
+    ranker,
     serve,
     speed,
     stand_in,
@@ -28,7 +29,18 @@ from .engines import RIVALS
 from .models import GROUPS, MODELS
 from .race import Track
 
-PARTS = ["speed", "batch", "devices", "python", "start", "stand-in", "compile", "convert", "serve"]
+PARTS = [
+    "speed",
+    "batch",
+    "devices",
+    "python",
+    "ranker",
+    "start",
+    "stand-in",
+    "compile",
+    "convert",
+    "serve",
+]
 PEER_PACKAGES = ["tensorflow-cpu", "ai-edge-litert", "onnxruntime", "openvino", "mnn"]
 SLOW_ROUNDS = 3  # for the parts in which one sample takes a second or so
 
@@ -87,6 +99,7 @@ def _measure(track: Track, args: argparse.Namespace) -> dict[str, list[Any]]:
         "python": lambda: python_call.report(
             track, cached_case(python_call.MODEL, args.cache), args.rounds
         ),
+        "ranker": lambda: ranker.report(args.cache, threads, slow_rounds),
         "start": lambda: start.report(cached_case(start.MODEL, args.cache), threads, args.rounds),
         "stand-in": lambda: stand_in.report(
             cached_case(stand_in.MODEL, args.cache), threads, args.rounds

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cases import Case
-from .native import TUFA, link_flags
+from .native import TUFA, tensorflow_flags
 from .native.first_answer import arguments_for, compile_asker, started
 from .table import figure, print_head, print_row
 
@@ -21,14 +21,9 @@ class Row:
 
 
 def _compile_programs(folder: Path) -> dict[str, Path]:
-    import tensorflow as tf
-
-    # The wheel's libraries hold the whole C API, and need no Python.
-    libraries = "libtensorflow_cc.so.2", "libtensorflow_framework.so.2"
-    theirs = link_flags(Path(tf.sysconfig.get_include()), Path(tf.sysconfig.get_lib()), *libraries)
     return {
         f"lib{name}": compile_asker(folder / name, name, flags)
-        for name, flags in {"tufa": TUFA, "tensorflow": theirs}.items()
+        for name, flags in {"tufa": TUFA, "tensorflow": tensorflow_flags()}.items()
     }
 
 

@@ -9,7 +9,7 @@ file(GLOB_RECURSE serve_schemas CONFIGURE_DEPENDS src/serve/*.proto)
 set(descriptors ${CMAKE_BINARY_DIR}/generated/serve/descriptors)
 add_custom_command(
   OUTPUT ${descriptors}.inc
-  COMMAND ${PROTOC_C} --include_imports --descriptor_set_out=${descriptors}.pb
+  COMMAND ${PROTOC} --include_imports --descriptor_set_out=${descriptors}.pb
           serve/schema/management.proto serve/schema/health.proto serve/schema/reflection.proto
   COMMAND od -An -v -tu1 ${descriptors}.pb | sed "s/[0-9][0-9]*/&,/g" > ${descriptors}.inc
   BYPRODUCTS ${descriptors}.pb

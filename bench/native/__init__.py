@@ -19,6 +19,23 @@ def link_flags(include: Path, folder: Path, *libraries: str) -> list[str]:
 TUFA = link_flags(ROOT / "include", BUILD / "lib", "libtufa.so")
 
 
+def tensorflow_flags() -> list[str]:
+    import tensorflow as tf
+
+    # The wheel's libraries hold the whole C API, and need no Python.
+    libraries = "libtensorflow_cc.so.2", "libtensorflow_framework.so.2"
+    return link_flags(Path(tf.sysconfig.get_include()), Path(tf.sysconfig.get_lib()), *libraries)
+
+
+def signature_nodes(model: Path, key: str | None, feed: str, fetch: str) -> list[str]:
+    """The nodes behind an input and an output of a SavedModel, which that API needs."""
+    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+    saved = SavedModel.FromString((model / "saved_model.pb").read_bytes())
+    signature = saved.meta_graphs[0].signature_def[key]
+    return [end.name.split(":")[0] for end in (signature.inputs[feed], signature.outputs[fetch])]
+
+
 def compile_c(target: Path, sources: Sequence[str], flags: Sequence[str]) -> Path:
     paths = [str(Path(__file__).parent / source) for source in sources]
     subprocess.run(["cc", "-O2", "-o", str(target), *paths, *flags], check=True)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..cases import Case
 from ..models import INPUT, OUTPUT
-from . import compile_c
+from . import compile_c, signature_nodes
 
 
 def compile_asker(target: Path, api: str, flags: Sequence[str]) -> Path:
@@ -22,11 +22,7 @@ def compile_asker(target: Path, api: str, flags: Sequence[str]) -> Path:
 
 
 def arguments_for(case: Case, threads: int) -> list[str]:
-    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
-
-    saved = SavedModel.FromString((case.model / "saved_model.pb").read_bytes())
-    signature = saved.meta_graphs[0].signature_def[case.signature]
-    nodes = [end.name.split(":")[0] for end in (signature.inputs[INPUT], signature.outputs[OUTPUT])]
+    nodes = signature_nodes(case.model, case.signature, INPUT, OUTPUT)
     return [str(word) for word in (case.model, threads, *nodes, *case.inputs[INPUT].shape)]
 
 

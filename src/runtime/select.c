@@ -48,7 +48,7 @@ static tufa_status *find_port(selector *s, const char *name, bool is_input, impo
         text message = {0};
         text_printf(&message, "there is no %s or tensor \"%s\"; the %ss are: ", side, name, side);
         select_describe_ports(declared, &message);
-        return text_to_error(&message, TUFA_NOT_FOUND);
+        RETURN_MADE(text_to_error(&message, TUFA_NOT_FOUND));
     }
     TRY(error);
     if (!port) port = port_with_tensor(declared, out->tensor);

@@ -88,7 +88,7 @@ static bool search(const metrics *m, const metric_def *def, const text *labels, 
 static bool insert(metrics *m, size_t at, const metric_def *def, text *labels) {
     series *s = mem_zalloc(sizeof *s + ((size_t)def->buckets.count + 1) * sizeof *s->counts);
     tufa_status *error = s ? LIST_PUSH(&m->arena, &m->all, s) : status_no_memory();
-    if (error) {
+    if (!s || error) {
         tufa_status_free(error);
         mem_free(s);
         return false;
@@ -149,7 +149,7 @@ static void record(series *s, double value) {
 }
 
 void metrics_record(metrics *m, const metric_def *def, const char *const *labels, double value) {
-    metric_cache once = {0};
+    metric_cache once = {NULL};
     metrics_record_cached(m, &once, def, labels, value);
     metric_cache_free(&once);
 }
@@ -204,15 +204,13 @@ static void write_histogram(text *out, const series *s) {
 void metrics_write(metrics *m, text *out) {
     static const char *const kinds[] = {
         [METRIC_COUNTER] = "counter", [METRIC_GAUGE] = "gauge", [METRIC_HISTOGRAM] = "histogram"};
-    const metric_def *last = NULL;
     pthread_mutex_lock(&m->lock);
     LIST_EACH(item, &m->all) {
         const series *s = *item;
         const metric_def *def = s->def;
-        if (def != last)
+        if (item == m->all.items || def != item[-1]->def)
             text_printf(out, "# HELP %s %s\n# TYPE %s %s\n", def->name, def->help, def->name,
                         kinds[def->kind]);
-        last = def;
         if (!s->labels.data) continue;
         if (def->kind == METRIC_HISTOGRAM) write_histogram(out, s);
         else write_sample(out, s, "", s->value);

@@ -23,6 +23,6 @@ enum {
     INLINE_BODY_BYTES = 64 << 10,
     INLINE_TENSOR_BYTES = 256 << 10, /* decoded */
     INLINE_REPLY_BYTES = 32 << 10, /* of outputs */
-    INLINE_USUAL_NS = 1000000, /* that inputs as large took the last time */
+    INLINE_USUAL_NS = 1000000, /* that inputs as large have lately taken */
     INLINE_LONGEST_NS = 20000000, /* after which the run is given up, and begun again elsewhere */
 };

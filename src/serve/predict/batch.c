@@ -4,9 +4,8 @@
 #include "data/view.h"
 #include "serve/request_limits.h"
 
-/* Some rows of a tensor that has at least one. */
 static tensor rows_of(tensor t, int64_t first, int64_t count) {
-    const int64_t each = t.count / t.shape.dims[0];
+    const int64_t each = shape_product(&t.shape, 1, t.shape.rank);
     t.data = tensor_at(&t, first * each);
     t.shape.dims[0] = count, t.count = count * each;
     return t;

@@ -134,11 +134,19 @@ int64_t runner_bytes(const tufa_tensor *tensors, size_t count) {
     return bytes;
 }
 
-/* A run that was only slowed by others is soon made good, by the next that is not. */
+/* One slow run proves little, since the thread may have been kept waiting; one in five does.
+ * Threads that race here lose only a little of what they learnt. */
 static void learn(runner *r, int64_t input_bytes, bool was_quick) {
-    const int64_t known = atomic_load_explicit(&r->quick_bytes, memory_order_relaxed);
-    if (was_quick != (input_bytes <= known))
-        atomic_store_explicit(&r->quick_bytes, input_bytes - !was_quick, memory_order_relaxed);
+    enum { SLOW_RUN = 4, TOO_SLOW = 3 * SLOW_RUN };
+    const int doubts = r->doubts;
+    if (input_bytes > r->quick_bytes) {
+        if (was_quick) r->quick_bytes = input_bytes;
+    } else if (was_quick) {
+        if (doubts) r->doubts = doubts - 1;
+    } else {
+        r->doubts = (int)int_min(doubts + SLOW_RUN, TOO_SLOW);
+        if (doubts + SLOW_RUN >= TOO_SLOW) r->quick_bytes = input_bytes - 1;
+    }
 }
 
 static void outcome_destroy(object *self) {

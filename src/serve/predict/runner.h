@@ -19,6 +19,7 @@ typedef struct runner {
     batching_verdict verdict;
     struct batcher *batcher; /* NULL unless requests are batched */
     _Atomic int64_t quick_bytes; /* inputs no larger have lately run quickly; -1 if none has */
+    atomic_int doubts; /* raised by such inputs that were slow, and lowered by the rest */
     _Atomic(struct runner *) next;
 } runner;
 

@@ -105,7 +105,7 @@ static tufa_status *begin_tensor(query *q, const port *input, const char *first,
     for (; json_token(&first) == '['; first++) rank++;
     /* One more, so that an object where a value should be gets the error that names it. */
     *f = (filling){{.dtype = input->own.dtype}, leaves + 1, 0};
-    TRY(shape_of_rank(rank, &f->value.shape));
+    TRY(code_change(shape_of_rank(rank, &f->value.shape), TUFA_INVALID_ARGUMENT));
     if ((q->allowance -= f->room * (int64_t)dtype_size(input->own.dtype)) < 0)
         return status_new(TUFA_RESOURCE_EXHAUSTED, "input \"%s\" is too large", input->key);
     TRY_ALLOC(f->value.data =
