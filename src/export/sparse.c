@@ -12,6 +12,7 @@ typedef struct {
     export_tensor *tensor;
     tensor dense;
     unsigned direct_widths; /* those of blocks that all its users can read; each is a power of 2 */
+    bool must_hide; /* from XNNPACK */
 } weight;
 
 typedef struct {
@@ -27,7 +28,9 @@ static bool is_weight_of(const export_node *node, size_t operand) {
     switch (node->code) {
     case TFLITE_DEQUANTIZE:
     case TFLITE_GATHER: return operand == 0;
-    case TFLITE_BATCH_MATMUL:
+    case TFLITE_BATCH_MATMUL: /* XNNPACK fails on its integers, unless the file holds them plainly
+                               */
+        return operand == 1 && node->in.items[1]->dtype != TUFA_I8;
     case TFLITE_CONV_2D:
     case TFLITE_CONV_3D:
     case TFLITE_DEPTHWISE_CONV_2D:
@@ -44,17 +47,44 @@ static unsigned direct_widths_of(const export_node *node) {
     return x != w ? 0 : w == TUFA_F32 ? 1 | 4 : w == TUFA_I8 ? 16 : 0;
 }
 
+/* XNNPACK does the work of a DENSIFY itself, as it loads the model, and gets two cases wrong. It
+ * refuses the whole model if some kinds of op then take the integers. */
+static bool confuses_xnnpack(const export_node *node) {
+    if (node->code == TFLITE_DEQUANTIZE || node->code == TFLITE_GATHER ||
+        node->code == TFLITE_EMBEDDING_LOOKUP || node->in.items[1]->dtype != TUFA_I8)
+        return false;
+    tufa_dtype result = node->out.items[0]->dtype;
+    return result == TUFA_F32 || (result == TUFA_I8 && node->code == TFLITE_FULLY_CONNECTED);
+}
+
+/* And after a DEQUANTIZE too, an op that it does not take is left to read garbage. */
+static bool xnnpack_surely_takes(const export_node *node) {
+    if (node->code != TFLITE_CONV_2D && node->code != TFLITE_DEPTHWISE_CONV_2D &&
+        node->code != TFLITE_FULLY_CONNECTED)
+        return false;
+    const export_tensor *x = node->in.items[0], *bias = export_operand(node, 2);
+    if (bias && bias->producer && bias->producer->code == TFLITE_DEQUANTIZE)
+        bias = bias->producer->in.items[0];
+    return x->shape.rank >= 2 && x->shape.rank <= 4 && shape_count(&x->shape) &&
+           (!bias || export_is_constant(bias));
+}
+
 static tufa_status *find_weights(sparsifier *s, export_subgraph *g) {
     struct {
         int count;
         unsigned ruled_out;
+        bool must_hide;
     } * uses;
     TRY(export_number(s->model, g));
     TRY_NEW(uses, &s->scratch, g->tensors.count);
     LIST_EACH(node, &g->nodes)
         for (size_t i = 0; i < (*node)->in.count; i++) {
             const export_tensor *t = (*node)->in.items[i];
+            if (t && t->producer && t->producer->code == TFLITE_DEQUANTIZE)
+                uses[t->producer->in.items[0]->id].must_hide |=
+                    i != 1 || !xnnpack_surely_takes(*node);
             if (!t || !is_weight_of(*node, i)) continue;
+            uses[t->id].must_hide |= confuses_xnnpack(*node);
             uses[t->id].count++;
             uses[t->id].ruled_out |= ~direct_widths_of(*node);
         }
@@ -63,7 +93,7 @@ static tufa_status *find_weights(sparsifier *s, export_subgraph *g) {
         if (dtype_in(t->value.dtype, DTYPE(F32) | DTYPE(F16) | DTYPE(I8)) && t->shape.rank >= 2 &&
             t->value.count && uses[t->id].count == t->use_count)
             TRY(LIST_PUSH(&s->scratch, &s->weights,
-                          (weight){g, t, t->value, ~uses[t->id].ruled_out}));
+                          (weight){g, t, t->value, ~uses[t->id].ruled_out, uses[t->id].must_hide}));
     }
     return NULL;
 }
@@ -160,14 +190,27 @@ static tufa_status *encode(mem_arena *arena, const tensor *dense, form f, export
     return describe_levels(&t->shape, f.width, level, arena, &t->sparsity);
 }
 
-/* The tensor becomes the result of a DENSIFY op, and *out its operand. */
-static tufa_status *add_densify(export_model *m, const weight *w, export_tensor **out) {
-    export_node *node;
-    TRY_ALLOC(*out = arena_copy(&m->arena, w->tensor, sizeof **out));
-    w->tensor->value = (tensor){0};
-    TRY(export_add_node(m, w->subgraph, TFLITE_DENSIFY, *out, w->tensor, &node));
-    export_run_first(w->subgraph);
+/* Makes *t the result of a new first op, and then points it at that op's operand. */
+static tufa_status *derive(export_model *m, export_subgraph *g, int code, export_tensor **t,
+                           export_node **out) {
+    export_tensor *result = *t;
+    TRY_ALLOC(*t = arena_copy(&m->arena, result, sizeof *result));
+    result->value = (tensor){0};
+    TRY(export_add_node(m, g, code, *t, result, out));
+    export_run_first(g);
     return NULL;
+}
+
+/* A RESHAPE that changes nothing hides a weight, whose users then run on LiteRT's own kernels. */
+static tufa_status *add_densify(export_model *m, const weight *w, export_tensor **t) {
+    export_node *node;
+    if (w->must_hide) {
+        export_tensor *shape;
+        TRY(export_new_shape(m, &(*t)->shape, &shape));
+        TRY(derive(m, w->subgraph, TFLITE_RESHAPE, t, &node));
+        TRY(LIST_PUSH(&m->arena, &node->in, shape));
+    }
+    return derive(m, w->subgraph, TFLITE_DENSIFY, t, &node);
 }
 
 static tufa_status *sparsify(sparsifier *s) {

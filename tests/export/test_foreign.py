@@ -5,8 +5,9 @@ import pytest
 import tensorflow as tf
 from flatbuffers import flexbuffers
 
-from oracle import TufaError, check_converted, convert, random_array
+from oracle import CORPUS, TufaError, check_converted, convert, random_array
 from oracle.converted import Converted, frozen
+from test_corpus import NAMES, assert_matches, read_selection
 
 ANY_FLEX = ["--flex-op", "*"]
 TEXT = np.array([b"One two", b"three"], object)
@@ -145,3 +146,21 @@ def test_the_flex_and_custom_ops_of_a_tflite_file_are_kept(tmp_path):
         second = convert(tmp_path / "first.tflite", f"{flag}=MatrixSquareRoot", *ANY_FLEX)
         assert second.ops == first.ops
         assert custom_options(second) == custom_options(first)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", NAMES)
+def test_published_models_that_need_flex_ops(name):
+    case, words, expected = read_selection(name)
+    inputs = np.load(path := CORPUS / name / "inputs.npz")
+    if case["format"] == "tflite":
+        words += [f"--feed={key}" for key in inputs]
+    try:
+        convert(*words, "--inputs", path, "--no-check")
+    except TufaError:
+        try:
+            converted = convert(*words, "--inputs", path, *ANY_FLEX)
+        except TufaError as refusal:
+            assert "no built-in form" in str(refusal) and "--flex-op" not in str(refusal)
+            pytest.skip(str(refusal))
+        assert_matches(*converted.run([inputs]), expected, case)

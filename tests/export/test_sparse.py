@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 
 from oracle import check_converted, random_array
+from oracle.quantized import Graph
 
 
 def pruned(shape, axis, block=1, share=0.9):
@@ -44,6 +45,17 @@ def test_a_pruned_model_is_a_quarter_of_the_size(block):
     assert "Sparse: 2 of 3 weights" in sparse.report
 
 
+@pytest.mark.parametrize("block", [pytest.param(1, marks=pytest.mark.sweep), 16])
+@pytest.mark.parametrize("mode", ["float16", "dynamic", "int8", "int16"])
+def test_a_quantized_one_is_under_half(mode, block):
+    graph, calibrated = Graph(network(block), IMAGES, shapes=OPEN), mode.startswith("int")
+    dense = graph.quantize(mode, calibrated=calibrated)
+    sparse = graph.check(mode, "--sparse", calibrated=calibrated)
+    assert len(sparse.content) < len(dense.content) / 2
+    assert block_widths(sparse) == [block, block]
+    assert sparse.ops.count("DENSIFY") == (1 if (mode, block) == ("int8", 16) else 2)
+
+
 def test_weights_that_would_grow_stay_dense():
     def apply(x):
         return x @ pruned((64, 64), 0, share=0.2) @ pruned((64, 1), 0)
@@ -54,36 +66,56 @@ def test_weights_that_would_grow_stay_dense():
     assert "no weight has enough zeros" in sparse.report
 
 
-@pytest.mark.parametrize(
-    ("function", "x"),
-    [
-        (lambda x: x @ np.zeros((64, 64), np.float32), random_array((2, 64))),
-        (lambda x: tf.matmul(x, pruned((64, 50), 0, 4)), random_array((2, 3, 64))),
-        (lambda x: tf.matmul(x, pruned((63, 50), 0)), random_array((2, 3, 63))),
-        (lambda x: x @ pruned((70000, 10), 0), random_array((1, 70000)) / 64),
-        (lambda x: tf.matmul(x, pruned((2, 32, 32), 2)), random_array((2, 5, 32))),
-        (lambda x: tf.gather(pruned((50, 32), 1), x), np.int32([4, 49, 0])),
-        (
-            lambda x: tf.nn.depthwise_conv2d(x, pruned((5, 5, 32, 1), 2), [1] * 4, "SAME"),
-            IMAGES,
-        ),
-        (
-            lambda x: tf.nn.conv2d_transpose(x, pruned((3, 3, 8, 32), 3), [3, 16, 16, 8], 2),
-            IMAGES,
-        ),
-        (
-            lambda x: tf.while_loop(
-                lambda i, _: i < 3,
-                lambda i, y: (i + 1, y + tf.nn.conv2d(y, pruned((1, 1, 32, 32), 2), 1, "SAME")),
-                (0, x),
-            )[1],
-            IMAGES,
-        ),
-    ],
-    ids="zeros rank-3 odd wide batched gather depthwise transposed loop".split(),
-)
-def test_each_kind_of_weight(function, x):
-    assert block_widths(check_converted(function, x, flags=["--sparse"]))
+def loop(x):
+    def step(i, y):
+        return i + 1, y + tf.nn.conv2d(y, pruned((3, 3, 32, 32), 2), 1, "SAME") / 4
+
+    return tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
+
+
+def tied(ids):
+    table = tf.constant(pruned((200, 64), 1))
+    return tf.matmul(tf.gather(table, ids), table, transpose_b=True)
+
+
+KINDS = {
+    "rank 3": (lambda x: tf.matmul(x, pruned((128, 50), 0, 16)), random_array((2, 3, 128))),
+    "odd": (lambda x: tf.matmul(x, pruned((127, 50), 0)), random_array((2, 3, 127))),
+    "wide": (lambda x: x @ pruned((70000, 10), 0), random_array((1, 70000)) / 64),
+    "batched": (lambda x: tf.matmul(x, pruned((2, 32, 64), 2)), random_array((2, 5, 32))),
+    "tied": (tied, np.int32([4, 49, 0])),
+    "depthwise": (
+        lambda x: tf.nn.depthwise_conv2d(x, pruned((7, 7, 32, 2), 2), [1] * 4, "SAME"),
+        IMAGES,
+    ),
+    "transposed": (
+        lambda x: tf.nn.conv2d_transpose(x, pruned((3, 3, 16, 32), 3), [3, 16, 16, 16], 2),
+        IMAGES,
+    ),
+    "loop": (loop, IMAGES),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_weight(kind):
+    assert block_widths(check_converted(*KINDS[kind], flags=["--sparse"]))
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("mode", ["float16", "dynamic", "int8", "int16"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_quantized_weight(kind, mode):
+    converted = Graph(*KINDS[kind]).check(mode, "--sparse", calibrated=mode.startswith("int"))
+    assert block_widths(converted) or (kind == "batched" and mode != "float16")
+
+
+def test_a_weight_that_xnnpack_and_another_kernel_share():
+    assert block_widths(Graph(*KINDS["tied"]).check("float16", "--sparse", calibrated=False))
+
+
+def test_a_weight_of_nothing_but_zeros():
+    zeros = np.zeros((32, 64), np.float32)
+    assert block_widths(check_converted(lambda x: x @ zeros, IMAGES, flags=["--sparse"]))
 
 
 def test_dense_copies_survive_a_resize():

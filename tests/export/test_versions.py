@@ -7,6 +7,7 @@ from tensorflow.lite.python.convert import mlir_sparsify
 
 from oracle import check_converted, random_array
 from oracle.converted import Converted
+from oracle.quantized import Graph
 
 
 def versions(converted):
@@ -99,3 +100,12 @@ def test_arithmetic(dtype, rank):
 
 def test_layers():
     assert_versions_agree(check_converted(layers, random_array((1, 4, 4, 16))))
+
+
+# Not 16x8, whose options TensorFlow changes as it rewrites the file.
+@pytest.mark.parametrize("mode", ["int8", sweep("float16"), sweep("dynamic")])
+def test_quantized_layers(mode):
+    graph = Graph(lambda x: layers(x) + moves(x[0]) + arithmetic(x[0]), random_array((1, 4, 4, 16)))
+    converted = graph.quantize(mode, calibrated=mode.startswith("int"))
+    assert_versions_agree(converted)
+    converted.run([graph.inputs])

@@ -55,3 +55,9 @@ def test_quantizing_takes_the_flags_of_the_command(subtract, tmp_path):
     assert "66.67% before, 66.67% after" in report
     assert tufa.load(output)(examples)["y:0"].dtype == np.uint8
     assert "kept by --keep-float" in tufa.convert(subtract, output, **keywords, keep_float=["."])
+
+
+def test_flags_for_targets_are_keywords(subtract, tmp_path):
+    keywords = {"target": "gpu", "on_gpu": ["y"], "flex_op": "*", "sparse": True}
+    report = tufa.convert(subtract, tmp_path / "model.tflite", **keywords)
+    assert "The GPU delegate takes 1 of the 1 ops" in report and "Sparse:" in report

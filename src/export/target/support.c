@@ -24,7 +24,7 @@ void target_object(const target_op *table, size_t count, const export_node *node
     }
     const export_tensor *x = export_operand(node, (size_t)row->operand);
     int rank = (int)int_max(highest_rank(&node->in), highest_rank(&node->out));
-    int version = export_op_version(node);
+    int version = row->most_version ? export_op_version(node) : 0;
     if (x && !dtype_in(x->dtype, row->dtypes))
         text_printf(out, "it does not take %s", dtype_name(x->dtype));
     else if (row->most_rank && rank > row->most_rank)
@@ -32,7 +32,7 @@ void target_object(const target_op *table, size_t count, const export_node *node
     else if (computes_any(node, row->constants))
         text_add(out, "it needs a constant where this has a computed operand");
     else if (row->objection && row->objection(node)) text_add(out, row->objection(node));
-    else if (row->most_version && version > row->most_version)
+    else if (version > row->most_version)
         text_printf(out, "version %d is over %d", version, row->most_version);
 }
 

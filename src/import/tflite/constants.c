@@ -20,7 +20,9 @@ static bool fold(const tflite_op *op) {
     const tflite_tensor *from = tflite_tensor_at(op->in, 0);
     tflite_tensor *to = tflite_tensor_at(op->out, 0);
     if (!from || !from->storage.size || op->out.count != 1 || to->storage.size) return false;
-    bool densifies = op->code == TFLITE_DENSIFY && to->dtype == from->dtype;
+    bool passes_on = op->code == TFLITE_RESHAPE && from->storage.sparsity &&
+                     shape_same(&to->declared, &from->shape);
+    bool densifies = (op->code == TFLITE_DENSIFY || passes_on) && to->dtype == from->dtype;
     bool widens = op->code == TFLITE_DEQUANTIZE && from->dtype == TUFA_F16 && to->dtype == TUFA_F32;
     if (densifies || widens) to->storage = from->storage, to->shape = from->shape;
     return densifies || widens;

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from oracle import TufaError, assert_same, check_converted, convert, random_array
 from oracle.converted import frozen
+from oracle.quantized import BOUNDS, Graph, error_of
 
 runtime = pytest.importorskip("tflite_micro").runtime
 MICRO = ["--target", "micro"]
@@ -46,6 +47,13 @@ def test_a_network_runs_and_its_ops_are_listed():
     assert "fixed at a batch of 1" in converted.report
 
 
+@pytest.mark.parametrize("mode", ["int8", "int16"])
+def test_a_quantized_network_runs(mode):
+    graph = Graph(network, IMAGE)
+    (y,) = run_micro(graph.quantize(mode, *MICRO), IMAGE)
+    assert error_of(y, graph.expected["y0:0"]) <= BOUNDS[mode]
+
+
 @pytest.mark.parametrize(
     ("function", "shape", "flags", "message"),
     [
@@ -54,6 +62,8 @@ def test_a_network_runs_and_its_ops_are_listed():
         (tf.linalg.det, [1, 6, 4, 4], ["--flex-op=*"], "FlexMatrixDeterminant"),
         (tf.tanh, [1, None, 6, 4], [], 'input "x0:0" has .*; give --shape'),
         (tf.tanh, None, ["--sparse"], "--sparse"),
+        (lambda x: x @ random_array((4, 256)), None, ["--quantize=dynamic"], "use --quantize int8"),
+        (lambda x: x @ random_array((4, 256)), None, ["--quantize=float16"], "not take float16"),
     ],
 )
 def test_what_it_lacks_is_refused(tmp_path, function, shape, flags, message):
@@ -143,3 +153,18 @@ def test_a_recurrent_network_runs(tmp_path):
     model, x = keras.Sequential(layers), random_array((1, 4, 3))
     model.export(tmp_path, verbose=False)
     assert_same(*run_micro(convert(tmp_path, *MICRO), x), model(x).numpy())
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_whatever_is_accepted_runs_on_integers(name):
+    graph = Graph(FUNCTIONS[name], IMAGE)
+    for mode in "int8", "int16":
+        try:
+            converted = graph.quantize(mode, *MICRO)
+        except TufaError as refusal:
+            assert "cannot run" in str(refusal)
+            continue
+        (expected,) = converted.run([graph.inputs], kernels="built-in")
+        for index, y in enumerate(run_micro(converted, IMAGE)):
+            assert error_of(y, expected[f"y{index}:0"]) <= BOUNDS[mode]
