@@ -62,7 +62,8 @@ static void answer_bell(net_loop *loop) {
 
 /* Alarms are seldom due, so a walk over all connections costs less than keeping them sorted. */
 static void ring_alarms(net_loop *loop) {
-    loop->next_alarm = NET_NEVER;
+    if (loop->now >= loop->spares_expire) net_request_free_spares(loop);
+    loop->next_alarm = loop->spares_expire;
     for_each_connection(loop, net_connection_check_time);
     loop->next_alarm = int_max(loop->next_alarm, loop->now + ALARM_SPACING_MS * NET_MS);
 }
@@ -115,7 +116,7 @@ tufa_status *net_loop_start(net_shared *shared, net_loop **out) {
     TRY_ALLOC(loop);
     loop->shared = shared;
     loop->bell = -1;
-    loop->next_alarm = NET_NEVER;
+    loop->next_alarm = loop->spares_expire = NET_NEVER;
     pthread_mutex_init(&loop->lock, NULL);
     int failure = open_and_run(loop);
     if (failure) {

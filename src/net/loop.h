@@ -47,6 +47,7 @@ typedef struct {
     int64_t lent; /* calls that handlers have yet to answer */
     net_request *spares;
     int spare_count;
+    int64_t spare_bytes, spares_expire; /* of their bodies */
     time_t date_second;
     char date[40];
     char input[NET_READ_BYTES];

@@ -8,12 +8,16 @@ typedef struct {
     size_t taken;
 } net_queue;
 
-/* Empties a buffer, keeping its room unless that is much. */
-static inline void net_recycle(text *t) {
-    if (t->failed || t->capacity > 16 << 10) text_free(t);
+enum { NET_SMALL_BYTES = 16 << 10 };
+
+/* Empties a buffer, keeping its room unless that is more than `most`. */
+static inline void net_empty(text *t, size_t most) {
+    if (t->failed || t->capacity > most) text_free(t);
     t->size = 0;
     if (t->data) t->data[0] = '\0';
 }
+
+static inline void net_recycle(text *t) { net_empty(t, NET_SMALL_BYTES); }
 
 static inline size_t net_queue_size(const net_queue *q) { return q->bytes.size - q->taken; }
 

@@ -8,7 +8,7 @@
 #include "net/http2.h"
 #include "net/inflate.h"
 
-enum { MOST_SPARES = 16 };
+enum { MOST_SPARES = 16, SPARE_BYTES = 16 << 20, SPARE_MS = 500 };
 
 /* The request whose handler this thread is in, until that replies. */
 static _Thread_local net_request *handling;
@@ -19,15 +19,18 @@ static net_request *request_of(const net_call *call) {
 
 /* ---- Ownership ---- */
 
+static net_request *take_spare(net_loop *loop) {
+    net_request *r = loop->spares;
+    loop->spares = r->next_spare;
+    loop->spare_count--;
+    loop->spare_bytes -= (int64_t)r->body.capacity;
+    return r;
+}
+
 net_request *net_request_new(net_connection *c) {
     net_loop *loop = c->loop;
-    net_request *r = loop->spares;
-    if (r) {
-        loop->spares = r->next_spare;
-        loop->spare_count--;
-    } else if (!(r = mem_zalloc(sizeof *r))) {
-        return NULL;
-    }
+    net_request *r = loop->spares ? take_spare(loop) : mem_zalloc(sizeof *r);
+    if (!r) return NULL;
     *r = (net_request){.call.reply = r->call.reply,
                        .loop = loop,
                        .connection = c,
@@ -37,12 +40,16 @@ net_request *net_request_new(net_connection *c) {
     return r;
 }
 
-void net_request_renew(net_request *r) {
-    net_recycle(&r->body);
+static void clear_reply(net_request *r) {
     net_recycle(&r->call.reply);
     net_recycle(&r->reply_head);
     text_free(&r->error);
     r->continues = false;
+}
+
+void net_request_renew(net_request *r) {
+    net_recycle(&r->body);
+    clear_reply(r);
 }
 
 static void destroy(net_request *r) {
@@ -53,6 +60,20 @@ static void destroy(net_request *r) {
     mem_free(r);
 }
 
+/* Fresh pages cost more than reading into them, so a well-used large body is kept for a while. */
+static void keep_as_spare(net_loop *loop, net_request *r) {
+    int64_t most = int_min(4 * (int64_t)r->body.size, SPARE_BYTES - loop->spare_bytes);
+    net_empty(&r->body, (size_t)int_max(most, NET_SMALL_BYTES));
+    if (r->body.capacity > NET_SMALL_BYTES) {
+        loop->spares_expire = int_min(loop->spares_expire, loop->now + SPARE_MS * NET_MS);
+        loop->next_alarm = int_min(loop->next_alarm, loop->spares_expire);
+    }
+    r->next_spare = loop->spares;
+    loop->spares = r;
+    loop->spare_count++;
+    loop->spare_bytes += (int64_t)r->body.capacity;
+}
+
 void net_request_release(net_request *r) {
     if (!r) return;
     if (r->is_lent) {
@@ -61,22 +82,17 @@ void net_request_release(net_request *r) {
         r->is_cancelled = true;
         return;
     }
-    net_loop *loop = r->loop;
-    net_loop_charge(loop, &r->charged, 0);
-    net_request_renew(r);
+    net_loop_charge(r->loop, &r->charged, 0);
+    clear_reply(r);
     net_recycle(&r->head);
     text_free(&r->path);
-    if (loop->spare_count == MOST_SPARES) {
-        destroy(r);
-        return;
-    }
-    r->next_spare = loop->spares;
-    loop->spares = r;
-    loop->spare_count++;
+    if (r->loop->spare_count < MOST_SPARES) keep_as_spare(r->loop, r);
+    else destroy(r);
 }
 
 void net_request_free_spares(net_loop *loop) {
-    for (net_request *r; (r = loop->spares); destroy(r)) loop->spares = r->next_spare;
+    while (loop->spares) destroy(take_spare(loop));
+    loop->spares_expire = NET_NEVER;
 }
 
 /* ---- Arriving ---- */
