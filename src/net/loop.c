@@ -85,7 +85,6 @@ static void turn(net_loop *loop) {
 
 static void *loop_main(void *argument) {
     net_loop *loop = argument;
-    pthread_setname_np(pthread_self(), "tufa-net");
     while (loop->stage == NET_SERVING || loop->connections || loop->lent) turn(loop);
     net_request_free_spares(loop);
     pthread_mutex_lock(&loop->shared->lock);

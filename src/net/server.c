@@ -61,7 +61,6 @@ static void accept_waiting(net_server *server, const entrance *l, int listening)
 /* The last round takes the peers that the system had already let in. */
 static void *acceptor_main(void *argument) {
     net_server *server = argument;
-    pthread_setname_np(pthread_self(), "tufa-accept");
     for (bool is_last = false; !is_last;) {
         if (poll(server->watched.items, server->watched.count, -1) < 0) continue;
         is_last = server->watched.items[server->watched.count - 1].revents;

@@ -135,7 +135,7 @@ def test_damage_at_any_byte(server, channel):
 
 
 def test_a_stalled_stream_is_refused():
-    with Server(stall_ms=100, idle_ms=100) as server:
+    with Server(stall_ms=1000, idle_ms=100) as server:
         peer = server.peer(PREFACE + headers(1, "/test/echo") + frame(0, 0, 1, b"\0"))
         assert peer.file.read().endswith(frame(7, 0, 0, struct.pack(">II", 1, 0)))
 

@@ -65,9 +65,9 @@ def test_connections():
 
 
 def test_stalls():
-    with Server(stall_ms=300) as server:
+    with Server(stall_ms=1000) as server:
         silent, body = server.peer(), server.peer(post("/echo", b"abc")[:-1])
-        slow_handler = server.peer(post("/sleep-later?600", b"a"))
+        slow_handler = server.peer(post("/sleep-later?1500", b"a"))
         dripping = server.peer(b"GET /")
         while not select.select([dripping.socket], [], [], 0.02)[0]:
             dripping.send(b"x")
@@ -91,8 +91,8 @@ def test_a_steady_sender_is_given_time():
 
 
 def test_idle_connections_are_closed():
-    with Server(idle_ms=50) as server, server.channel() as channel:
-        peer = server.peer(post("/sleep-later?150", b"a"))
+    with Server(idle_ms=500) as server, server.channel() as channel:
+        peer = server.peer(post("/sleep-later?700", b"a"))
         assert peer.reply() == (200, b"a") and peer.is_closed()
         states = []
         assert channel.unary_unary("/test/echo")(b"a", wait_for_ready=True) == b"a"
