@@ -22,3 +22,5 @@ def test_c_example_against_the_installed_library(tmp_path):
         b"seven ("
     )
     assert subprocess.check_output([tmp_path / "bin/tufa", "--version"]).startswith(b"tufa ")
+    (server,) = tmp_path.rglob("tensorflow_model_server")
+    assert subprocess.check_output([server, "--version"]).startswith(b"tufa ")

@@ -46,9 +46,11 @@ def test_the_wheel_needs_only_numpy(tmp_path):
     assert output(python, "-c", USE).split() == ["seven", "4"]
     assert '"seven"' in output(command, "run", DIGITS / "model", "--input", DIGITS / "sample.npy")
 
+    assert output(command, "serve", "--version").startswith("tufa ")
+
     (package,) = tmp_path.glob("venv/lib/*/site-packages/tufa")
     assert (package / "py.typed").exists()
-    binaries = [package / "bin/tufa", *package.glob("*.so"), *package.rglob("*.so.*")]
+    binaries = [*package.glob("bin/*"), *package.glob("*.so"), *package.rglob("*.so.*")]
     linked = re.findall(r"(lib[^.\s]+)\S* => (\S+)", output("ldd", *binaries))
     outside = {name for name, path in linked if not path.startswith(str(package))}
     assert outside <= {"libc", "libm", "libstdc++", "libgcc_s"}

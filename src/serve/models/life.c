@@ -39,6 +39,12 @@ void version_free(version *v) {
     mem_free(v);
 }
 
+void version_forget_failure(version *v) {
+    tufa_status_free(v->failure);
+    v->failure = NULL;
+    v->failure_count = 0;
+}
+
 bool version_is_arriving(const version *v) {
     const bool has_no_room = v->step == STEP_WAITING && v->claim.refusal;
     return v->is_wanted && !v->failure && v->step != STEP_SERVING && !has_no_room;
@@ -130,6 +136,11 @@ static void follow_policy(const model *m, version *v, int64_t now) {
     else if (v->step == STEP_SERVING && policy_lets_go(m, v)) v->step = STEP_RETIRING;
 }
 
+static void follow_policies(const repository *r, int64_t now) {
+    EACH_MODEL(m, r)
+        EACH_VERSION_OF(v, m) follow_policy(m, v, now);
+}
+
 static tufa_status *place_waiting(repository *r, mem_arena *scratch) {
     LIST(placement_claim *) claims = {0};
     LIST(version *) newcomers = {0};
@@ -179,19 +190,20 @@ static void finish_jobs(repository *r, model *m) {
 int64_t life_advance(repository *r) {
     EACH_MODEL(m, r) finish_jobs(r, m);
     const int64_t now = clock_now();
-    EACH_MODEL(m, r) EACH_VERSION_OF(v, m) follow_policy(m, v, now);
+    follow_policies(r, now);
     mem_arena scratch = {0};
     tufa_status_free(place_waiting(r, &scratch));
     arena_free(&scratch);
     /* One that has just found no room may let an old one go. */
-    EACH_MODEL(m, r) EACH_VERSION_OF(v, m) follow_policy(m, v, now);
+    follow_policies(r, now);
     forget_what_is_old(r, now);
 
+    /* A rehearsal's memory is outside the budget, so it had better come before that is used up. */
     EACH_VERSION(v, r)
-    if (v->step == STEP_PLACED) start_job(v, STEP_LOADING, version_load);
+        if (v->step == STEP_QUEUED) start_job(v, STEP_ADMITTING, version_admit);
     int64_t next_retry = 0;
     EACH_VERSION(v, r) {
-        if (v->step == STEP_QUEUED) start_job(v, STEP_ADMITTING, version_admit);
+        if (v->step == STEP_PLACED) start_job(v, STEP_LOADING, version_load);
         if (v->step == STEP_DRAINING && !atomic_load(&v->users))
             start_job(v, STEP_UNLOADING, version_unload);
         if (v->step == STEP_ENDED && v->is_wanted && v->failure && v->retry_at)

@@ -105,9 +105,7 @@ static tufa_status *bind(const placement *p, placement_claim *c) {
 static tufa_status *post_bind(const placement *p, placement_claim *c) {
     (void)p;
     version *v = CONTAINER_OF(c, version, claim);
-    tufa_status_free(v->failure);
-    v->failure = NULL;
-    v->failure_count = 0;
+    version_forget_failure(v);
     VERSION_LOG(LOG_INFO, v, "is available on %s, with %s reserved", c->device->name,
                 SIZE_TEXT(c->bytes));
     return NULL;

@@ -209,8 +209,8 @@ bool manager_free(repository *r) {
     manager_freeze(r);
     int waited_ms = 0;
     EACH_VERSION(v, r)
-    for (; job_is_running(&v->load) || job_is_running(&v->chore); usleep(1000))
-        if (waited_ms++ == PATIENCE_MS) return false;
+        for (; job_is_running(&v->load) || job_is_running(&v->chore); usleep(1000))
+            if (waited_ms++ == PATIENCE_MS) return false;
     for (model *m; (m = r->models); mem_free(m)) {
         for (version *v; (v = m->versions); version_free(v)) m->versions = v->next;
         tufa_status_free(m->problem);

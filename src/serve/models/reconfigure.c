@@ -24,14 +24,15 @@ tufa_status *reconfigure_find_roots(repository *r) {
     for (str rest = str_of(r->options.roots ?: ""), path; str_next(&rest, ',', &path);)
         if (path.size) TRY(add_root(r, path), "--allowed_model_roots");
     EACH_MODEL(m, r)
-    if (!r->options.roots) TRY(status_unless_harmless(add_root_around(r, m->config->base_path)));
+        if (!r->options.roots)
+            TRY(status_unless_harmless(add_root_around(r, m->config->base_path)));
     return NULL;
 }
 
 static tufa_status *check_path(const repository *r, const model_config *config,
                                mem_arena *scratch) {
     EACH_MODEL(m, r)
-    if (m->config && !strcmp(m->config->base_path, config->base_path)) return NULL;
+        if (m->config && !strcmp(m->config->base_path, config->base_path)) return NULL;
     /* The answer is the same whether or not such a path exists. */
     const char *resolved = NULL;
     tufa_status_free(folders_resolve(config->base_path, scratch, &resolved));
@@ -47,7 +48,7 @@ static tufa_status *check_path(const repository *r, const model_config *config,
 
 static bool is_available(const model *m, int64_t number) {
     EACH_VERSION_OF(v, m)
-    if (v->step == STEP_SERVING && v->lease.version == number) return true;
+        if (v->step == STEP_SERVING && v->lease.version == number) return true;
     return false;
 }
 
@@ -91,6 +92,9 @@ static void set_config(repository *r, model *m, const model_config *config, cons
     m->config = config;
     if (config && !old)
         m->added_by = request->is_from_client || request == &r->first ? request : NULL;
+    /* A model that is added again starts afresh. */
+    EACH_VERSION_OF(v, m)
+        if (config && !old) version_forget_failure(v);
     if (config && config->asks_for_logging && !(old && old->asks_for_logging))
         log_line(LOG_WARNING, "model \"%s\": logging_config is ignored: requests are not logged",
                  m->name);
@@ -143,8 +147,8 @@ static tufa_status *explain_unless_available(const model *m) {
 
 bool reconfigure_is_settled(repository *r, const reload *request, tufa_status **out) {
     EACH_MODEL(m, r)
-    EACH_VERSION_OF(v, m)
-    if (m->added_by == request && version_is_arriving(v)) return false;
+        EACH_VERSION_OF(v, m)
+            if (m->added_by == request && version_is_arriving(v)) return false;
     *out = NULL;
     EACH_MODEL(m, r) {
         if (m->added_by != request) continue;

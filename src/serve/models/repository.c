@@ -60,9 +60,9 @@ static version_status status_of(const version *v) {
 static bool is_superseded(const model *m, const version *v) {
     if (v->step != STEP_ENDED || v->is_wanted) return false;
     EACH_VERSION_OF(other, m)
-    if (other->lease.version == v->lease.version &&
-        (other->step != STEP_ENDED || other->is_wanted || other->ended_at > v->ended_at))
-        return true;
+        if (other->lease.version == v->lease.version &&
+            (other->step != STEP_ENDED || other->is_wanted || other->ended_at > v->ended_at))
+            return true;
     return false;
 }
 

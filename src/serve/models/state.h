@@ -66,7 +66,9 @@ typedef struct model {
 
 #define EACH_MODEL(m, r) for (model *m = (r)->models; m; m = m->next)
 #define EACH_VERSION_OF(v, m) for (version *v = (m)->versions; v; v = v->next)
-#define EACH_VERSION(v, r) EACH_MODEL(v##_model, r) EACH_VERSION_OF(v, v##_model)
+#define EACH_VERSION(v, r)   \
+    EACH_MODEL(v##_model, r) \
+        EACH_VERSION_OF(v, v##_model)
 
 /* A log line that starts by naming a version. */
 #define VERSION_LOG(level, v, format, ...)                                       \
@@ -137,6 +139,7 @@ bool policy_lets_go(const model *m, const version *v);
 tufa_status *version_new(repository *r, const char *name, const char *base_path, int64_t number,
                          const char *folder, version **out);
 void version_free(version *v);
+void version_forget_failure(version *v);
 
 /* True if it is wanted, has not failed, and is on its way to serving without waiting for room. */
 bool version_is_arriving(const version *v);

@@ -6,9 +6,9 @@ static const placement_claim *offender(const placement *p, const placement_rule 
                                        const placement_claim *c, const placement_device *d) {
     if (rule->relation == PLACE_AS_GROUP || !placement_rule_names(rule, c->model)) return NULL;
     PLACEMENT_EACH_CLAIM(other, p)
-    if ((other->device == d) == (rule->relation == PLACE_APART) && strcmp(other->model, c->model) &&
-        placement_rule_names(rule, other->model))
-        return other;
+        if ((other->device == d) == (rule->relation == PLACE_APART) &&
+            strcmp(other->model, c->model) && placement_rule_names(rule, other->model))
+            return other;
     return NULL;
 }
 

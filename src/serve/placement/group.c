@@ -3,7 +3,7 @@
 
 static bool has_room(const placement *p, const char *model) {
     PLACEMENT_EACH_CLAIM(c, p)
-    if (!strcmp(c->model, model)) return true;
+        if (!strcmp(c->model, model)) return true;
     return false;
 }
 

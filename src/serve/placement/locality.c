@@ -7,8 +7,8 @@ static double related_bytes(const placement *p, const placement_claim *c,
                             const placement_device *d) {
     double bytes = 0;
     PLACEMENT_EACH_CLAIM(other, p)
-    if ((!d || other->device == d) && !strcmp(other->source, c->source))
-        bytes += (double)other->weight_bytes;
+        if ((!d || other->device == d) && !strcmp(other->source, c->source))
+            bytes += (double)other->weight_bytes;
     return bytes;
 }
 

@@ -18,14 +18,14 @@ static void record(const placement *p, const char *point, int64_t start) {
 }
 
 /* Calls one function of each plugin that has it, until one fails. */
-#define RUN_POINT(p, function, point, claim)                                    \
-    ({                                                                          \
-        const int64_t start = clock_now();                                      \
-        tufa_status *failure = NULL;                                            \
-        EACH_PLUGIN(plugin, p)                                                  \
-        if (!failure && plugin->function) failure = plugin->function(p, claim); \
-        record(p, point, start);                                                \
-        failure;                                                                \
+#define RUN_POINT(p, function, point, claim)                                        \
+    ({                                                                              \
+        const int64_t start = clock_now();                                          \
+        tufa_status *failure = NULL;                                                \
+        EACH_PLUGIN(plugin, p)                                                      \
+            if (!failure && plugin->function) failure = plugin->function(p, claim); \
+        record(p, point, start);                                                    \
+        failure;                                                                    \
     })
 
 /* ---- Rules ---- */
@@ -40,11 +40,11 @@ static tufa_status *check_weight(const placement *p, const placement_weight *giv
     REQUIRE(given->weight >= 0 && isfinite(given->weight), "the weight of \"%s\" must be 0 or more",
             given->plugin);
     EACH_PLUGIN(plugin, p)
-    if (plugin->score && !strcmp(plugin->name, given->plugin)) return NULL;
+        if (plugin->score && !strcmp(plugin->name, given->plugin)) return NULL;
     text message = {0};
     text_printf(&message, "there is no score \"%s\" to weigh; choose from:", given->plugin);
     EACH_PLUGIN(plugin, p)
-    if (plugin->score) text_printf(&message, " %s", plugin->name);
+        if (plugin->score) text_printf(&message, " %s", plugin->name);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
 
@@ -82,7 +82,7 @@ static tufa_status *filter(const placement *p, const placement_claim *c, mem_are
     LIST_EACH(d, &p->devices) {
         tufa_status *objection = NULL;
         EACH_PLUGIN(plugin, p)
-        if (!objection && plugin->filter) objection = plugin->filter(p, c, d);
+            if (!objection && plugin->filter) objection = plugin->filter(p, c, d);
         if (!objection) {
             out->items[out->count++].device = d;
             continue;

@@ -1,14 +1,19 @@
 """What is refused before it is loaded, and how close the estimate of memory comes."""
 
+import json
 import re
+import shutil
 
+import numpy as np
 import pytest
 
-from oracle.build import IS_SANITIZED
+from oracle.build import CORPUS, IS_SANITIZED
+from oracle.cli import tufa
 from oracle.server import wait_for
-from oracle.versions import answer, constant, heavy, node, publish, saved_model
+from oracle.versions import answer, constant, heavy, node, publish, saved_model, scaling
 
 UNKNOWN_OP = node("odd", "NoSuchOp", "x")
+MESSAGE = 'attr { key: "message" value { s: "zero" } }'
 READS_OUTSIDE = [
     constant("path", "SECRET"),
     node("text", "ReadFile", "path", attrs=""),
@@ -94,3 +99,57 @@ def test_the_estimate_is_within_a_quarter_of_the_peak(serve, config, tmp_path, w
     idle, _ = peak(heavy(1, 2, 2))
     measured, estimate = peak(heavy(1, width, depth))
     assert estimate == pytest.approx(measured - idle, rel=0.25)
+
+
+def test_the_estimate_goes_past_an_op_that_refuses_made_up_inputs(serve, config, tmp_path):
+    def estimate(name, text):
+        return reserved(
+            serve(config(("m", publish(tmp_path / name, 1, text))), "--largest_batch=256")
+        )
+
+    plain = heavy(1, 1 << 14, 1)
+    guard = node("log", "Log", "x") + node("guard", "CheckNumerics", "log", attrs=MESSAGE)
+    guarded = plain.replace('input: "x"', 'input: "guard"').replace(
+        "versions {", guard + "versions {"
+    )
+    assert estimate("guarded", guarded) == pytest.approx(estimate("plain", plain), rel=0.1)
+
+
+@pytest.mark.sweep
+@pytest.mark.skipif(
+    IS_SANITIZED or not CORPUS.is_dir(), reason="needs the corpus, and no sanitizer"
+)
+@pytest.mark.parametrize("name", ["basic_pitch", "basic_pitch_lite", "mlperf_resnet_float"])
+def test_the_estimate_for_published_models(serve, config, tmp_path, name):
+    def peak(*args):
+        report = tufa("bench", *args, "--runs=2", "--threads=1", "--json").stdout
+        return json.loads(report)["peak_rss_mb"] * (1 << 20)
+
+    (model,) = (CORPUS / name).glob("model*")
+    shutil.copytree(model if model.is_dir() else model.parent, tmp_path / "m/1")
+    with np.load(CORPUS / name / "inputs.npz") as inputs:
+        np.savez(tmp_path / "batch", **{key: x[:1].repeat(32, 0) for key, x in inputs.items()})
+    idle = peak(publish(tmp_path / "tiny", 1) / "1")
+    measured = peak(model, "--inputs", tmp_path / "batch.npz") - idle
+    flags = ["--rest_api_num_threads=1", "--tensorflow_intra_op_parallelism=1"]
+    assert reserved(serve(config(("m", tmp_path / "m")), *flags)) == pytest.approx(
+        measured, rel=0.25
+    )
+
+
+def test_defaults_that_a_versions_own_files_fill_in(serve, config, tmp_path):
+    base = publish(tmp_path / "m", 1)
+    tufa("convert", publish(tmp_path / "other", 5) / "5", "--output", base / "1/model.tflite")
+    (base / "1/batching_params.pbtxt").write_text("max_batch_size { value: 0 }")
+    model = config(("m", base))
+    assert answer(serve(model, "--enable_batching"), "m") == 1
+    assert answer(serve(model, "--prefer_tflite_model"), "m") == 5
+    server = serve(model, "--enable_batching", "--enable_per_model_batching_parameters")
+    assert "batching_params.pbtxt: max_batch_size" in server.versions("m")[1][2]
+
+
+def test_tags(serve, config, tmp_path):
+    both = scaling(1) + scaling(2).replace('"serve"', '"serve" tags: "gpu"')
+    model = config(("m", publish(tmp_path / "m", 1, both)))
+    assert answer(serve(model), "m") == 1
+    assert answer(serve(model, "--saved_model_tags=gpu,serve"), "m") == 2
