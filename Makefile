@@ -55,6 +55,7 @@ test-cluster: setup-test build-test
 	TUFA_KUBERNETES=$(KUBERNETES) $(PYTEST) -m sweep tests/kube
 
 test-full: test test-arm test-cluster build-tsan
+	@tools/setup packages full
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py
 	TUFA_BUILD=build/tsan $(PYTEST) -m "" tests/serve

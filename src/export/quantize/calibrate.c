@@ -1,6 +1,6 @@
 /* Finds the range of every float tensor. */
+#include "export/quantize/drift.h"
 #include "export/quantize/probe.h"
-#include "export/quantize/quantizer.h"
 
 /* A row of a softmax whose peak is below this is all masked out, and says nothing. */
 static const double MASKED = -1e3;
@@ -14,6 +14,7 @@ static void see(void *context, size_t index, const tensor *t) {
     const watch *w = context;
     quant_sighting *seen = &w->sightings[index];
     int64_t row = w->feeds_softmax[index] && t->shape.rank ? shape_last(&t->shape) : t->count;
+    drift_see(seen, t);
     if (!t->count) seen->range = range_join(seen->range, (quant_range){0, 0});
     for (int64_t first = 0; first < t->count; first += row) {
         quant_range r = range_of_floats(tensor_at(t, first), row);
@@ -62,6 +63,13 @@ tufa_status *quant_calibrate(quantizer *q, quant_draft *d) {
         if (q->is_calibrated && is_worth_watching(v)) TRY(probe_add(d, v, NULL, i));
     }
     if (!q->is_calibrated) return NULL;
+    LIST_EACH(s, &d->sites) {
+        if (!drift_applies(*s)) continue;
+        const export_tensor *x = (*s)->node->in.items[0];
+        quant_sighting *seen = &q->sightings[x->id];
+        if (!seen->sums)
+            TRY_NEW(seen->sums, &q->conversion->arena, seen->channels = shape_last(&x->shape));
+    }
     TRY(list_runs(q, &d->arena, &runs));
     TRY(probe_run(q->conversion, d, runs,
                   (probe_watcher){see, &(watch){q->sightings, feeds_softmax}}),

@@ -93,7 +93,8 @@ tufa_status *constant_by_channel(quant_draft *d, const export_tensor *t, int axi
     channels c = channels_of(t, axis);
     axis = (int)int_max(axis, 0);
     LIST_EACH(form, &draft_value(d, t)->forms)
-        if ((*form)->dtype == dtype && has_scales(*out = *form, axis, scales)) return NULL;
+        if (dtype == TUFA_I8 && (*form)->dtype == dtype && has_scales(*out = *form, axis, scales))
+            return NULL;
     TRY(constant_add_form(d, t, dtype, out));
     export_tensor *made = *out;
     for (int64_t i = 0; i < c.count; i++) {

@@ -1,4 +1,4 @@
-/* Integer forms of a draft's constants. Each is made once, however many nodes ask for it. */
+/* Other forms of a draft's constants. A filter's is made once, however many nodes ask for it. */
 #pragma once
 
 #include "export/quantize/draft.h"

@@ -20,6 +20,10 @@ typedef struct quant_value {
     quant_format format; /* as an integer, whether or not it is made as one */
     bool is_fixed; /* the format does not follow from the range */
     bool is_delicate; /* rounding would lose values near zero that matter */
+    bool is_signal; /* no layer of a network has touched it */
+    bool feeds_log; /* it is a signal, and a logarithm is taken of what follows from it */
+    bool is_weighed; /* it follows from a product, or from a mark */
+    bool is_exact; /* a verdict or a count depends on it, and it is not weighed */
     double least_step; /* that its maker's kernel can scale to */
 
     export_tensors forms; /* the same numbers in other formats */
@@ -70,6 +74,19 @@ static inline quant_value *draft_value(const quant_draft *d, const export_tensor
 }
 
 static inline bool site_is_op(const quant_site *s) { return s->rule->kind < QUANT_CARRIES; }
+
+/* Those that integers are for. */
+static inline bool site_weighs(const quant_site *s) {
+    return s->rule->kind == QUANT_WEIGHS || s->rule->kind == QUANT_MARKS ||
+           (s->node && s->node->code == TFLITE_BATCH_MATMUL);
+}
+
+/* True if that changed its verdict. The first reason stands. */
+static inline bool site_demote(quant_site *s, quant_verdict verdict) {
+    bool changes = !s->verdict && verdict;
+    if (changes) s->verdict = verdict;
+    return changes;
+}
 
 /* A new tensor with the name and the shape of a value's, and that value's id. */
 tufa_status *draft_new_form(quant_draft *d, const export_tensor *like, quant_format format,

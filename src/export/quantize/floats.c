@@ -12,7 +12,7 @@ static const char *const reasons[FLOAT_UNCONCERNED] = {
     [FLOAT_NOT_FINITE] = "values that are not finite",
     [FLOAT_ILL_SCALED] = "operands too coarse for the result",
     [FLOAT_DELICATE] = "small values that a logarithm or a division needs",
-    [FLOAT_DECIDES] = "comparisons",
+    [FLOAT_DECIDES] = "comparisons, and arithmetic that decides something",
     [FLOAT_NO_GAIN] = "among other float ops",
 };
 

@@ -7,15 +7,6 @@
  * only two steps of its operands. */
 static const double MOST_GAIN = 100;
 
-/* An op with a pole is accurate on operands that stay this many steps from zero. */
-static const double STEPS_FROM_POLE = 8;
-
-static bool demote(quant_site *s, quant_verdict verdict) {
-    bool changes = !s->verdict && verdict;
-    if (changes) s->verdict = verdict;
-    return changes;
-}
-
 static bool has_constant_weights(const quant_site *s) {
     const export_tensor *bias = export_operand(s->node, (size_t)s->rule->bias);
     return export_is_constant(s->node->in.items[QUANT_FILTER]) &&
@@ -33,39 +24,7 @@ static quant_verdict first_verdict(const quantizer *q, const quant_site *s) {
     if (q->kept[s->index]) return q->kept[s->index];
     if (!quant_rule_takes(s->rule, q->dtype)) return FLOAT_NO_FORM;
     if (s->rule->kind == QUANT_WEIGHS && !has_constant_weights(s)) return FLOAT_VARYING_WEIGHTS;
-    return s->rule->traits & QUANT_DECIDES && !asked->integer_only ? FLOAT_DECIDES : QUANTIZED;
-}
-
-/* ---- Values near a pole ---- */
-
-static bool nears_zero(const quantizer *q, const export_tensor *t) {
-    quant_range r = q->sightings[t->id].range;
-    return range_is_known(r) && !export_is_constant(t) &&
-           fmax(r.low, -r.high) < STEPS_FROM_POLE * format_step(r, q->dtype);
-}
-
-/* As a bank of filters does, over a spectrum. */
-static bool keeps_small(const quantizer *q, const quant_site *s) {
-    bool keeps = s->rule->traits & QUANT_KEEPS_SMALL || s->rule->kind == QUANT_WEIGHS;
-    LIST_EACH(source, &s->sources) keeps &= q->sightings[(**source)->id].range.low >= 0;
-    return keeps && !s->node->options.activation;
-}
-
-/* The logarithm of a spectrum, or one over a variance, is lost if any step before it rounds. */
-static void protect_poles(const quantizer *q, quant_draft *d) {
-    for (size_t i = d->sites.count; i--;) {
-        quant_site *s = d->sites.items[i];
-        if (!site_is_op(s) || s->rule->kind == QUANT_MARKS || !s->sources.count) continue;
-        export_tensor *last = *s->sources.items[s->sources.count - 1];
-        bool is_delicate = false;
-        LIST_EACH(result, &s->results) is_delicate |= (*result)->is_delicate;
-        LIST_EACH(source, &s->sources)
-            if (is_delicate && keeps_small(q, s))
-                draft_value(d, **source)->is_delicate |= nears_zero(q, **source);
-        if (s->rule->traits & QUANT_HAS_POLE && nears_zero(q, last))
-            is_delicate = draft_value(d, last)->is_delicate = true;
-        if (is_delicate) demote(s, FLOAT_DELICATE);
-    }
+    return s->rule->traits & QUANT_COMPARES && !asked->integer_only ? FLOAT_DECIDES : QUANTIZED;
 }
 
 /* ---- Sites that would only add conversions ---- */
@@ -87,11 +46,8 @@ static bool follows_float(const quant_draft *d, const quant_site *s) {
 enum { WEIGHS = 1 << 0, COMPUTES = 1 << 1, MEETS_FLOAT = 1 << 2 };
 
 static unsigned worth_of(const quant_draft *d, const quant_site *s) {
-    quant_kind kind = s->rule->kind;
     unsigned worth = quant_shares_format(s->rule) ? 0 : COMPUTES;
-    if (kind == QUANT_WEIGHS || kind == QUANT_MARKS || kind == QUANT_PORT ||
-        s->node->code == TFLITE_BATCH_MATMUL)
-        worth |= WEIGHS;
+    if (site_weighs(s) || s->rule->kind == QUANT_PORT) worth |= WEIGHS;
     LIST_EACH(source, &s->sources) {
         if ((**source)->value.count >= QUANT_FEWEST_WEIGHTS) worth |= WEIGHS;
         if (is_float_made(draft_value(d, **source))) worth |= MEETS_FLOAT;
@@ -109,7 +65,7 @@ static tufa_status *drop_islands(quant_draft *d, bool *changed) {
     TRY_NEW(links, &d->arena, d->sites.count);
     TRY_NEW(worth, &d->arena, d->sites.count);
     LIST_EACH(s, &d->sites)
-        *changed |= demote(*s, follows_float(d, *s) ? FLOAT_NO_GAIN : QUANTIZED);
+        *changed |= site_demote(*s, follows_float(d, *s) ? FLOAT_NO_GAIN : QUANTIZED);
     LIST_EACH(v, &d->values)
         LIST_EACH(reader, &v->readers)
             if (v->maker && !v->maker->verdict && !(*reader)->verdict)
@@ -118,7 +74,7 @@ static tufa_status *drop_islands(quant_draft *d, bool *changed) {
         if (!(*s)->verdict) worth[sets_find(links, (*s)->index)] |= worth_of(d, *s);
     LIST_EACH(s, &d->sites) {
         unsigned island = worth[sets_find(links, (*s)->index)];
-        if (!(island & WEIGHS) && island != COMPUTES) *changed |= demote(*s, FLOAT_NO_GAIN);
+        if (!(island & WEIGHS) && island != COMPUTES) *changed |= site_demote(*s, FLOAT_NO_GAIN);
     }
     return NULL;
 }
@@ -153,7 +109,7 @@ static double least_step(const quantizer *q, const quant_draft *d, const quant_s
         largest = fmax(largest, scale), product *= scale;
     }
     /* Comparing multiplies by the scales alone, and two int16 leave no room in an int32. */
-    if (s->rule->traits & QUANT_DECIDES) return largest < 1 ? 0 : INFINITY;
+    if (s->rule->traits & QUANT_COMPARES) return largest < 1 ? 0 : INFINITY;
     if (s->rule->gain == GAIN_PRODUCT)
         return q->dtype == TUFA_I16 ? 2 * product : product / MOST_GAIN;
     return (s->rule->gain == GAIN_SQUARE ? largest * largest : largest) / MOST_GAIN;
@@ -163,11 +119,11 @@ static double least_step(const quantizer *q, const quant_draft *d, const quant_s
 static bool check_gain(const quantizer *q, const quant_draft *d, quant_site *s) {
     if (s->verdict || !s->rule->gain) return false;
     double least = least_step(q, d, s);
-    if (!s->results.count) return least > 1 && demote(s, FLOAT_ILL_SCALED);
+    if (!s->results.count) return least > 1 && site_demote(s, FLOAT_ILL_SCALED);
     quant_value *y = s->results.items[0];
     if (y->format.scale >= least) return false;
     bool may_widen = q->settings->integer_only || range_magnitude(y->range) == 0;
-    if (!may_widen || y->is_fixed || least > 1e30) return demote(s, FLOAT_ILL_SCALED);
+    if (!may_widen || y->is_fixed || least > 1e30) return site_demote(s, FLOAT_ILL_SCALED);
     y->least_step = 2 * least;
     return true;
 }
@@ -177,7 +133,7 @@ static tufa_status *revise(quantizer *q, quant_draft *d, bool *changed) {
     if (*changed) return NULL;
     quant_find_ranges(q, d);
     LIST_EACH(s, &d->sites)
-        if (!(*s)->verdict) *changed |= demote(*s, judge_ranges(d, *s));
+        if (!(*s)->verdict) *changed |= site_demote(*s, judge_ranges(d, *s));
     if (*changed) return NULL;
     TRY(quant_find_formats(q, d));
     LIST_EACH(s, &d->sites) *changed |= check_gain(q, d, *s);
@@ -186,9 +142,9 @@ static tufa_status *revise(quantizer *q, quant_draft *d, bool *changed) {
 
 tufa_status *quant_plan(quantizer *q, quant_draft *d) {
     LIST_EACH(s, &d->sites)
-        if (!(*s)->verdict) demote(*s, first_verdict(q, *s));
+        if (!(*s)->verdict) site_demote(*s, first_verdict(q, *s));
     if (q->dtype == TUFA_F32) return NULL;
-    if (!q->settings->integer_only) protect_poles(q, d);
+    if (!q->settings->integer_only) quant_protect_poles(q, d), quant_protect_verdicts(d);
     for (bool changed = true; changed;) {
         changed = false;
         TRY(revise(q, d, &changed));

@@ -9,6 +9,8 @@
 typedef struct {
     quant_range range;
     double least_peak; /* of the rows that a softmax took */
+    double *sums; /* of each channel over all rows, if it is a product's input; or NULL */
+    int64_t channels, rows;
 } quant_sighting;
 
 typedef struct {
@@ -58,7 +60,9 @@ quant_work quant_calibrate;
 /* Gives each site its verdict, and each value its format. */
 quant_work quant_plan;
 
-/* Two steps of that: the ranges that the verdicts so far call for, and formats for those. */
+/* Steps of that. The second finds the ranges that the verdicts so far call for. */
+void quant_protect_poles(const quantizer *q, quant_draft *d);
+void quant_protect_verdicts(quant_draft *d);
 void quant_find_ranges(const quantizer *q, quant_draft *d);
 quant_work quant_find_formats;
 

@@ -1,7 +1,7 @@
 /* Carries out a plan. A value is made in one format, and each reader gets it in the one it needs,
  * straight from that; so no DEQUANTIZE is ever followed by a QUANTIZE. */
 #include "export/quantize/constants.h"
-#include "export/quantize/quantizer.h"
+#include "export/quantize/drift.h"
 
 static tufa_status *convert(quant_draft *d, export_tensor **place, quant_format wanted) {
     quant_value *v = draft_value(d, *place);
@@ -18,9 +18,12 @@ static tufa_status *convert(quant_draft *d, export_tensor **place, quant_format 
 
 /* A bias is in units of the input's scale times the filter's. A channel's scale is raised if its
  * bias would not fit, or if it would add nothing that the result can show. */
-static tufa_status *quantize_product(quant_draft *d, const quant_rule *rule, export_node *node) {
+static tufa_status *quantize_product(const quantizer *q, quant_draft *d, const quant_site *s) {
+    const quant_rule *rule = s->rule;
+    export_node *node = s->node;
     export_tensor **x = &node->in.items[rule->input], **filter = &node->in.items[QUANT_FILTER];
-    const export_tensor *bias = export_operand(node, (size_t)rule->bias);
+    export_tensor *bias = export_operand(node, (size_t)rule->bias), *exact = *filter;
+    const quant_sighting *seen = &q->sightings[(*x)->id];
     quant_format in = draft_value(d, *x)->format, out = format_of(node->out.items[0]);
     double most_code = in.dtype == TUFA_I16 ? 0x1p45 : 0x1p30;
     attr_floats natural;
@@ -38,6 +41,7 @@ static tufa_status *quantize_product(quant_draft *d, const quant_rule *rule, exp
     TRY(constant_by_channel(d, *filter, rule->axis, (attr_floats){natural.count, scales}, TUFA_I8,
                             filter));
     if (!bias) return NULL;
+    if (drift_applies(s)) TRY(drift_correct(seen, s, exact, d, &bias));
     return constant_by_channel(d, bias, 0, (attr_floats){natural.count, units},
                                in.dtype == TUFA_I16 ? TUFA_I64 : TUFA_I32,
                                &node->in.items[rule->bias]);
@@ -52,7 +56,7 @@ static quant_format wanted_by(const quantizer *q, const quant_site *s, const qua
 static tufa_status *convert_sources(const quantizer *q, quant_draft *d, const quant_site *s) {
     if (q->dtype == TUFA_F32) return s->verdict ? NULL : quant_shrink_weights(q, d, s);
     if (s->rule->kind == QUANT_MARKS) return NULL;
-    if (s->rule->kind == QUANT_WEIGHS && !s->verdict) return quantize_product(d, s->rule, s->node);
+    if (s->rule->kind == QUANT_WEIGHS && !s->verdict) return quantize_product(q, d, s);
     LIST_EACH(source, &s->sources)
         TRY(convert(d, *source, wanted_by(q, s, draft_value(d, **source))));
     return NULL;
@@ -103,22 +107,28 @@ tufa_status *quant_rewrite(quantizer *q, quant_draft *d) {
 
 /* ---- Shadows ---- */
 
+static tufa_status *own_list(export_model *m, export_tensors *list) {
+    list->capacity = list->count;
+    TRY_ALLOC(list->items =
+                  arena_copy(&m->arena, list->items, list->count * sizeof(export_tensor *)));
+    return NULL;
+}
+
 static tufa_status *copy_site(const quantizer *q, quant_draft *d, const quant_site *s,
                               quant_site *out) {
     export_model *m = d->model;
     *out = (quant_site){s->rule, .results = s->results};
     TRY_ALLOC(out->node = arena_copy(&m->arena, s->node, sizeof *s->node));
     export_node *node = out->node;
-    node->in = node->out = (export_tensors){0};
-    LIST_EACH(t, &s->node->in) TRY(LIST_PUSH(&m->arena, &node->in, *t));
+    TRY(own_list(m, &node->in));
+    TRY(own_list(m, &node->out));
     LIST_EACH(source, &s->sources)
         TRY(LIST_PUSH(&d->arena, &out->sources, node->in.items + (*source - s->node->in.items)));
-    LIST_EACH(t, &s->node->out) {
-        export_tensor *result;
-        TRY_ALLOC(result = arena_copy(&m->arena, *t, sizeof **t));
-        if (q->dtype != TUFA_F32 && result->dtype == TUFA_F32)
-            TRY(format_apply(m, draft_value(d, *t)->format, result));
-        TRY(LIST_PUSH(&m->arena, &node->out, result));
+    for (size_t i = 0; i < node->out.count; i++) {
+        export_tensor **result = &node->out.items[i];
+        TRY_ALLOC(*result = arena_copy(&m->arena, *result, sizeof **result));
+        if (q->dtype != TUFA_F32 && (*result)->dtype == TUFA_F32)
+            TRY(format_apply(m, draft_value(d, *result)->format, *result));
     }
     return NULL;
 }

@@ -14,7 +14,8 @@ const quant_rule quant_rule_carrier = {QUANT_CARRIES, .traits = BOTH},
     {QUANT_COMPUTES, traits, GAIN_LARGEST, .live8 = {__VA_ARGS__}, .live16 = {__VA_ARGS__}}
 #define SQUASHES(traits, low, high, ...) {QUANT_SQUASHES, traits, .result = {low, high}, __VA_ARGS__}
 #define FLAT_PAST(in8, in16) .live8 = {-(in8), in8}, .live16 = {-(in16), in16}
-#define COMPARES COMPUTES(I8 | QUANT_DECIDES, LARGEST)
+#define COMPARES COMPUTES(I8 | QUANT_COMPARES | QUANT_JUMPS, LARGEST)
+#define JUMPS COMPUTES(QUANT_JUMPS, NONE)
 
 static const quant_rule rules[] = {
     [TFLITE_CONV_2D] = WEIGHS(0, 2, 0),
@@ -58,6 +59,14 @@ static const quant_rule rules[] = {
     [TFLITE_LESS_EQUAL] = COMPARES,
     [TFLITE_GREATER] = COMPARES,
     [TFLITE_GREATER_EQUAL] = COMPARES,
+    [TFLITE_CAST] = JUMPS,
+    [TFLITE_CEIL] = JUMPS,
+    [TFLITE_FLOOR] = JUMPS,
+    [TFLITE_FLOOR_DIV] = JUMPS,
+    [TFLITE_FLOOR_MOD] = JUMPS,
+    [TFLITE_RANGE] = JUMPS,
+    [TFLITE_ROUND] = JUMPS,
+    [TFLITE_SIGN] = JUMPS,
     [TFLITE_ARG_MAX] = COMPUTES(I8, NONE),
     [TFLITE_ARG_MIN] = COMPUTES(I8, NONE),
 

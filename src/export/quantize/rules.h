@@ -20,10 +20,11 @@ typedef enum { GAIN_NONE, GAIN_LARGEST, GAIN_PRODUCT, GAIN_SQUARE } quant_gain;
 enum {
     QUANT_INT8 = 1 << 0,
     QUANT_INT16 = 1 << 1,
-    QUANT_DECIDES = 1 << 2, /* rounding would change its verdicts, so it prefers float */
+    QUANT_COMPARES = 1 << 2, /* rounding would change its verdicts, so it prefers float */
     QUANT_HAS_POLE = 1 << 3, /* it magnifies errors near zero in its last operand */
     QUANT_KEEPS_SMALL = 1 << 4, /* small results come of small operands, if none is negative */
     QUANT_CLAMPS = 1 << 5, /* its operands matter only within the range of its result */
+    QUANT_JUMPS = 1 << 6, /* the least error in an operand can move its result by a whole step */
 };
 
 enum { QUANT_FILTER = 1, QUANT_WHOLE = -1 };

@@ -139,3 +139,29 @@ def test_filters_have_a_scale_for_each_channel():
     converted = Graph(stack, X).quantize("int8")
     scales = operands(converted, "FULLY_CONNECTED")[0][1].quantization.scale
     np.testing.assert_allclose(scales, np.abs(WEIGHTS[0]).max(0) / 127, 1e-6)
+
+
+def test_a_fourier_transform_that_is_spelt_as_products_stays_float():
+    waves = np.exp(2j * np.pi * np.outer(np.arange(64), np.arange(8)) / 64)
+    cosines, sines = waves.real.astype(np.float32), waves.imag.astype(np.float32)
+    audio = X * np.geomspace(0.001, 1, 16, dtype=np.float32)[:, None]
+    graph = Graph(
+        lambda x: tf.math.log((x @ cosines) ** 2 + (x @ sines) ** 2) @ WEIGHTS[0, :8], audio
+    )
+    assert filter_dtypes(graph.check("int8")) == ["float32", "float32", "int8"]
+
+
+@pytest.mark.parametrize(
+    "product",
+    [
+        lambda x: tf.reshape(x, [-1, 8]) @ WEIGHTS[0, :8, :16],
+        lambda x: tf.nn.conv2d(x, WEIGHTS[0, :36, :16].reshape(3, 3, 4, 16), 1, "VALID"),
+        lambda x: tf.nn.depthwise_conv2d(
+            x, WEIGHTS[0, :9, :16].reshape(3, 3, 8, 2), [1] * 4, "VALID"
+        ),
+    ],
+    ids=["dense", "grouped", "depthwise"],
+)
+def test_the_bias_takes_back_what_rounding_does_to_the_mean(product):
+    images = X.reshape(2, 8, 8, 8) + np.arange(10, 90, 10, dtype=np.float32)
+    Graph(lambda x: product(x) + 1, images).check("int16", bound=3e-4)

@@ -16,7 +16,7 @@ CLASSES = (ROWS @ WEIGHTS).argmax(1)
 LABELS = np.where(np.arange(300) < 225, CLASSES, (CLASSES + 1) % 3)
 
 
-@pytest.fixture(params=[None, 1], ids=["open batch", "batch of one"])
+@pytest.fixture(params=[None, pytest.param(1, marks=pytest.mark.sweep)], ids=["open", "one row"])
 def command(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     graph, _ = frozen(lambda x: x @ WEIGHTS, tf.TensorSpec([request.param, 4]))

@@ -1,6 +1,7 @@
 """Whole models, in real LiteRT."""
 
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,12 @@ MODES = ["float16", "dynamic", "int8", "int16"]
 
 def rms_error(actual, expected):
     return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+
+
+def reported_error(converted):
+    return max(
+        map(float, re.findall(r"; relative RMS error ([-+e\d.]*\d)", converted.report)), default=0
+    )
 
 
 def by_tensorflow(folder, examples):
@@ -88,7 +95,7 @@ def test_int8_is_as_accurate_as_tensorflows_converter(tmp_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_litert_runs_the_corpus_in_every_mode(name):
+def test_litert_runs_the_corpus_about_as_closely_as_is_reported(name):
     case, words, expected = read_selection(name)
     inputs = np.load(path := CORPUS / name / "inputs.npz")
     if case["format"] == "tflite":
@@ -105,7 +112,7 @@ def test_litert_runs_the_corpus_in_every_mode(name):
                 assert result[key].shape == theirs.shape
                 if theirs.dtype == np.float32 and theirs.any():
                     print(name, mode, kernels, key, f"{rms_error(result[key], theirs):.3g}")
-                    assert rms_error(result[key], theirs) < (0.02 if mode == "float16" else 0.5)
+                    assert rms_error(result[key], theirs) < 2 * reported_error(converted) + 0.01
 
 
 @pytest.mark.parametrize("name", [*GROUPS["large"], *GROUPS["small"]])

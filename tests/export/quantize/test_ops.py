@@ -113,8 +113,13 @@ INT8_ONLY = {
 CASES = BOTH | INT8_ONLY
 
 
+# One of each kind of rule runs every time.
+QUICK = {*list(BOTH)[:9], "ADD", "MUL", "SOFTMAX", "TANH", "CONCATENATION", "PADV2", "SUM"}
+NAMES = [pytest.param(name, marks=[pytest.mark.sweep] * (name not in QUICK)) for name in CASES]
+
+
 @pytest.mark.parametrize("mode", ["int8", "int16"])
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", NAMES)
 def test_op(name, mode):
     graph, op = Graph(CASES[name], X, Y), name.split()[0]
     has_form = mode == "int8" or name in BOTH

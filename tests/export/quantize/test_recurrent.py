@@ -92,3 +92,17 @@ def test_signatures_share_an_integer_variable(mode, tmp_path):
     for signature, calls in ("peek", peeks), ("step", steps):
         expected = [getattr(stream, signature)(**call) for call in calls]
         assert errors_in_litert(converted, calls, expected, signature) <= BOUNDS[mode]
+
+
+def test_a_float_counter_stays_exact():
+    def integrate(x):
+        def step(time, x):
+            return time + 1 / 256, x + (x * time) @ W / 4096
+
+        time, x = tf.while_loop(lambda time, _: time < 2, step, [0.0, x])
+        return tf.cast(time * 256, tf.int32), x
+
+    graph = Graph(integrate, SEQUENCES[0])
+    converted = graph.quantize("int8")
+    assert dtypes(converted, "FULLY_CONNECTED")[0][0] == "int8"
+    assert converted.run([graph.inputs])[0]["y0:0"] == 512
