@@ -62,7 +62,7 @@ test-full: test test-arm test-cluster build-tsan
 	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
 	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
 	TUFA_BUILD=build/asan $(PYTEST) tests/sync
-	TUFA_SURROUNDED_CASES=20 $(PYTEST) tests/ops
+	TUFA_SURROUNDED_CASES=20 TUFA_CONVERT_ALL=1 $(PYTEST) tests/ops
 	@tools/setup conda $(GRADLE) tests/sync/requirements.txt
 	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep --ignore=tests/kube
 

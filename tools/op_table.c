@@ -2,8 +2,9 @@
 #include <stdio.h>
 
 #include "data/json.h"
-#include "ops/ops.h"
+#include "export/lower/rules.h"
 #include "ops/signature.h"
+#include "passes/list_family.h"
 
 /* An op's family is the folder of the ops.def that lists it. */
 static const struct {
@@ -77,9 +78,33 @@ static void print_attr(text *out, const attr_def *row) {
     text_add(out, "}");
 }
 
+/* Whether `tufa convert` takes at least some forms of the op. */
+static bool converts(const op_def *def, str family) {
+    static const op_def *const by_passes[] = {&op_const,
+                                              &op_call_function,
+                                              &op_no_op,
+                                              &op_assert,
+                                              &op_print,
+                                              &op_check_numerics,
+                                              &op_hash_table,
+                                              &op_lookup_table_find,
+                                              &op_lookup_table_size,
+                                              &op_fake_quant_with_min_max_args,
+                                              &op_quantize_and_dequantize_v1,
+                                              &op_quantize_and_dequantize_v2,
+                                              &op_quantize_and_dequantize_v3};
+    for (size_t i = 0; i < COUNT_OF(by_passes); i++)
+        if (def == by_passes[i]) return true;
+    for (tufa_dtype dtype = 0; dtype < (tufa_dtype)DTYPE_COUNT; dtype++)
+        if (lower_rule_for(def, dtype)) return true;
+    return list_op_of(&(ir_op){.def = def}) ||
+           (def->expand && !str_equal(family, str_of("quantize")));
+}
+
 static void print_op(text *out, const op_def *def, str family) {
     text_printf(out, "{\"name\": \"%s\", \"family\": \"%.*s\"", def->name, STR_ARGS(family));
     text_printf(out, ", \"gradient\": \"%s\"", def->grad ? "rule" : def->expand ? "parts" : "");
+    text_printf(out, ", \"converts\": %s", converts(def, family) ? "true" : "false");
     print_words(out, "aliases", def->aliases);
     print_words(out, "regions", def->regions);
     print_args(out, "inputs", &def->inputs);

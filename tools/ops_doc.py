@@ -43,22 +43,29 @@ resolved on import, and are not listed. An op of a `.tflite` file becomes Tensor
 meaning is the same, and otherwise one of the last section's.
 
 A [gradient](gradients.md) can pass through an op in **bold**. One in *italics* is made of other
-ops, and has a gradient if they do. An op that gives only integers, booleans or strings needs none.\
+ops, and has a gradient if they do. An op that gives only integers, booleans or strings needs none.
+
+Ops after "Converts" have a built-in form in a [.tflite file](convert.md), at least in float32 with
+fixed shapes and settings. Any other that is pure converts if its inputs are constants.\
 """
 
 MARKS = {"rule": "**", "parts": "*", "": ""}
+LABELS = {True: "Converts", False: "Only runs"}
 
 
 def main() -> None:
-    families: dict[str, dict[str, str]] = defaultdict(dict)
+    families: dict[str, dict[bool, dict[str, str]]] = defaultdict(lambda: {True: {}, False: {}})
     for op in json.loads(subprocess.check_output([sys.argv[1]])):
         if not op["name"].startswith("_"):
             names = [op["name"], *op["aliases"]]
-            families[op["family"]] |= dict.fromkeys(names, MARKS[op["gradient"]])
-    print(INTRODUCTION.format(count=sum(map(len, families.values()))))
+            families[op["family"]][op["converts"]] |= dict.fromkeys(names, MARKS[op["gradient"]])
+    count = sum(len(ops) for family in families.values() for ops in family.values())
+    print(INTRODUCTION.format(count=count))
     for family in sorted(families, key=list(TITLES).index):
-        listed = ", ".join(f"{m}`{name}`{m}" for name, m in sorted(families[family].items()))
-        print(f"\n## {TITLES[family]}\n\n{textwrap.fill(listed, 100)}")
+        print(f"\n## {TITLES[family]}")
+        for converts, ops in families[family].items():
+            if listed := ", ".join(f"{m}`{name}`{m}" for name, m in sorted(ops.items())):
+                print(f"\n{textwrap.fill(f'{LABELS[converts]}: {listed}', 100)}")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@
 
 static const pass_def *const preparing[] = {&lower_prepare_state, &lower_freeze_tables,
                                             &pass_prune_regions, NULL};
-static const pass_def *const lowering[] = {&lower_pass, &pass_prune_regions, NULL};
+static const pass_def *const lowering[] = {&lower_recognise_idioms, &lower_pass,
+                                           &lower_merge_repeats, &pass_prune_regions, NULL};
 
 /* Every signature is given the first passes before any freezes a variable, which another may write.
  */

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 from tensorflow.lite.python import schema_py_generated as schema
+from tensorflow.lite.python.convert_phase import ConverterError
 
 from .arrays import as_array
 from .cli import tufa
@@ -16,6 +17,21 @@ from .library import TufaError
 _RESOLVERS = tf.lite.experimental.OpResolverType
 KERNELS = {"XNNPACK": _RESOLVERS.AUTO, "built-in": _RESOLVERS.BUILTIN_WITHOUT_DEFAULT_DELEGATES}
 _OP_NAMES = {v: k for k, v in vars(schema.BuiltinOperator).items() if not k.startswith("_")}
+
+
+def _call(interpreter, runner, inputs):
+    try:
+        return runner(**{key: as_array(x) for key, x in inputs.items()})
+    except ValueError as error:
+        if "Invalid tensor size" not in str(error):
+            raise
+    # LiteRT's Python cannot hand over an output that turned out empty.
+    return {
+        key: np.empty(y["shape"], y["dtype"])
+        if 0 in y["shape"]
+        else interpreter.get_tensor(y["index"])
+        for key, y in runner.get_output_details().items()
+    }
 
 
 @dataclass
@@ -45,8 +61,9 @@ class Converted:
 
     def run(self, calls, signature=None, kernels="XNNPACK"):
         """Each call is a dict of inputs, and gives a dict of outputs."""
-        runner = self.interpreter(kernels).get_signature_runner(signature)
-        results = [runner(**{key: as_array(x) for key, x in call.items()}) for call in calls]
+        interpreter = self.interpreter(kernels)
+        runner = interpreter.get_signature_runner(signature)
+        results = [_call(interpreter, runner, call) for call in calls]
         return [{key: as_array(np.asarray(y)) for key, y in result.items()} for result in results]
 
     def check(self, calls, expected, signature=None, **comparison):
@@ -68,7 +85,7 @@ def convert(path, *flags):
 
 
 def frozen(function, *specs):
-    """A GraphDef of the function, whose placeholders are x0, x1 and so on, and its outputs' names."""
+    """A graph of the function, with placeholders x0, x1 and so on; and its outputs' names."""
     with tf.Graph().as_default() as graph:
         inputs = [tf.compat.v1.placeholder(s.dtype, s.shape, f"x{i}") for i, s in enumerate(specs)]
         outputs = tf.nest.flatten(function(*inputs))
@@ -95,3 +112,12 @@ def check_converted(function, *arrays, shapes=None, flags=(), **comparison):
         converted = convert(file.name, *ends, *flags)
     expected = {name: as_array(y) for name, y in expected.items()}
     return converted.check([inputs], [expected], **comparison)
+
+
+def tensorflow_converts(function):
+    """Whether TensorFlow's own converter takes a concrete function to built-in ops."""
+    try:
+        tf.lite.TFLiteConverter.from_concrete_functions([function], tf.Module()).convert()
+    except (ConverterError, ValueError):
+        return False
+    return True

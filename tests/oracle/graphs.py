@@ -37,7 +37,7 @@ def make_constant(node, array):
     node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(array, dtype_of(array)))
 
 
-def _declare(graph_def, feeds, shape_of, fed):
+def declare(graph_def, feeds, shape_of, fed):
     """A copy in which the `fed` placeholders have the shapes given and the others are constants."""
     copy = v1.GraphDef()
     copy.CopyFrom(graph_def)
@@ -57,11 +57,11 @@ def _declare(graph_def, feeds, shape_of, fed):
 
 def variants(graph_def, feeds):
     """Yields (description, graph, feeds, options) for each way through tufa."""
-    any_rank = _declare(graph_def, feeds, lambda array: None, feeds)
+    any_rank = declare(graph_def, feeds, lambda array: None, feeds)
     yield "the reference path, with inputs of unknown rank", *any_rank, {"reference": True}
-    any_size = _declare(graph_def, feeds, lambda array: [None] * array.ndim, feeds)
+    any_size = declare(graph_def, feeds, lambda array: [None] * array.ndim, feeds)
     yield "the tuned path, with inputs of unknown dimensions", *any_size, {}
-    static = _declare(graph_def, feeds, lambda array: array.shape, list(feeds)[:1])
+    static = declare(graph_def, feeds, lambda array: array.shape, list(feeds)[:1])
     yield "the tuned path, with static shapes and only the first input fed", *static, {}
 
 

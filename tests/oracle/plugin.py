@@ -2,7 +2,7 @@
 
 import pytest
 
-from .coverage import untested_ops
+from .coverage import unconverted_ops, untested_ops
 from .library import stop_and_find_leaks
 
 
@@ -18,6 +18,10 @@ def pytest_runtestloop(session):
         faults = stop_and_find_leaks()
     if session.config.getoption("every_op") and (untested := untested_ops()):
         faults.append(f"No test compares these ops with an oracle: {', '.join(untested)}")
+    if session.config.getoption("every_op") and (refused := unconverted_ops()):
+        faults.append(
+            f"These are said to convert, but every case was refused: {', '.join(refused)}"
+        )
     if faults:
         session.testsfailed += 1
         session.config.get_terminal_writer().line("\n\n".join(["", *faults]), red=True)

@@ -16,6 +16,9 @@ import tensorflow as tf
 LARGEST_VALUE, LARGEST_SIZE, LARGEST_RANK = 32, 1500, 5
 GRID = 256  # an exact value is a multiple of one over this
 
+# Values reach 32, and their rounding errors pass through up to 16 further steps.
+TOLERANCE = {"rtol": 1e-4, "atol": 1e-4}
+
 
 @dataclass
 class Kind:
@@ -422,3 +425,14 @@ def random_graph(seed):
         return [values[i] for i in results]
 
     return function, args
+
+
+def traced(seed):
+    """The concrete function, its GraphDef, feeds and fetches. Odd seeds leave dimensions open."""
+    function, args = random_graph(seed)
+    specs = [
+        tf.TensorSpec([None] * (x.ndim - 1) + [x.shape[-1]] if seed % 2 else x.shape) for x in args
+    ]
+    concrete = tf.function(function, autograph=False).get_concrete_function(*specs)
+    feeds = {tensor.name: arg for tensor, arg in zip(concrete.inputs, args, strict=True)}
+    return concrete, concrete.graph.as_graph_def(), feeds, [t.name for t in concrete.outputs]

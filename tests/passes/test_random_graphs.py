@@ -9,18 +9,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 from oracle import TUFA, check_graph_def
 from oracle.compare import noting
 from oracle.graphs import written
-from passes.random_graphs import random_graph
+from passes.random_graphs import TOLERANCE, traced
 
 QUICK, SWEEP = 30, 10_000
 STARTS = {"import", "scan-loops"}  # the first dump of a function has nothing before it
-
-# Values reach 32, and their rounding errors pass through up to 16 further steps.
-TOLERANCE = {"rtol": 1e-4, "atol": 1e-4}
 
 
 @pytest.fixture(scope="module")
@@ -50,13 +46,7 @@ def passes_that_fire(graph_def, feeds, fetches, folder):
 
 
 def check_seed(seed, fired, folder):
-    function, args = random_graph(seed)
-    specs = [
-        tf.TensorSpec([None] * (x.ndim - 1) + [x.shape[-1]] if seed % 2 else x.shape) for x in args
-    ]
-    concrete = tf.function(function, autograph=False).get_concrete_function(*specs)
-    graph_def, fetches = concrete.graph.as_graph_def(), [t.name for t in concrete.outputs]
-    feeds = {tensor.name: arg for tensor, arg in zip(concrete.inputs, args, strict=True)}
+    _, graph_def, feeds, fetches = traced(seed)
     check_graph_def(graph_def, feeds, fetches, **TOLERANCE)
     fired.update(passes_that_fire(graph_def, feeds, fetches, folder))
 

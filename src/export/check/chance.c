@@ -1,5 +1,6 @@
 #include "export/check/chance.h"
 
+#include "export/lower/builtin.h"
 #include "ops/control/unsupported.h"
 #include "ops/ops.h"
 
@@ -7,8 +8,7 @@ static bool is_random(const export_node *node) {
     const char *flex_name = unsupported_flex_name(node->custom_name ?: "");
     const op_def *def = flex_name ? op_find(str_of(flex_name)) : NULL;
     if (def) return def->traits & OP_EFFECTS;
-    return node->code == TFLITE_RANDOM_UNIFORM || node->code == TFLITE_RANDOM_STANDARD_NORMAL ||
-           node->code == TFLITE_MULTINOMIAL;
+    return builtin_is_random(node->code);
 }
 
 static bool has_regions(const export_node *node) {

@@ -7,6 +7,9 @@ static inline ir_value *lower_binary(ir_builder *b, const op_def *def, ir_value 
     return IR_BUILD(b, def, NULL, x, y);
 }
 
+/* What nearly every kernel that moves elements takes. */
+#define MOVABLE (DTYPE(F32) | DTYPES_INDEX | DTYPE(I8) | DTYPE(U8))
+
 #define F1(name, x) ir_result(ir_build(b, &op_##name, NULL, (ir_value *[]){x}, 1), 0)
 #define F2(name, x, y) lower_binary(b, &op_##name, x, y)
 #define ADD(x, y) F2(add, x, y)
@@ -23,6 +26,10 @@ static inline ir_value *lower_binary(ir_builder *b, const op_def *def, ir_value 
 /* Scalars: of the op's main dtype, and of int32. */
 #define NUM(value) ir_scalar(b, lower_main_dtype(op), value)
 #define INT(value) lower_int(b, value)
+
+/* A row for a rule that needs the ranks of its operands. */
+#define RANKED(name, dtypes, function) \
+    { &op_##name, dtypes, .needs_ranks = true, .rewrite = function }
 
 /* A rule named `id`, over the op's first two operands `x` and `y`. */
 #define FORMULA(id, formula)                                    \

@@ -31,6 +31,21 @@ ir_value *lower_count(ir_builder *b, ir_value *limit) {
     return OP(b, range, lower_int(b, 0), limit, lower_int(b, 1));
 }
 
+ir_value *lower_pack(ir_builder *b, ir_value *const *values, int count) {
+    return ir_result(ir_build(b, &op_pack, NULL, values, count), 0);
+}
+
+ir_value *lower_join_list(ir_builder *b, ir_value **values, int count, int axis) {
+    if (b->error) return NULL;
+    if (count == 1) return values[0];
+    values[count] = lower_int(b, axis);
+    return ir_result(ir_build(b, &op_concat, NULL, values, count + 1), 0);
+}
+
+ir_value *lower_element(ir_builder *b, ir_value *vector, int index) {
+    return OP(b, gather, vector, lower_int(b, index), lower_int(b, 0));
+}
+
 ir_value *lower_flat(ir_builder *b, ir_value *x) {
     return lower_rank(x) == 1 ? x : OP(b, reshape, x, LOWER_INTS(b, -1));
 }
@@ -44,17 +59,15 @@ ir_value *lower_part(ir_builder *b, ir_value *x, int axis, ir_value *begin, ir_v
         ones[i] = 1;
     }
     strided_slice_attrs attrs = {others, others, .ellipsis_mask = axis < 0};
-    return IR_BUILD(b, &op_strided_slice, &attrs, x,
-                    ir_result(ir_build(b, &op_pack, NULL, begins, count), 0),
-                    ir_result(ir_build(b, &op_pack, NULL, ends, count), 0),
-                    ir_ints(b, TUFA_I32, SHAPE(count), ones));
+    return IR_BUILD(b, &op_strided_slice, &attrs, x, lower_pack(b, begins, count),
+                    lower_pack(b, ends, count), ir_ints(b, TUFA_I32, SHAPE(count), ones));
 }
 
 ir_value *lower_pad_axis(ir_builder *b, ir_value *x, int axis, ir_value *before, ir_value *after) {
     ir_value *rows[LIMIT_RANK];
     for (int i = 0; i < lower_rank(x); i++)
         rows[i] = i == axis ? OP(b, pack, before, after) : LOWER_INTS(b, 0, 0);
-    return OP(b, pad, x, ir_result(ir_build(b, &op_pack, NULL, rows, lower_rank(x)), 0));
+    return OP(b, pad, x, lower_pack(b, rows, lower_rank(x)));
 }
 
 ir_value *lower_around(ir_builder *b, ir_value *x, int rank, int axis) {
@@ -91,13 +104,6 @@ void lower_broadcast(ir_builder *b, ir_value **values, int count) {
         if (values[i] != whole) values[i] = OP(b, broadcast_to, values[i], shape);
 }
 
-ir_value *lower_to_int32(ir_builder *b, ir_value *x) {
-    if (x && x->type.value && x->type.dtype == TUFA_I64)
-        x = OP(b, clip_by_value, x, ir_scalar(b, TUFA_I64, -INT32_MAX),
-               ir_scalar(b, TUFA_I64, INT32_MAX));
-    return cast_build(b, x, TUFA_I32);
-}
-
 ir_value *lower_bitcast(ir_builder *b, ir_value *x, tufa_dtype dtype) {
     return IR_BUILD(b, &op_bitcast, &(bitcast_attrs){dtype}, x);
 }
@@ -122,6 +128,10 @@ bool lower_cast_results(ir_builder *b, const ir_op *op, ir_op *built, ir_value *
     for (int i = 0; built && i < op->out_count; i++)
         results[i] = cast_build(b, &built->out[i], op->out[i].type.dtype);
     return built;
+}
+
+bool lower_again(ir_builder *b, const ir_op *op, ir_value *const *in, ir_value **results) {
+    return lower_cast_results(b, op, ir_build(b, op->def, op->attrs, in, op->in_count), results);
 }
 
 const ir_op *lower_made_by(ir_value *x, int code) {
@@ -151,4 +161,30 @@ ir_value *lower_alias(ir_builder *b, ir_value *x, const ir_type *type) {
 
 bool lower_ignores_bad_indices(const ir_op *op) {
     return str_equal(((const index_policy_attrs *)op->attrs)->bad_indices_policy, str_of("IGNORE"));
+}
+
+bool lower_keeps_shape(const ir_op *op) {
+    return shape_same(&op->in[0]->type.shape, &op->out->type.shape);
+}
+
+bool lower_match_axis(const ir_value *value, int rank, int *out) {
+    int64_t axis;
+    if (!match_ints(value, 1, &axis) || axis < -rank || axis >= rank) return false;
+    *out = (int)(axis + rank) % rank;
+    return true;
+}
+
+bool lower_fits_int32(ir_value *x) {
+    const ir_op *cast = lower_made_by(x, TFLITE_CAST);
+    if (cast)
+        return cast->in[0]->type.dtype == TUFA_I32 ||
+               cast_widens(cast->in[0]->type.dtype, TUFA_I32);
+    if (!x->type.value && !x->type.contents)
+        return lower_made_by(x, TFLITE_SHAPE) || lower_made_by(x, TFLITE_ARG_MAX) ||
+               lower_made_by(x, TFLITE_ARG_MIN) || lower_made_by(x, TFLITE_WHERE);
+    for (int64_t i = 0; i < shape_count(&x->type.shape); i++) {
+        int64_t element = ir_type_element(&x->type, i);
+        if (!dim_is_symbol(element) && (element < -INT32_MAX || element > INT32_MAX)) return false;
+    }
+    return true;
 }

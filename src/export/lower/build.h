@@ -37,6 +37,13 @@ ir_value *lower_count(ir_builder *b, ir_value *limit);
 /* Joins vectors. */
 #define LOWER_JOIN(b, ...) OP(b, concat, __VA_ARGS__, lower_int(b, 0))
 
+/* An op over a list of values: Pack, and Concat along an axis. Concat needs room for one more. */
+ir_value *lower_pack(ir_builder *b, ir_value *const *values, int count);
+ir_value *lower_join_list(ir_builder *b, ir_value **values, int count, int axis);
+
+/* One element of a vector, as a scalar. */
+ir_value *lower_element(ir_builder *b, ir_value *vector, int index);
+
 ir_value *lower_flat(ir_builder *b, ir_value *x);
 
 /* The elements from `begin` up to `end` along an axis, which may be negative. */
@@ -56,8 +63,9 @@ ir_value *lower_swap_axes(ir_builder *b, ir_value *x, int rank, int first, int s
 /* Brings the values to the shape that they broadcast to. */
 void lower_broadcast(ir_builder *b, ir_value **values, int count);
 
-/* A constant too large is clamped, since the end of a slice may be the largest int64. */
-ir_value *lower_to_int32(ir_builder *b, ir_value *x);
+static inline ir_value *lower_to_int32(ir_builder *b, ir_value *x) {
+    return cast_build(b, x, TUFA_I32);
+}
 
 ir_value *lower_bitcast(ir_builder *b, ir_value *x, tufa_dtype dtype);
 
@@ -71,6 +79,9 @@ ir_value **lower_operands(ir_builder *b, const ir_op *op);
 /* Gives the results of `built` the dtypes of the op's. */
 bool lower_cast_results(ir_builder *b, const ir_op *op, ir_op *built, ir_value **results);
 
+/* The same op over other operands, with its results cast back. */
+bool lower_again(ir_builder *b, const ir_op *op, ir_value *const *in, ir_value **results);
+
 /* The built-in op that makes this value, if it has that code. */
 const ir_op *lower_made_by(ir_value *x, int code);
 
@@ -83,8 +94,17 @@ bool lower_knows_more(const tensor_shape *shape, const ir_value *x);
 /* `x`, known to have this type. */
 ir_value *lower_alias(ir_builder *b, ir_value *x, const ir_type *type);
 
+/* A condition: the result is sure to have the shape of operand 0. */
+bool lower_keeps_shape(const ir_op *op);
+
 /* A rule that gives operand 0. */
 ir_value *lower_to_operand(ir_builder *b, const ir_op *op);
 
 /* For GatherNd and the ops that scatter by tuples. LiteRT's kernels fail on a bad index. */
 bool lower_ignores_bad_indices(const ir_op *op);
+
+/* Reads a constant axis of a known rank, and counts it from the front. */
+bool lower_match_axis(const ir_value *value, int rank, int *out);
+
+/* True for a constant, a dimension or what was widened, if int32 is sure to hold it. */
+bool lower_fits_int32(ir_value *x);

@@ -50,3 +50,8 @@ bool builtin_is_view(const ir_op *op) {
     return attrs && (attrs->code == TFLITE_RESHAPE || attrs->code == TFLITE_SQUEEZE ||
                      attrs->code == TFLITE_EXPAND_DIMS || attrs->code == BUILTIN_ALIAS);
 }
+
+ir_value *builtin_beneath_views(ir_value *x) {
+    while (builtin_is_view(x->op)) x = x->op->in[0];
+    return x;
+}

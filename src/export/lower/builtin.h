@@ -45,3 +45,9 @@ ir_value *builtin_unaliased(ir_value *value);
 
 /* True for one whose result is operand 0 under some shape. It accepts NULL. */
 bool builtin_is_view(const ir_op *op);
+ir_value *builtin_beneath_views(ir_value *x);
+
+static inline bool builtin_is_random(int code) {
+    return code == TFLITE_RANDOM_UNIFORM || code == TFLITE_RANDOM_STANDARD_NORMAL ||
+           code == TFLITE_MULTINOMIAL;
+}

@@ -47,26 +47,27 @@ static bool part_by_part(ir_builder *b, const ir_op *op, ir_value **results) {
 }
 
 static bool is_linear(const ir_op *op) {
-    static const op_def *const linear[] = {&op_add,
-                                           &op_sub,
-                                           &op_neg,
-                                           &op_add_n,
-                                           &op_bias_add,
-                                           &op_sum,
-                                           &op_mean,
-                                           &op_cumsum,
-                                           &op_select,
-                                           &op_select_v2,
-                                           &op_fill,
-                                           &op_zeros_like,
-                                           &op_one_hot,
-                                           &op_scatter_nd,
-                                           &op_tensor_scatter_update,
-                                           &op_tensor_scatter_add,
-                                           &op_tensor_scatter_sub,
-                                           &op_segment_sum,
-                                           &op_unsorted_segment_sum,
-                                           &op_matrix_band_part};
+    static const op_def *const linear[] = {
+        &op_add,
+        &op_sub,
+        &op_neg,
+        &op_add_n,
+        &op_bias_add,
+        &op_sum,
+        &op_mean,
+        &op_cumsum,
+        &op_select,
+        &op_select_v2,
+        &op_fill,
+        &op_zeros_like,
+        &op_one_hot,
+        &op_scatter_nd,
+        &op_tensor_scatter_update,
+        &op_tensor_scatter_add,
+        &op_tensor_scatter_sub,
+        &op_segment_sum,
+        &op_unsorted_segment_sum,
+    };
     for (size_t i = 0; i < COUNT_OF(linear); i++)
         if (op->def == linear[i]) return true;
     return op->def->traits & OP_MOVES && !(op->def->traits & OP_VIEW) &&
@@ -128,7 +129,6 @@ FORMULA(equal, F2(logical_and, F2(equal, RE(x), RE(y)), F2(equal, IM(x), IM(y)))
 FORMULA(not_equal, F1(logical_not, F2(equal, x, y)))
 
 static bool is_binary(const ir_op *op) { return op->in_count == 2; }
-static bool broadcasts(const ir_op *op) { return ATTR_OF(op, bool, "incompatible_shape_error"); }
 
 static const lower_rule rules[] = {
     {&op_make_complex, .rewrite = join},
@@ -152,8 +152,8 @@ static const lower_rule rules[] = {
     {&op_exp, DTYPES_COMPLEX, .rewrite = exponential},
     {&op_log, DTYPES_COMPLEX, .rewrite = logarithm},
     {&op_sqrt, DTYPES_COMPLEX, .rewrite = root},
-    {&op_equal, DTYPES_COMPLEX, .when = broadcasts, .rewrite = equal},
-    {&op_not_equal, DTYPES_COMPLEX, .when = broadcasts, .rewrite = not_equal},
+    {&op_equal, DTYPES_COMPLEX, .rewrite = equal},
+    {&op_not_equal, DTYPES_COMPLEX, .rewrite = not_equal},
     {NULL, DTYPES_COMPLEX, .when = is_linear, .rewrite_all = part_by_part},
 };
 

@@ -3,6 +3,8 @@
 
 #include "export/lower/algebra.h"
 
+#define SMALL_INTEGERS (DTYPE(I8) | DTYPE(U8) | DTYPE(I16) | DTYPE(U16))
+
 /* Each holds every value of the dtype, but for float64's. Integers wrap as they are cast back. */
 static const tufa_dtype stand_ins[DTYPE_COUNT][3] = {
     [TUFA_BOOL] = {TUFA_I8, TUFA_I32}, [TUFA_I8] = {TUFA_I32, TUFA_I64},
@@ -26,13 +28,23 @@ static bool has_data(const ir_op *op) {
 }
 
 static bool widen(ir_builder *b, const ir_op *op, ir_value **results) {
+    bool gives_limits = op->def == &op_unsorted_segment_max || op->def == &op_unsorted_segment_min;
+    if (gives_limits && lower_main_dtype(op) != TUFA_F64) return false;
     const tufa_dtype *wider = stand_ins[lower_main_dtype(op)];
     while (*wider && !lower_rule_for(op->def, *wider)) wider++;
     ir_value **in = *wider ? lower_operands(b, op) : NULL;
     if (!in) return false;
     for (int i = 0; i < op->in_count; i++)
         if (has_data(op) ? is_data(op, i) : !i) in[i] = cast_build(b, in[i], *wider);
-    return lower_cast_results(b, op, ir_build(b, op->def, op->attrs, in, op->in_count), results);
+    return lower_again(b, op, in, results);
+}
+
+/* These kernels take no small integers but quantized ones. Floats hold those exactly. */
+static bool as_floats(ir_builder *b, const ir_op *op, ir_value **results) {
+    ir_value **in = lower_operands(b, op);
+    if (!in) return false;
+    in[0] = cast_build(b, in[0], TUFA_F32);
+    return lower_again(b, op, in, results);
 }
 
 static bool ignores_sign(const ir_op *op) {
@@ -50,7 +62,7 @@ static bool as_signed(ir_builder *b, const ir_op *op, ir_value **results) {
     if (!in) return false;
     for (int i = 0; i < op->in_count; i++)
         if (is_data(op, i)) in[i] = cast_build(b, in[i], TUFA_I64);
-    return lower_cast_results(b, op, ir_build(b, op->def, op->attrs, in, op->in_count), results);
+    return lower_again(b, op, in, results);
 }
 
 /* LiteRT can do little with strings but gather them from a vector. So their positions are moved. */
@@ -73,6 +85,7 @@ static bool move_positions(ir_builder *b, const ir_op *op, ir_value **results) {
 }
 
 static const lower_rule rules[] = {
+    {&op_max_pool, SMALL_INTEGERS, .rewrite_all = as_floats},
     {NULL, DTYPES_REAL | DTYPE(BOOL), .when = is_plain, .rewrite_all = widen},
     {NULL, DTYPE(U64), .when = ignores_sign, .rewrite_all = as_signed},
     {NULL, DTYPE(STRING), .rewrite_all = move_positions},

@@ -135,9 +135,32 @@ static ir_value *rectify(ir_builder *b, const ir_op *op) {
     return activate(b, op->in[0], op->def == &op_relu ? LITE_RELU : LITE_RELU6);
 }
 
+/* The three that LiteRT has an op for. */
+static ir_value *clamp(ir_builder *b, const ir_op *op) {
+    double low, high;
+    if (!match_scalar(op->in[1], &low) || !match_scalar(op->in[2], &high)) return NULL;
+    if (low == 0 && high == 6) return OP(b, relu6, op->in[0]);
+    if (high != 1 || (low != 0 && low != -1)) return NULL;
+    ir_value *fused = low ? activate(b, op->in[0], LITE_RELU_N1_TO_1) : NULL;
+    builtin_attrs attrs = builtin_of(low ? TFLITE_RELU_N1_TO_1 : TFLITE_RELU_0_TO_1);
+    return fused ?: BUILTIN_OP(b, &attrs, &op->out->type, op->in[0]);
+}
+
+static ir_value *divide_filter(ir_builder *b, const ir_op *op) {
+    producer p;
+    if (!find_product(op, &p) || !ir_constant_of(p.in[FILTER])) return NULL;
+    for (int64_t i = 0; i < op->in[1]->type.value->count; i++)
+        if (!isnormal((float)(1 / tensor_real(op->in[1]->type.value, i)))) return NULL;
+    return OP(b, mul, op->in[0], OP(b, reciprocal, op->in[1]));
+}
+
 static const lower_rule rules[] = {
-    {&op_add, DTYPE(F32), .rewrite = into_bias},   {&op_sub, DTYPE(F32), .rewrite = into_bias},
-    {&op_mul, DTYPE(F32), .rewrite = into_filter}, {&op_relu, DTYPE(F32), .rewrite = rectify},
+    {&op_clip_by_value, DTYPE(F32), .rewrite = clamp},
+    {&op_real_div, DTYPE(F32), .rewrite = divide_filter},
+    {&op_add, DTYPE(F32), .rewrite = into_bias},
+    {&op_sub, DTYPE(F32), .rewrite = into_bias},
+    {&op_mul, DTYPE(F32), .rewrite = into_filter},
+    {&op_relu, DTYPE(F32), .rewrite = rectify},
     {&op_relu6, DTYPE(F32), .rewrite = rectify},
 };
 

@@ -12,6 +12,7 @@
 #define CLIP(x, low, high) F2(minimum, F2(maximum, x, NUM(low)), NUM(high))
 
 FORMULA(reciprocal, DIV(NUM(1), x))
+FORMULA(rsqrt, DIV(NUM(1), F1(sqrt, x)))
 FORMULA(div_no_nan, SELECT(IS(y, 0), NUM(0), DIV(x, y)))
 FORMULA(mul_no_nan, SELECT(IS(y, 0), NUM(0), MUL(x, y)))
 FORMULA(xdivy, SELECT(IS(x, 0), NUM(0), DIV(x, y)))
@@ -113,6 +114,21 @@ static ir_value *error_function(ir_builder *b, const ir_op *op) {
                   MUL(F1(sign, x), SUB(NUM(1), error_tail(b, op))));
 }
 
+/* ---- The gamma function ---- */
+
+/* Stirling's series, at a number raised until that is exact; below zero, by reflection. */
+static ir_value *log_gamma(ir_builder *b, const ir_op *op) {
+    enum { RAISED_BY = 3 };
+    static const double series[] = {1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680};
+    ir_value *x = op->in[0], *size = F1(abs, x), *z = ADD(size, NUM(RAISED_BY)),
+             *inverse = DIV(NUM(1), z);
+    ir_value *y = ADD(MUL(SUB(z, NUM(0.5)), SUB(F1(log, z), NUM(1))), NUM((log(2 * M_PI) - 1) / 2));
+    y = ADD(y, MUL(inverse, polynomial(b, op, F1(square, inverse), series, COUNT_OF(series))));
+    for (int i = 0; i < RAISED_BY; i++) y = SUB(y, F1(log, ADD(size, NUM(i))));
+    ir_value *sine = F1(sin, MUL(F1(abs, SUB(x, F1(round, x))), NUM(M_PI)));
+    return SELECT(BELOW(x, 0), SUB(SUB(NUM(log(M_PI)), F1(log, MUL(size, sine))), y), y);
+}
+
 /* ---- Activations, and their gradients ---- */
 
 FORMULA(swish, MUL(x, F1(sigmoid, y)))
@@ -149,16 +165,17 @@ FORMULA(reciprocal_grad, MUL(F1(neg, y), F1(square, x)))
 
 /* clang-format off */
 static const lower_rule rules[] = {
-    OWN(reciprocal), OWN(div_no_nan), OWN(mul_no_nan), OWN(xdivy), OWN(xlogy), OWN(xlog1py),
-    OWN(floor_div), OWN(truncate_div), OWN(is_nan), OWN(is_inf), OWN(is_finite),
+    OWN(reciprocal), OWN(rsqrt),
+    OWN(div_no_nan), OWN(mul_no_nan), OWN(xdivy), OWN(xlogy), OWN(xlog1py),
+    OWN(floor_div), OWN(truncate_div), OWN(truncate_mod),
+    OWN(is_nan), OWN(is_inf), OWN(is_finite),
     AS(approximate_equal, nearly_equal),
-    {&op_truncate_mod, DTYPE(F32) | DTYPES_INDEX, .rewrite = truncate_mod},
     {&op_clip_by_value, .rewrite = clip},
     AS(expm1, exp_minus_one), AS(log1p, log_of_one_plus),
     AS(sinh, hyperbolic_sine), AS(cosh, hyperbolic_cosine),
     AS(asinh, inverse_sinh), AS(acosh, inverse_cosh), AS(atanh, inverse_tanh),
     AS(tan, tangent), AS(asin, inverse_sine), AS(acos, inverse_cosine), AS(atan, inverse_tangent),
-    AS(erf, error_function), AS(erfc, error_complement),
+    AS(erf, error_function), AS(erfc, error_complement), AS(lgamma, log_gamma),
     OWN(swish), OWN(hard_sigmoid), OWN(prelu), OWN(softsign), OWN(selu), OWN(softplus),
     OWN(relu_grad), OWN(relu6_grad), OWN(leaky_relu_grad), OWN(elu_grad), OWN(selu_grad),
     OWN(softplus_grad), OWN(softsign_grad), OWN(sigmoid_grad), OWN(tanh_grad), OWN(sqrt_grad),

@@ -62,14 +62,14 @@ static ir_value *sum_of_products(ir_builder *b, const ir_op *op) {
 }
 
 static const lower_rule rules[] = {
-    {&op_einsum, DTYPE(F32) | DTYPES_INTEGER, .rewrite = einsum_as_product},
+    {&op_einsum, DTYPE(F32) | DTYPES_INDEX, .rewrite = einsum_as_product},
     {&op_mat_mul, DTYPE(F32), .rewrite = fully_connected},
     {&op_mat_mul, DTYPE(F32), .rewrite = batched},
-    {&op_mat_mul, DTYPES_INTEGER, .needs_ranks = true, .rewrite = sum_of_products},
+    {&op_mat_mul, DTYPES_INDEX, .needs_ranks = true, .rewrite = sum_of_products},
     {&op_batch_mat_mul, DTYPE(F32), .rewrite = fully_connected},
     {&op_batch_mat_mul, DTYPE(F32), MOST_BATCHED_RANK, .rewrite = batched},
     {&op_batch_mat_mul, DTYPE(F32), .needs_ranks = true, .rewrite = merge_batch_axes},
-    {&op_batch_mat_mul, DTYPES_INTEGER, .needs_ranks = true, .rewrite = sum_of_products},
+    {&op_batch_mat_mul, DTYPES_INDEX, .needs_ranks = true, .rewrite = sum_of_products},
 };
 
 LOWER_FAMILY(mat_mul, rules);

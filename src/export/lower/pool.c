@@ -62,9 +62,20 @@ static ir_value *pool3d(ir_builder *b, const ir_op *op) {
     return LOWER_RESHAPE(b, x, batch, lower_dim(b, x, 1), height, width, channels);
 }
 
+/* TensorFlow allows this only alone, and with windows that tile the channels. */
+static ir_value *across_channels(ir_builder *b, const ir_op *op) {
+    const window_attrs *attrs = op->attrs;
+    if (format_channels_first(attrs->data_format) || attrs->ksize.count != 4) return NULL;
+    ir_value *x = op->in[0], *size = lower_int(b, attrs->ksize.items[3]);
+    x = LOWER_RESHAPE(b, x, lower_dim(b, x, 0), lower_dim(b, x, 1), lower_dim(b, x, 2),
+                      OP(b, floor_div, lower_dim(b, x, 3), size), size);
+    return OP(b, max, x, lower_int(b, -1));
+}
+
 static const lower_rule rules[] = {
     {&op_max_pool, DTYPE(F32), .when = is_over_pixels, .rewrite = pool2d},
     {&op_avg_pool, DTYPE(F32), .when = is_over_pixels, .rewrite = pool2d},
+    {&op_max_pool, DTYPE(F32), .rewrite = across_channels},
     {&op_max_pool_v2, .rewrite = window_from_operands},
     {&op_max_pool3d, .when = is_over_pixels, .rewrite = pool3d},
     {&op_avg_pool3d, .when = is_over_pixels, .rewrite = pool3d},

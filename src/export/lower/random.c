@@ -1,4 +1,4 @@
-/* Random numbers. With the same seeds, LiteRT's first run draws what TensorFlow's does. */
+/* Random numbers. With the same 32-bit seeds, LiteRT's first run draws what TensorFlow's does. */
 #include "export/lower/algebra.h"
 
 static ir_value *draw(ir_builder *b, const ir_op *op, int code) {

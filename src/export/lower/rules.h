@@ -38,7 +38,8 @@ typedef struct {
 #include "export/lower/families.def"
 #undef FAMILY
 
-extern const pass_def lower_pass;
+/* The sweep, and the passes that go just before and after it. */
+extern const pass_def lower_recognise_idioms, lower_pass, lower_merge_repeats;
 
 /* The dtype that a rule's `dtypes` is matched with. */
 tufa_dtype lower_main_dtype(const ir_op *op);

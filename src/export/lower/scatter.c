@@ -29,11 +29,8 @@ static bool resolve(ir_builder *b, const ir_op *op, scattering *out) {
     tuples = F2(reshape, lower_to_int32(b, tuples), LOWER_INTS(b, -1, depth));
     ir_value *strides[LIMIT_RANK];
     for (int i = 0; i < depth; i++) strides[i] = lower_extent(b, x, i + 1, (int)depth);
-    out->ids =
-        depth == 1
-            ? lower_flat(b, tuples)
-            : F2(sum, MUL(tuples, ir_result(ir_build(b, &op_pack, NULL, strides, (int)depth), 0)),
-                 INT(1));
+    out->ids = depth == 1 ? lower_flat(b, tuples)
+                          : F2(sum, MUL(tuples, lower_pack(b, strides, (int)depth)), INT(1));
     out->count = lower_extent(b, x, 0, (int)depth);
     out->rows = as_rows(b, x, out->count, x, (int)depth);
     out->updates = as_rows(b, op->in[2], lower_dim(b, tuples, 0), x, (int)depth);
@@ -84,7 +81,8 @@ static ir_value *update_slice_of(ir_builder *b, const ir_op *op, ir_value *x, ir
     ir_value *all = F2(reshape, lower_count(b, F1(size, x)), F1(shape, x));
     ir_value *places =
         IR_BUILD(b, &op_strided_slice, op->attrs, all, op->in[1], op->in[2], op->in[3]);
-    values = lower_flat(b, F2(broadcast_to, values, F1(shape, places)));
+    values = lower_flat(
+        b, F2(broadcast_to, values, F2(broadcast_args, F1(shape, values), F1(shape, places))));
     ir_value *y = OP(b, tensor_scatter_update, lower_flat(b, x),
                      F2(reshape, places, LOWER_INTS(b, -1, 1)), values);
     return F2(reshape, y, F1(shape, x));
@@ -104,12 +102,10 @@ static ir_value *stitch(ir_builder *b, const ir_op *op) {
         ids[i] = lower_flat(b, op->in[i]);
         rows[i] = as_rows(b, data, F1(size, op->in[i]), data, lower_rank(op->in[i]));
     }
-    ids[count] = rows[count] = INT(0);
-    ir_value *all = ir_result(ir_build(b, &op_concat, NULL, ids, count + 1), 0);
+    ir_value *all = lower_join_list(b, ids, count, 0);
     ir_value *size = F2(maximum, ADD(F2(max, all, INT(0)), INT(1)), INT(0));
     /* A row that nothing names is zeros. */
-    ir_value *padded = lower_pad_axis(
-        b, ir_result(ir_build(b, &op_concat, NULL, rows, count + 1), 0), 0, INT(1), INT(0));
+    ir_value *padded = lower_pad_axis(b, lower_join_list(b, rows, count, 0), 0, INT(1), INT(0));
     return OP(b, gather, padded, ADD(F2(maximum, last_writers(b, all, size), INT(-1)), INT(1)),
               INT(0));
 }
@@ -208,8 +204,6 @@ static ir_value *bincount(ir_builder *b, const ir_op *op) {
     return by_rows ? LOWER_RESHAPE(b, y, lower_dim(b, values, 0), bins) : y;
 }
 
-#define RANKED(name, dtypes, function) \
-    { &op_##name, dtypes, .needs_ranks = true, .rewrite = function }
 #define UNSORTED(name, CODE)                                                                 \
     RANKED(unsorted_segment_##name, 0, flatten_ids), {                                       \
         &op_unsorted_segment_##name, SEGMENTABLE,                                            \

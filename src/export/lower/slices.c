@@ -5,6 +5,7 @@
 #define SLICEABLE \
     (DTYPE(F32) | DTYPES_SIGNED | DTYPE(U8) | DTYPE(U32) | DTYPE(BOOL) | DTYPE(STRING))
 
+enum { FARTHEST = 1 << 30 }; /* the kernel adds a step to a position */
 enum { MOST_RANK = 5, WHOLE = -1, BEGIN = 1, END, STEP };
 
 /* What a StridedSlice does to each axis. */
@@ -43,6 +44,14 @@ static bool resolve(const ir_op *op, slicing *out) {
     return spare >= 0;
 }
 
+/* They may be as large as an int64 can be. */
+static ir_value *bounds_of(ir_builder *b, ir_value *x) {
+    if (x->type.dtype == TUFA_I64 && !lower_fits_int32(x))
+        x = OP(b, clip_by_value, x, ir_scalar(b, TUFA_I64, -FARTHEST),
+               ir_scalar(b, TUFA_I64, FARTHEST));
+    return cast_build(b, x, TUFA_I32);
+}
+
 /* Slices `x` by those of the op's entries, one for each axis. */
 static ir_value *slice_by(ir_builder *b, const ir_op *op, ir_value *x, const int *entries,
                           int rank) {
@@ -64,7 +73,7 @@ static ir_value *slice_by(ir_builder *b, const ir_op *op, ir_value *x, const int
     attrs.begin_mask &= ~attrs.shrink_axis_mask, attrs.end_mask &= ~attrs.shrink_axis_mask;
     ir_value *in[] = {x, NULL, NULL, NULL};
     for (int i = BEGIN; i <= STEP; i++) {
-        in[i] = lower_to_int32(b, op->in[i]);
+        in[i] = bounds_of(b, op->in[i]);
         if (!is_as_given)
             in[i] = OP(b, gather, LOWER_JOIN(b, in[i], LOWER_INTS(b, i == STEP)),
                        ir_ints(b, TUFA_I32, SHAPE(rank), places), INT(0));
@@ -104,6 +113,29 @@ static ir_value *spell_out(ir_builder *b, const ir_op *op) {
     return x;
 }
 
+static int bits_below(int64_t mask, int place) {
+    return __builtin_popcountll((uint64_t)mask & ((1ULL << place) - 1));
+}
+
+/* An ellipsis is left only where the rank is unknown. It is lent an axis, to be sure of one. */
+static ir_value *built_in(ir_builder *b, const ir_op *op) {
+    builtin_attrs attrs = lower_attrs_like(op, TFLITE_STRIDED_SLICE);
+    tflite_options *o = &attrs.options;
+    o->begin_mask &= ~o->shrink_axis_mask, o->end_mask &= ~o->shrink_axis_mask;
+    int place = o->ellipsis_mask ? __builtin_ctzll((uint64_t)o->ellipsis_mask) : 0;
+    int64_t lent = place - bits_below(o->shrink_axis_mask & ~o->new_axis_mask, place);
+    ir_value *x = op->in[0];
+    ir_type type = op->out->type;
+    if (o->ellipsis_mask) {
+        x = F2(expand_dims, x, INT(place - bits_below(o->new_axis_mask, place)));
+        type = (ir_type){.dtype = type.dtype, .shape = SHAPE_UNKNOWN};
+    }
+    ir_value *begin = bounds_of(b, op->in[BEGIN]), *end = bounds_of(b, op->in[END]),
+             *step = bounds_of(b, op->in[STEP]);
+    x = BUILTIN_OP(b, &attrs, &type, x, begin, end, step);
+    return o->ellipsis_mask ? IR_BUILD(b, &op_squeeze, &((squeeze_attrs){{1, &lent}}), x) : x;
+}
+
 /* A size of -1 means the rest, as it does for the built-in op. */
 static ir_value *slice_axis_by_axis(ir_builder *b, const ir_op *op) {
     ir_value *x = op->in[0], *begin = lower_to_int32(b, op->in[1]),
@@ -114,8 +146,8 @@ static ir_value *slice_axis_by_axis(ir_builder *b, const ir_op *op) {
             lower_rank(op->out) == rank)
             continue;
         ir_value *y = OP(b, slice, lower_around(b, x, rank, axis),
-                         OP(b, pack, INT(0), OP(b, gather, begin, INT(axis), INT(0)), INT(0)),
-                         OP(b, pack, INT(-1), OP(b, gather, size, INT(axis), INT(0)), INT(-1)));
+                         OP(b, pack, INT(0), lower_element(b, begin, axis), INT(0)),
+                         OP(b, pack, INT(-1), lower_element(b, size, axis), INT(-1)));
         x = lower_put_back(b, x, rank, axis, y, lower_dims(b, y, 1, 2));
     }
     return x;
@@ -123,7 +155,7 @@ static ir_value *slice_axis_by_axis(ir_builder *b, const ir_op *op) {
 
 static const lower_rule rules[] = {
     {&op_strided_slice, SLICEABLE, .needs_ranks = true, .rewrite = spell_out},
-    {&op_strided_slice, SLICEABLE, MOST_RANK, .code = TFLITE_STRIDED_SLICE, .as_int32 = 14},
+    {&op_strided_slice, SLICEABLE, MOST_RANK, .rewrite = built_in},
     {&op_slice, SLICEABLE, MOST_RANK, .code = TFLITE_SLICE, .as_int32 = 6},
     {&op_slice, SLICEABLE, .needs_ranks = true, .rewrite = slice_axis_by_axis},
 };

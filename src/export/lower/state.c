@@ -49,22 +49,32 @@ static bool assign_operand(ir_builder *b, const ir_op *op, ir_value **results) {
     return assign(b, op, op->in[1], results);
 }
 
-/* Each op that changes a variable, and the one that gives the same change as a new value. */
+/* Each op that changes a variable, in both its forms; the one that gives the same change as a new
+ * value; and whether its indices are single rows, and not tuples. */
+#define UPDATES(X)                                                                 \
+    X(assign_add, assign_add_variable, add, false)                                 \
+    X(assign_sub, assign_sub_variable, sub, false)                                 \
+    X(scatter_update, resource_scatter_update, tensor_scatter_update, true)        \
+    X(scatter_add, resource_scatter_add, tensor_scatter_add, true)                 \
+    X(scatter_sub, resource_scatter_sub, tensor_scatter_sub, true)                 \
+    X(scatter_min, resource_scatter_min, tensor_scatter_min, true)                 \
+    X(scatter_max, resource_scatter_max, tensor_scatter_max, true)                 \
+    X(scatter_nd_update, resource_scatter_nd_update, tensor_scatter_update, false) \
+    X(scatter_nd_add, resource_scatter_nd_add, tensor_scatter_add, false)          \
+    X(scatter_nd_sub, resource_scatter_nd_sub, tensor_scatter_sub, false)          \
+    X(scatter_nd_min, resource_scatter_nd_min, tensor_scatter_min, false)          \
+    X(scatter_nd_max, resource_scatter_nd_max, tensor_scatter_max, false)          \
+    X(strided_slice_assign, resource_strided_slice_assign, tensor_strided_slice_update, false)
+
+#define DESCRIBE(by_reference, by_resource, pure, by_rows) \
+    {&op_##by_reference, &op_##by_resource, &op_##pure, by_rows},
+#define RULES(by_reference, by_resource, ...) \
+    {&op_##by_reference, .rewrite_all = update}, {&op_##by_resource, .rewrite_all = update},
+
 static const struct {
     const op_def *by_reference, *by_resource, *pure;
-    bool by_rows; /* its indices are single rows, and not tuples */
-} updates[] = {
-    {&op_assign_add, &op_assign_add_variable, &op_add, false},
-    {&op_assign_sub, &op_assign_sub_variable, &op_sub, false},
-    {&op_scatter_update, &op_resource_scatter_update, &op_tensor_scatter_update, true},
-    {&op_scatter_add, &op_resource_scatter_add, &op_tensor_scatter_add, true},
-    {&op_scatter_sub, &op_resource_scatter_sub, &op_tensor_scatter_sub, true},
-    {&op_scatter_nd_update, &op_resource_scatter_nd_update, &op_tensor_scatter_update, false},
-    {&op_scatter_nd_add, &op_resource_scatter_nd_add, &op_tensor_scatter_add, false},
-    {&op_scatter_nd_sub, &op_resource_scatter_nd_sub, &op_tensor_scatter_sub, false},
-    {&op_strided_slice_assign, &op_resource_strided_slice_assign, &op_tensor_strided_slice_update,
-     false},
-};
+    bool by_rows;
+} updates[] = {UPDATES(DESCRIBE)};
 
 static ir_value *present_value(ir_builder *b, const ir_op *op) {
     ir_type type = {.dtype = op->in[op->in_count - 1]->type.dtype, .shape = SHAPE_UNKNOWN};
@@ -93,7 +103,8 @@ static bool update(ir_builder *b, const ir_op *op, ir_value **results) {
 }
 
 static bool descend(ir_builder *b, const ir_op *op, ir_value **results) {
-    return assign(b, op, OP(b, sub, present_value(b, op), OP(b, mul, op->in[2], op->in[1])), results);
+    return assign(b, op, OP(b, sub, present_value(b, op), OP(b, mul, op->in[2], op->in[1])),
+                  results);
 }
 
 static const lower_rule rules[] = {
@@ -104,7 +115,6 @@ static const lower_rule rules[] = {
     {&op_read_variable, .code = TFLITE_READ_VARIABLE},
     {&op_assign_variable, .rewrite_all = assign_operand},
     {&op_assign, .rewrite_all = assign_operand},
-    {NULL, DTYPE(RESOURCE), .rewrite_all = update},
-};
+    UPDATES(RULES)};
 
 LOWER_FAMILY(state, rules);

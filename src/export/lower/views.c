@@ -4,20 +4,15 @@
  * shape is written as a constant wherever one can say it, and a chain of views becomes one. */
 #include "export/lower/algebra.h"
 
-static ir_value *beneath_views(ir_value *x) {
-    while (builtin_is_view(x->op)) x = x->op->in[0];
-    return x;
-}
-
 /* False unless at most one dimension is open, and the others settle it. */
 static bool spell(tensor_shape *shape) {
     int open = 0;
-    bool is_empty = false;
+    bool has_zero = false;
     for (int i = 0; i < shape->rank; i++) {
-        is_empty |= shape->dims[i] == 0;
+        has_zero |= shape->dims[i] == 0;
         if (!dim_is_known(shape->dims[i])) shape->dims[i] = -1, open++;
     }
-    return shape->rank != RANK_UNKNOWN && open <= !is_empty;
+    return shape->rank != RANK_UNKNOWN && open <= !has_zero;
 }
 
 /* Two shapes of as many elements, which differ at most in what they call their one open dimension.
@@ -29,7 +24,7 @@ static bool is_same_view(const tensor_shape *a, const tensor_shape *b) {
 
 static ir_value *view(ir_builder *b, const ir_op *op) {
     const ir_type *type = &op->out->type;
-    ir_value *x = beneath_views(op->in[0]), *shape;
+    ir_value *x = builtin_beneath_views(op->in[0]), *shape;
     tensor_shape spelled = type->shape;
     if (is_same_view(&x->type.shape, &type->shape)) return lower_alias(b, x, type);
     if (spell(&spelled)) shape = ir_ints(b, TUFA_I32, SHAPE(spelled.rank), spelled.dims);
@@ -37,10 +32,6 @@ static ir_value *view(ir_builder *b, const ir_op *op) {
     else return NULL;
     builtin_attrs attrs = builtin_of(TFLITE_RESHAPE);
     return BUILTIN_OP(b, &attrs, type, x, shape);
-}
-
-static bool keeps_shape(const ir_op *op) {
-    return shape_same(&op->in[0]->type.shape, &op->out->type.shape);
 }
 
 /* One that leaves the elements in their order. */
@@ -56,24 +47,56 @@ static ir_value *transpose_as_view(ir_builder *b, const ir_op *op) {
     return view(b, op);
 }
 
-/* A result that has no elements needs no computing, and many kernels would refuse to. */
-static bool empty_results(ir_builder *b, const ir_op *op, ir_value **results) {
-    if (!op->out_count || op->region_count || op->def->traits & OP_EFFECTS) return false;
-    for (int i = 0; i < op->out_count; i++) {
-        const ir_type *type = &op->out[i].type;
-        if (!shape_is_static(&type->shape) || shape_count(&type->shape) ||
-            dtype_in(type->dtype, DTYPES_OBJECT))
-            return false;
-    }
-    for (int i = 0; i < op->out_count; i++) {
-        tensor empty = {0};
-        if (ir_check(b, tensor_alloc(NULL, op->out[i].type.dtype, &op->out[i].type.shape, &empty)))
-            results[i] = ir_constant(b, &empty);
-        tensor_release(&empty);
-    }
-    return true;
+/* Tensordot flattens the rows before a product and restores them after, as the op does itself. */
+static ir_value *keep_rows(ir_builder *b, const ir_op *op) {
+    const ir_op *product = lower_made_by(op->in[0], TFLITE_FULLY_CONNECTED);
+    if (!product || !ir_sole_user(product->out) || !ir_sole_user(op->in[0])) return NULL;
+    ir_value *x = builtin_beneath_views(product->in[0]);
+    tensor_shape expected = x->type.shape;
+    if (expected.rank < 3 ||
+        !dim_same(shape_last(&expected), shape_last(&product->in[1]->type.shape)))
+        return NULL;
+    expected.dims[expected.rank - 1] = product->in[1]->type.shape.dims[0];
+    if (!shape_same(&expected, &op->out->type.shape)) return NULL;
+    builtin_attrs attrs = *builtin_attrs_of(product);
+    ir_value **in = lower_operands(b, product), *y = NULL;
+    attrs.options.keep_dims = true, b->origin = product->origin;
+    if (in) in[0] = x, lower_as(b, op, &attrs, in, product->in_count, &y);
+    return y;
 }
 
+static bool is_empty(const ir_value *x) {
+    return shape_is_static(&x->type.shape) && !shape_count(&x->type.shape) &&
+           !dtype_in(x->type.dtype, DTYPES_OBJECT);
+}
+
+static ir_value *empty_like(ir_builder *b, const ir_value *x) {
+    tensor empty = {0};
+    ir_value *result = ir_check(b, tensor_alloc(NULL, x->type.dtype, &x->type.shape, &empty))
+                           ? ir_constant(b, &empty)
+                           : NULL;
+    tensor_release(&empty);
+    return result;
+}
+
+/* A tensor with no elements is as good as a constant, and many kernels would fail on it. */
+static bool fold_empties(ir_builder *b, const ir_op *op, ir_value **results) {
+    if (!op->out_count || op->region_count || op->def->traits & OP_EFFECTS) return false;
+    bool gives_nothing = true, takes_nothing = false;
+    for (int i = 0; i < op->out_count; i++) gives_nothing &= is_empty(&op->out[i]);
+    for (int i = 0; i < op->out_count && gives_nothing; i++)
+        results[i] = empty_like(b, &op->out[i]);
+    for (int i = 0; i < op->in_count; i++)
+        takes_nothing |= is_empty(op->in[i]) && !ir_constant_of(op->in[i]);
+    ir_value **in = takes_nothing && !gives_nothing ? lower_operands(b, op) : NULL;
+    if (!in) return gives_nothing;
+    for (int i = 0; i < op->in_count; i++)
+        if (is_empty(in[i])) in[i] = empty_like(b, in[i]);
+    return lower_again(b, op, in, results);
+}
+
+static bool is_single(const ir_op *op) { return op->in_count == 1; }
+FORMULA(pack_one, F2(expand_dims, x, INT(((const pack_attrs *)op->attrs)->axis)))
 FORMULA(size, F2(prod, IR_BUILD(b, &op_shape, op->attrs, x), INT(0)))
 
 /* The axes along which each side is repeated; none if the shapes are the same. */
@@ -92,19 +115,21 @@ static bool repeated_axes(ir_builder *b, const ir_op *op, ir_value **results) {
 }
 
 static const lower_rule rules[] = {
-    {NULL, .rewrite_all = empty_results},
+    {NULL, .rewrite_all = fold_empties},
+    {&op_reshape, .rewrite = keep_rows},
     {&op_reshape, .rewrite = view},
     {&op_squeeze, .rewrite = view},
     {&op_squeeze, .code = TFLITE_SQUEEZE},
     {&op_expand_dims, .rewrite = view},
     {&op_expand_dims, .code = TFLITE_EXPAND_DIMS, .as_int32 = 2},
     {&op_transpose, .needs_ranks = true, .rewrite = transpose_as_view},
-    {&op_broadcast_to, .when = keeps_shape, .rewrite = lower_to_operand},
-    {&op_tile, .when = keeps_shape, .rewrite = lower_to_operand},
-    {&op_pad, .when = keeps_shape, .rewrite = lower_to_operand},
-    {&op_pad_v2, .when = keeps_shape, .rewrite = lower_to_operand},
-    {&op_mirror_pad, .when = keeps_shape, .rewrite = lower_to_operand},
-    {&op_slice, .when = keeps_shape, .rewrite = lower_to_operand},
+    {&op_broadcast_to, .when = lower_keeps_shape, .rewrite = lower_to_operand},
+    {&op_tile, .when = lower_keeps_shape, .rewrite = lower_to_operand},
+    {&op_pad, .when = lower_keeps_shape, .rewrite = lower_to_operand},
+    {&op_pad_v2, .when = lower_keeps_shape, .rewrite = lower_to_operand},
+    {&op_mirror_pad, .when = lower_keeps_shape, .rewrite = lower_to_operand},
+    {&op_slice, .when = lower_keeps_shape, .rewrite = lower_to_operand},
+    {&op_pack, .when = is_single, .rewrite = pack_one},
     {&op_shape, .code = TFLITE_SHAPE},
     {&op_rank, .code = TFLITE_RANK},
     {&op_size, .rewrite = size},
