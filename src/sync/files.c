@@ -45,6 +45,11 @@ tufa_status *sync_list(int folder, mem_arena *arena, sync_names *out) {
     return failure;
 }
 
+static tufa_status *check_depth(int depth) {
+    REQUIRE(depth < SYNC_MOST_DEPTH, "folders are nested more than %d deep", SYNC_MOST_DEPTH);
+    return NULL;
+}
+
 tufa_status *sync_new_node(sync_job *job, const sync_node *parent, const char *name,
                            sync_node **out) {
     TRY_NEW(*out, &job->arena, 1);
@@ -54,8 +59,7 @@ tufa_status *sync_new_node(sync_job *job, const sync_node *parent, const char *n
     **out = (sync_node){.name = name, .path = path};
     int depth = 0;
     for (const char *c = path; *c; c++) depth += *c == '/';
-    REQUIRE(depth < SYNC_MOST_DEPTH, "folders are nested more than %d deep", SYNC_MOST_DEPTH);
-    return NULL;
+    return check_depth(depth);
 }
 
 /* ---- Comparing and copying ---- */
@@ -166,15 +170,18 @@ tufa_status *sync_carry_over(sync_job *job, const sync_node *node, int from, int
 
 /* ---- Removing ---- */
 
-static tufa_status *remove_all_in(int folder, mem_arena *arena) {
+static tufa_status *remove_at(int parent, const char *name, int depth);
+
+static tufa_status *remove_all_in(int folder, mem_arena *arena, int depth) {
+    TRY(check_depth(depth));
     sync_names names;
     TRY(sync_list(folder, arena, &names));
-    LIST_EACH(name, &names) TRY(sync_remove(folder, *name));
+    LIST_EACH(name, &names) TRY(remove_at(folder, *name, depth + 1));
     return NULL;
 }
 
 /* Trying rmdir first stops at a mount point, which it calls busy, before anything there is lost. */
-tufa_status *sync_remove(int parent, const char *name) {
+static tufa_status *remove_at(int parent, const char *name, int depth) {
     if (!unlinkat(parent, name, 0) || errno == ENOENT) return NULL;
     if (errno != EISDIR) return status_from_errno(errno);
     if (!unlinkat(parent, name, AT_REMOVEDIR)) return NULL;
@@ -183,8 +190,10 @@ tufa_status *sync_remove(int parent, const char *name) {
     TRY(sync_check(folder));
     fchmod(folder, S_IRWXU); /* it may be read-only */
     mem_arena arena = {0};
-    tufa_status *failure = remove_all_in(folder, &arena);
+    tufa_status *failure = remove_all_in(folder, &arena, depth);
     arena_free(&arena);
     close(folder);
     return failure ? failure : sync_check(unlinkat(parent, name, AT_REMOVEDIR));
 }
+
+tufa_status *sync_remove(int parent, const char *name) { return remove_at(parent, name, 0); }

@@ -59,7 +59,7 @@ static inline mode_t sync_mode_of(const sync_node *node) {
     return (node->about.st_mode & ACCESSPERMS) | (sync_is_folder(node) ? S_IRWXU : 0);
 }
 
-/* The two arguments before a node's path in "%s%s%s", and that path. */
+/* The arguments of "%s%s%s", for a node's path under the folder `top`. */
 #define SYNC_PATH_ARGS(top, node) (top), *(node)->path ? "/" : "", (node)->path
 
 /* For a system call that fails with -1. */

@@ -126,6 +126,7 @@ def test_a_destination_that_is_a_version_leaves_its_neighbours(source, out):
         ({"in": ""}, "in out", "in is not a folder"),
         ({"in/a": "", "file": ""}, "in file", "file is not a folder"),
         ({"in/a": "", "in/z": "->absent"}, "in out", "link in/z"),
+        ({"in/" + "a/" * 201: ""}, "in out", "nested more than"),
         ({}, "out out/.", "overlaps"),
         ({}, "out/m out", "overlaps"),
         ({}, "out out/absent/deeper", "overlaps"),
