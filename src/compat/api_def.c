@@ -173,7 +173,7 @@ static tufa_status *parse(str source, mem_arena *arena, Tf__ApiDefs **out) {
                              ?: wire_decode(wire_over(type, text_str(&binary)), arena, out);
     text_free(&quoted);
     text_free(&binary);
-    return status_of_input(error);
+    return error;
 }
 
 /* Ops that the map lacks are passed over. */
@@ -181,7 +181,8 @@ static tufa_status *put(TF_ApiDefMap *m, str source) {
     if (m->has_been_read)
         return status_new(TUFA_FAILED_PRECONDITION, "TF_ApiDefMapGet has been called already");
     Tf__ApiDefs *all;
-    TRY(parse(source, &m->arena, &all));
+    tufa_status *error = parse(source, &m->arena, &all);
+    if (error) return status_of_input(error);
     for (size_t i = 0; i < all->n_op; i++) {
         Tf__ApiDef *api = map_get(&m->by_name, str_of(all->op[i]->graph_op_name));
         if (api) TRY(merge(api, all->op[i], &m->arena), "op %s", api->graph_op_name);

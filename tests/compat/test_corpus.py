@@ -12,7 +12,7 @@ from oracle import CORPUS
 from oracle.script import Script
 
 CASES = {path.parent.name: json.loads(path.read_text()) for path in CORPUS.glob("*/case.json")}
-QUICK = {"serving_half_plus_two_v1_regress", "mly_text_vectorization", "arm_kws_lstm"}
+QUICK = {"serving_half_plus_two_v1_regress"}
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason=f"there is no corpus at {CORPUS}"))
 NAMES = [
     pytest.param(name, marks=[] if name in QUICK else pytest.mark.sweep)

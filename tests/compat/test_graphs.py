@@ -37,6 +37,14 @@ def test_unused_mappings_are_named():
     assert unused == [["unused", "1", "#", "absent"], ["unused", "2", "#", "sum"]]
 
 
+def without_stated_shapes(graph):
+    encoded = graph.as_graph_def()
+    for node in [*encoded.node, *(node for f in encoded.library.function for node in f.node_def)]:
+        node.attr.pop("_output_shapes", None)
+    return encoded
+
+
+@pytest.mark.sweep
 def test_shapes_of_a_frozen_model(tmp_path):
     layers = tf.keras.layers
     image, words = tf.keras.Input([None, 16, 3]), tf.keras.Input([5], dtype="int32")
@@ -47,7 +55,8 @@ def test_shapes_of_a_frozen_model(tmp_path):
     model = tf.keras.Model([image, words], layers.Dense(3)(layers.Concatenate()([seen, read])))
     specs = [tf.TensorSpec(each.shape, each.dtype) for each in model.inputs]
     function = tf.function(lambda *inputs: model(inputs)).get_concrete_function(*specs)
-    Script(tmp_path).add(convert_variables_to_constants_v2(function).graph).check_walk()
+    frozen = convert_variables_to_constants_v2(function).graph
+    Script(tmp_path).add(without_stated_shapes(frozen)).check_walk()
 
 
 def test_shapes_pass_through_calls_and_rules_that_wait_for_values(tmp_path):
@@ -60,10 +69,7 @@ def test_shapes_pass_through_calls_and_rules_that_wait_for_values(tmp_path):
         low, unranked = v1.placeholder(tf.float32, []), v1.placeholder(tf.float32)
         tf.transpose(x, order), tf.tile(unranked, order), tf.concat([x, x], order[0])
         tf.signal.rfft(x, order[:1]), tf.quantization.quantize_and_dequantize_v2(x, low, low)
-    encoded = graph.as_graph_def()
-    for node in [*encoded.node, *(node for f in encoded.library.function for node in f.node_def)]:
-        node.attr.pop("_output_shapes", None)
-    Script(tmp_path).add(encoded).check_walk()
+    Script(tmp_path).add(without_stated_shapes(graph)).check_walk()
 
 
 def test_an_unknown_op_fails_only_the_runs_that_reach_it(tmp_path):

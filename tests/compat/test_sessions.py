@@ -24,7 +24,7 @@ def test_eight_threads():
     assert check_program("threads").lines.count("0 wrong") == 16
 
 
-@pytest.mark.parametrize("use_resource", [False, True])
+@pytest.mark.parametrize("use_resource", [False, pytest.param(True, marks=pytest.mark.sweep)])
 def test_training_saving_and_restoring(use_resource, tmp_path):
     with tf.Graph().as_default() as graph:
         x = v1.placeholder(tf.float32, [None, 2], "x")

@@ -78,6 +78,7 @@ def is_instrumented():
     return bool(EMULATOR) or b"san.so" in subprocess.check_output(["ldd", OURS / REAL.name])
 
 
+@functools.cache
 def run_real(name, *args):
     return _run([_compile(name), *args], REAL.parent)
 

@@ -117,7 +117,7 @@ static tufa_status *run(const TFE_Op *op, TFE_TensorHandle **results, int *room,
                         mem_arena *scratch) {
     const tufa_status *earlier = op->description->error;
     if (earlier) return status_new(tufa_status_code(earlier), "%s", tufa_status_message(earlier));
-    compiled_op compiled;
+    compiled_op compiled = {0};
     TRY(find_compiled(op, &compiled));
     TRY(arena_adopt(scratch, compiled.program));
     int in_count = (int)op->inputs.count, out_count = compiled.output_count;

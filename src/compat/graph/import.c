@@ -1,39 +1,8 @@
-#include "compat/graph/import.h"
-
+/* The nodes of a GraphDef, added to a graph in order. */
 #include "base/heap.h"
-#include "wire/encode.h"
+#include "compat/graph/importer.h"
 
 enum { LARGEST_DECODED_IN_PLACE = 4096 }; /* bytes of a node; a larger one may hold weights */
-
-/* A node of the GraphDef. It is decoded only in its turn, so that weights are copied one by one. */
-typedef struct pending {
-    wire_message message;
-    const char *name, *new_name;
-    str op;
-    LIST(struct link) inputs;
-    LIST(struct pending *) waiting;
-    int waits_for, outputs_used;
-    TF_Operation *made;
-} pending;
-
-/* An input: from a node of the GraphDef, or else mapped to what the graph has. */
-struct link {
-    pending *from;
-    TF_Output output;
-};
-
-typedef struct {
-    TF_Graph *graph;
-    const TF_ImportGraphDefOptions *options;
-    mem_arena *scratch;
-    pending *nodes;
-    size_t count;
-    map by_name, mappings;
-    bool *is_used; /* for each mapping */
-    const char *prefix; /* with its slash; or empty */
-    size_t old_count, searched_count; /* of the graph's operations: before, and for their frames */
-    map old_frames;
-} importer;
 
 /* ---- Mappings ---- */
 
@@ -58,7 +27,7 @@ static tufa_status *find_mapping(importer *im, str node, int index, const input_
     return NULL;
 }
 
-/* ---- Names ---- */
+/* ---- Heads ---- */
 
 static tufa_status *read_string(importer *im, wire_message field, const char **out) {
     str bytes = bytes_rest(&field.bytes);
@@ -77,65 +46,6 @@ static tufa_status *read_head(importer *im, pending *node) {
     REQUIRE(!map_get(&im->by_name, str_of(node->name)), "several nodes are named \"%s\"",
             node->name);
     return map_put(&im->by_name, im->scratch, str_of(node->name), node);
-}
-
-/* A name that the graph has becomes the first "name_N" that neither it nor the GraphDef has. */
-static tufa_status *make_unique(importer *im, const map *old, map *all, const char **name) {
-    return map_get(old, str_of(*name)) ? names_make_unique(all, im->scratch, name) : NULL;
-}
-
-static tufa_status *choose_names(importer *im) {
-    const TF_ImportGraphDefOptions *options = im->options;
-    map old = {0}, all = {0};
-    if (options->uniquify_names || options->uniquify_prefix) {
-        TRY(graph_names(im->graph, im->scratch, &old));
-        TRY(graph_names(im->graph, im->scratch, &all));
-        for (size_t i = 0; i < im->count; i++) TRY(names_add(&all, im->scratch, im->nodes[i].name));
-    }
-    str given = str_of(options->prefix ? options->prefix : "");
-    given.size -= str_ends_with(given, str_of("/"));
-    TRY_ALLOC(im->prefix = arena_copy(im->scratch, given.data, given.size));
-    if (given.size && options->uniquify_prefix) TRY(make_unique(im, &old, &all, &im->prefix));
-    if (given.size) TRY_ALLOC(im->prefix = arena_printf(im->scratch, "%s/", im->prefix));
-    for (pending *node = im->nodes; node < im->nodes + im->count; node++) {
-        node->new_name =
-            given.size ? arena_printf(im->scratch, "%s%s", im->prefix, node->name) : node->name;
-        TRY_ALLOC(node->new_name);
-        if (options->uniquify_names) TRY(make_unique(im, &old, &all, &node->new_name));
-    }
-    return NULL;
-}
-
-/* A loop whose frame has the name of one in the graph would become part of that. */
-static tufa_status *rename_frame(importer *im, Tf__Node *def, mem_arena *arena) {
-    Tf__AttrValue *frame = (Tf__AttrValue *)node_attr(def, "frame_name");
-    if (!frame || frame->is_case != TF__ATTR_VALUE__IS_S) return NULL;
-    for (; im->searched_count < im->old_count; im->searched_count++) {
-        const source_node *old = im->graph->operations.items[im->searched_count]->node;
-        const str *name = source_attr_value(old->attrs, "frame_name", ATTR_STRING);
-        if (name) TRY(map_put(&im->old_frames, im->scratch, *name, im));
-    }
-    if (!map_get(&im->old_frames, wire_str(frame->s))) return NULL;
-    const char *renamed;
-    TRY_ALLOC(renamed =
-                  arena_printf(arena, "%.*s@%zu", STR_ARGS(wire_str(frame->s)), im->old_count));
-    frame->s = wire_binary(str_of(renamed));
-    return NULL;
-}
-
-static tufa_status *rename_colocations(const importer *im, Tf__Node *def, mem_arena *arena) {
-    static const char mark[] = "loc:@";
-    const Tf__AttrValue *groups = node_attr(def, "_class");
-    const char *renamed;
-    for (size_t i = 0; groups && node_list_of(groups) && i < node_list_of(groups)->n_s; i++) {
-        str group = wire_str(groups->list->s[i]);
-        if (!str_starts_with(group, str_of(mark))) continue;
-        const pending *other = map_get(&im->by_name, str_slice(group, strlen(mark), group.size));
-        if (!other || other->new_name == other->name) continue;
-        TRY_ALLOC(renamed = arena_printf(arena, "%s%s", mark, other->new_name));
-        groups->list->s[i] = wire_binary(str_of(renamed));
-    }
-    return NULL;
 }
 
 /* ---- Edges ---- */
@@ -216,12 +126,9 @@ static tufa_status *add_decoded(importer *im, pending *node, mem_arena *arena) {
                              .outputs_used = node->outputs_used,
                              .is_loaded = !original || original->is_loaded};
     TRY(wire_decode(node->message, arena, &draft.def));
-    if (node->new_name != node->name)
-        TRY_ALLOC(draft.def->name = arena_strdup(arena, node->new_name));
     if (!draft.def->device[0] && options->default_device)
         TRY_ALLOC(draft.def->device = arena_strdup(arena, options->default_device));
-    TRY(rename_frame(im, draft.def, arena));
-    TRY(rename_colocations(im, draft.def, arena));
+    TRY(importer_rename(im, node, draft.def, arena));
     TRY(draft_edges(im, node, &draft));
     return graph_add(im->graph, &draft, &node->made);
 }
@@ -261,7 +168,7 @@ static tufa_status *add_nodes(importer *im, wire_message graph) {
         im->nodes[i].message = messages.items[i];
         TRY(read_head(im, &im->nodes[i]));
     }
-    TRY(choose_names(im));
+    TRY(importer_choose_names(im));
     for (size_t i = 0; i < im->count; i++)
         TRY(read_inputs(im, &im->nodes[i]), "node \"%s\"", im->nodes[i].name);
     return add_in_order(im);

@@ -226,7 +226,8 @@ static tufa_status *complete_rank(TF_Operation *op) {
     static const char same_shape[] =
         "QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 QuantizeV2 "
         "Dequantize MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3";
-    static const char same_rank[] = "ConcatV2 RFFT IRFFT RFFT2D IRFFT2D RFFT3D IRFFT3D";
+    static const char same_rank[] =
+        "ConcatV2 DenseBincount RFFT IRFFT RFFT2D IRFFT2D RFFT3D IRFFT3D";
     static const char rank_listed[] = "Tile Transpose ConjugateTranspose Slice Pad PadV2 MirrorPad";
     const tensor_shape *first = &operand(op, 0)->type.shape, *list = &operand(op, 1)->type.shape;
     str name = str_of(op->def->op);

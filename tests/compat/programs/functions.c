@@ -153,13 +153,13 @@ static void loops(void) {
     TF_Graph *g = TF_NewGraph();
     TF_Output x = source(g, "Placeholder", "x", TF_FLOAT, SCALAR),
               limit = constant(g, "limit", TF_FLOAT, SCALAR, FLOATS(100));
-    TF_Output plain = grow(g, x, limit, 0);
+    grow(g, x, limit, 0);
     show_graph("a loop", g);
     write_graph("loop.pb", g);
     TF_DeleteGraph(g);
     g = TF_NewGraph();
     x = placeholder(g, "x", TF_FLOAT), limit = constant(g, "limit", TF_FLOAT, SCALAR, FLOATS(100));
-    plain = grow(g, x, limit, 1);
+    TF_Output plain = grow(g, x, limit, 1);
     TF_Session *session = new_session(g);
     show_run("nested", session, OUTPUTS(x), TENSORS(number(3)), OUTPUTS(plain), NULL);
     show_run("no trips", session, OUTPUTS(x), TENSORS(number(300)), OUTPUTS(plain), NULL);

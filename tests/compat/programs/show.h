@@ -46,7 +46,8 @@ static inline void show_element(TF_DataType type, const void *data, int64_t i) {
     else if (type == TF_DOUBLE) printf(" ~%.17g", ((const double *)data)[i]);
     else if (type == TF_INT32) printf(" %" PRId32, ((const int32_t *)data)[i]);
     else if (type == TF_INT64) printf(" %" PRId64, ((const int64_t *)data)[i]);
-    else if (string) show_bytes(TF_TString_GetDataPointer(string), TF_TString_GetSize(string));
+    else if (type == TF_STRING)
+        show_bytes(TF_TString_GetDataPointer(string), TF_TString_GetSize(string));
     else if (size) show_bytes((const char *)data + (size_t)i * size, size);
 }
 
