@@ -1,6 +1,7 @@
 #include "export/node_proto.h"
 
 #include "ops/node_def.h"
+#include "ops/ops.h"
 #include "wire/encode.h"
 
 typedef struct {
@@ -38,14 +39,20 @@ static tufa_status *imply_side(const draft *d, bool is_output) {
     return NULL;
 }
 
-/* The crosses have attributes that only repeat what their results' dtypes say. */
-static tufa_status *imply_hashing(const draft *d) {
-    const Tf__AttrValue *type =
-        node_attr(d->node, "out_type") ?: node_attr(d->node, "out_values_type");
-    if (!type) return NULL;
-    tufa_dtype dtype = (tufa_dtype)type->type;
-    TRY(imply(d, "internal_type", (attr_value){ATTR_DTYPE, &dtype}));
-    return imply(d, "hashed_output", (attr_value){ATTR_BOOL, &(bool){dtype == TUFA_I64}});
+/* A few attributes only repeat what others say, and tufa's ops do without them. */
+static tufa_status *imply_repeats(const draft *d) {
+    static const char *const counts[][2] = {{"Ncontext_dense", "context_dense_keys"},
+                                            {"Nfeature_list_dense", "feature_list_dense_keys"}};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        const Tf__AttrValue *keys = node_attr(d->node, counts[i][1]);
+        if (keys)
+            TRY(imply(d, counts[i][0],
+                      (attr_value){ATTR_INT, &(int64_t){(int64_t)node_list_of(keys)->n_s}}));
+    }
+    bool gives_hashes =
+        d->op->out_count && d->op->out[d->op->def == &op_sparse_cross].type.dtype == TUFA_I64;
+    TRY(imply(d, "hashed_output", (attr_value){ATTR_BOOL, &gives_hashes}));
+    return imply(d, "internal_type", (attr_value){ATTR_DTYPE, &(tufa_dtype){TUFA_I64}});
 }
 
 static tufa_status *fill(draft *d) {
@@ -64,7 +71,7 @@ static tufa_status *fill(draft *d) {
     }
     TRY(imply_side(d, false));
     TRY(imply_side(d, true));
-    TRY(imply_hashing(d));
+    TRY(imply_repeats(d));
     return node_complete(d->node, d->signature, d->arena);
 }
 

@@ -6,6 +6,7 @@ import tensorflow as tf
 from flatbuffers import flexbuffers
 
 from oracle import CORPUS, TufaError, check_converted, convert, random_array
+from oracle.arrays import as_array
 from oracle.converted import Converted, frozen
 from test_corpus import NAMES, assert_matches, read_selection
 
@@ -35,13 +36,28 @@ def test_flex_ops_are_checked_and_only_used_where_needed():
 
 def cross(x):
     crossed = tf.sparse.cross_hashed([x[:, None], x[::-1, None]], 1000)
-    return crossed.values, tf.sparse.cross([x[:, None], x[:, None]]).values
+    return crossed.values, tf.sparse.cross([x[:, None], np.int64([[1], [2]])]).values
 
 
 def parse(records):
     features = {"n": tf.io.FixedLenFeature([], tf.int64, 4), "s": tf.io.VarLenFeature(tf.string)}
     parsed = tf.io.parse_example(records, features)
     return parsed["n"], parsed["s"].values
+
+
+def parse_sequences(records):
+    return tf.raw_ops.ParseSequenceExample(
+        serialized=records,
+        debug_name=tf.constant([], tf.string),
+        context_dense_defaults=[np.int64(4)],
+        feature_list_dense_missing_assumed_empty=[],
+        context_sparse_keys=[],
+        context_dense_keys=["n"],
+        feature_list_sparse_keys=[],
+        feature_list_dense_keys=[],
+        Ncontext_dense=1,
+        context_dense_shapes=[[]],
+    ).context_dense_values
 
 
 def ragged_list(x):
@@ -61,9 +77,10 @@ def ragged_list(x):
         (lambda x: tf.cond(x[0, 0] > 0, lambda: tf.linalg.inv(x), lambda: x), SQUARE),
         (cross, TEXT),
         (parse, np.array([b"", b""], object)),
+        (parse_sequences, np.array([b"", b""], object)),
         (ragged_list, SQUARE),
     ],
-    ids="older-name list ragged dtypes flag branch cross parse variant".split(),
+    ids="older-name list ragged dtypes flag branch cross parse sequences variant".split(),
 )
 def test_attributes_reach_the_flex_delegate(function, x):
     assert any(op.startswith("Flex") for op in check_converted(function, x, flags=ANY_FLEX).ops)
@@ -162,5 +179,7 @@ def test_published_models_that_need_flex_ops(name):
             converted = convert(*words, "--inputs", path, *ANY_FLEX)
         except TufaError as refusal:
             assert "no built-in form" in str(refusal) and "--flex-op" not in str(refusal)
-            pytest.skip(str(refusal))
-        assert_matches(*converted.run([inputs]), expected, case)
+            return
+        # LiteRT's binding garbles a scalar string, unless it is of numpy's own dtype.
+        outputs = converted.interpreter().get_signature_runner()(**inputs)
+        assert_matches({key: as_array(np.asarray(y)) for key, y in outputs.items()}, expected, case)
