@@ -145,6 +145,10 @@ static tufa_status *mirror_pad_grad_eval(op_call *call) {
     return combine_rows(COMBINE_ADD, out, &(row_list){origins.count, 1, origins.data}, gradient);
 }
 
+static void mirror_pad_grad_grad(op_grad *g) {
+    g->dx[0] = MAKE_WITH(mirror_pad, g->op->attrs, g->dy[0], g->x[1]);
+}
+
 const op_def op_mirror_pad_grad = {
     .name = "MirrorPadGrad",
     .inputs =
@@ -154,4 +158,5 @@ const op_def op_mirror_pad_grad = {
     .traits = OP_SYMBOLIC,
     .shape = mirror_pad_grad_shape,
     .eval = mirror_pad_grad_eval,
+    .grad = mirror_pad_grad_grad,
 };

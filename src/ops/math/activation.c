@@ -48,10 +48,15 @@ BINARY(prelu, "_PRelu", DTYPE(F32), 0, REALS(x > 0 ? x : x * y));
     ELEMENTWISE(id, name, 0, formulas, TAKES_2(dtypes, "gradients", seen), GIVES("backprops"), \
                 .shape = elementwise_equal_shapes, __VA_ARGS__)
 
-BACKPROP(relu_grad, "ReluGrad", DTYPES_REAL, "features", ORDERED((y > 0) * x));
-BACKPROP(relu6_grad, "Relu6Grad", DTYPES_REAL, "features", ORDERED((y > 0 && y < 6) * x));
+/* Of a function that is made of straight pieces. */
+SLOPES(pieces, IR_BUILD(g->b, g->op->def, g->op->attrs, d, y), MAKE(zeros_like, y))
+
+BACKPROP(relu_grad, "ReluGrad", DTYPES_REAL, "features", ORDERED((y > 0) * x),
+         .grad = pieces_slopes);
+BACKPROP(relu6_grad, "Relu6Grad", DTYPES_REAL, "features", ORDERED((y > 0 && y < 6) * x),
+         .grad = pieces_slopes);
 BACKPROP(leaky_relu_grad, "LeakyReluGrad", DTYPES_FLOAT, "features", REALS(y > 0 ? x : ALPHA * x),
-         LEAKY_ATTRS);
+         LEAKY_ATTRS, .grad = pieces_slopes);
 BACKPROP(elu_grad, "EluGrad", DTYPES_FLOAT, "outputs", REALS(y < 0 ? (y + 1) * x : x));
 BACKPROP(selu_grad, "SeluGrad", DTYPES_FLOAT, "outputs",
          REALS((y < 0 ? y + SELU_SCALED_ALPHA : SELU_SCALE) * x));
@@ -66,8 +71,10 @@ BACKPROP(softsign_grad, "SoftsignGrad", DTYPES_FLOAT, "features",
 /* The first two ops leave it to the graph to conjugate a complex x. */
 #define CONJUGATING(formula) REALS(formula) COMPLEXES((x = conj(x), formula))
 
-DERIVATIVE(sigmoid_grad, "SigmoidGrad", INEXACT((1 - x) * x * y));
-DERIVATIVE(tanh_grad, "TanhGrad", INEXACT((1 - x * x) * y));
+SLOPES(sigmoid_grad, TIMES(TIMES(d, y), MINUS(NUMBER(1), PLUS(x, x))), MAKE(sigmoid_grad, x, d))
+SLOPES(tanh_grad, TIMES(TIMES(d, y), TIMES(NUMBER(-2), x)), MAKE(tanh_grad, x, d))
+DERIVATIVE(sigmoid_grad, "SigmoidGrad", INEXACT((1 - x) * x * y), .grad = sigmoid_grad_slopes);
+DERIVATIVE(tanh_grad, "TanhGrad", INEXACT((1 - x * x) * y), .grad = tanh_grad_slopes);
 DERIVATIVE(sqrt_grad, "SqrtGrad", CONJUGATING(y / (2 * x)));
 DERIVATIVE(rsqrt_grad, "RsqrtGrad", CONJUGATING(-0.5 * y * x * x * x));
 DERIVATIVE(reciprocal_grad, "ReciprocalGrad", CONJUGATING(-1 * y * x * x), .aliases = "InvGrad");

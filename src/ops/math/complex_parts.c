@@ -18,14 +18,17 @@ SLOPES(make_complex, TAKEN(real), TAKEN(imag))
 SLOPES(real, JOINED(d, NUMBER(0)))
 SLOPES(imag, JOINED(NUMBER(0), d))
 SLOPES(complex_abs, TIMES(x, JOINED(MAKE(div_no_nan, d, out), NUMBER(0))))
+SLOPES(angle,
+       TIMES(x, JOINED(NUMBER(0), OVER(d, MAKE(square, MAKE_WITH(complex_abs, g->op->attrs, x))))))
 
 /* Not op_complex, since `complex` is a macro. */
 ELEMENTWISE(make_complex, "Complex", 0, COMPLEXES(CMPLX(creal(x), creal(y))),
             TAKES_2(DTYPES_PART, "real", "imag"), GIVES_TOUT("out", DTYPES_COMPLEX, TUFA_C64),
             .grad = make_complex_slopes);
-ELEMENTWISE(conj, "Conj", 0, COMPLEXES(conj(x)), TAKES_1(DTYPES_COMPLEX, "input"), GIVES("output"));
+ELEMENTWISE(conj, "Conj", 0, COMPLEXES(conj(x)), TAKES_1(DTYPES_COMPLEX, "input"), GIVES("output"),
+            .grad = grad_self_adjoint);
 
 PART(real, "Real", "input", "output", creal(x), .grad = real_slopes);
 PART(imag, "Imag", "input", "output", cimag(x), .grad = imag_slopes);
-PART(angle, "Angle", "input", "output", carg(x));
+PART(angle, "Angle", "input", "output", carg(x), .grad = angle_slopes);
 PART(complex_abs, "ComplexAbs", "x", "y", cabs(x), .grad = complex_abs_slopes);

@@ -35,7 +35,7 @@ static void through_regions(op_grad *g) {
 /* Rules for arithmetic are written for reals, and would need conjugates. */
 static bool does_complex_arithmetic(const ir_op *op) {
     return dtype_in(op->out->type.dtype, DTYPES_COMPLEX) && !op->region_count &&
-           dtype_in(op->in[0]->type.dtype, DTYPES_COMPLEX) &&
+           op->def != &op_conj && dtype_in(op->in[0]->type.dtype, DTYPES_COMPLEX) &&
            !(op->def->traits & (OP_VIEW | OP_MOVES | OP_DYNAMIC));
 }
 

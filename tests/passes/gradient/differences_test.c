@@ -13,6 +13,7 @@
 #include "ir/verify.h"
 #include "ops/grad.h"
 #include "ops/interpret.h"
+#include "ops/math/elementwise.h"
 #include "passes/gradient/gradient.h"
 #include "passes/region.h"
 #include "tensor/weight.h"
@@ -225,7 +226,8 @@ TEST(elementwise_ops) {
         const op_def *def = all_ops[i];
         if (!def->grad || !(def->traits & OP_ELEMENTWISE) || !takes_only_floats(def)) continue;
         text line = {0};
-        text_printf(&line, "%s $[2,1,3]%s", def->name, def->inputs.count > 1 ? ", $[2,1]" : "");
+        const char *second = def->shape == elementwise_equal_shapes ? ", $[2,1,3]" : ", $[2,1]";
+        text_printf(&line, "%s $[2,1,3]%s", def->name, def->inputs.count > 1 ? second : "");
         for (size_t r = 0; r < COUNT_OF(ranges); r++)
             check_line(text_str(&line), ranges[r][0], ranges[r][1]);
         text_free(&line);
