@@ -184,3 +184,5 @@ void pool_free(thread_pool *pool) {
     }
     if (pool) mem_unmap(pool, pool_size(pool->threads));
 }
+
+int pool_threads(const thread_pool *pool) { return pool->threads; }

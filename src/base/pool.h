@@ -13,6 +13,7 @@ typedef struct thread_pool thread_pool;
 /* `threads` counts the caller. The others start at first use, and again after a fork. */
 tufa_status *pool_new(int threads, thread_pool **out);
 void pool_free(thread_pool *pool);
+int pool_threads(const thread_pool *pool);
 
 /* Before first use, keeps a helper on these cores, which must outlive the pool's threads. Worker 0
  * is not ours to pin: a caller that takes the pool is only moved there. */

@@ -236,15 +236,34 @@ static size_t map_pages(task *tasks, size_t count) {
     return total;
 }
 
+/* A rehearsal does its jobs one by one, so that it always counts the same. This counts what real
+ * threads would add at once, each before it lets its plain elements go. */
+static tufa_status *count_overlap(mem_budget *budget, const task *tasks, size_t count,
+                                  int threads) {
+    size_t overlap = 0;
+    for (size_t above = SIZE_MAX, largest; threads > 0 && above; above = largest) {
+        largest = 0;
+        for (const task *t = tasks; t < tasks + count; t++)
+            if (t->pages.size < above && t->pages.size > largest) largest = t->pages.size;
+        for (const task *t = tasks; t < tasks + count; t++)
+            if (t->pages.size == largest && threads-- > 0) overlap += largest;
+    }
+    TRY(mem_budget_take(budget, overlap));
+    mem_budget_give(budget, overlap);
+    return NULL;
+}
+
 tufa_status *weight_prepare(mem_budget *budget, thread_pool *pool, weight_job *jobs, size_t count) {
     task *tasks;
     TRY_ALLOC(tasks = mem_zalloc(count * sizeof *tasks));
     for (size_t i = 0; i < count; i++) tasks[i] = (task){&jobs[i], .budget = budget};
-    bool is_shared =
-        map_pages(tasks, count) >= FEWEST_BYTES_WORTH_THREADS && pool && pool_try_acquire(pool);
+    const bool wants_pool = map_pages(tasks, count) >= FEWEST_BYTES_WORTH_THREADS && pool;
+    const bool is_rehearsed = wants_pool && rehearsal_is_on(budget);
+    const bool is_shared = wants_pool && !is_rehearsed && pool_try_acquire(pool);
+    tufa_status *error =
+        is_rehearsed ? count_overlap(budget, tasks, count, pool_threads(pool)) : NULL;
     pool_for(is_shared ? pool : NULL, (int64_t)count, run_task, tasks);
     if (is_shared) pool_release(pool);
-    tufa_status *error = NULL;
     for (size_t i = 0; i < count; i++)
         if (error) tufa_status_free(tasks[i].error);
         else error = tasks[i].error;

@@ -15,6 +15,7 @@ from oracle.server import wait_for
 from oracle.versions import answer, heavy, publish
 
 PREDICT = "/v1/models/m:predict"
+WIDTH = 16 if IS_SANITIZED else 2048  # of 4 KiB each
 
 
 def ask_until_refused(server, rows, answers):
@@ -55,7 +56,7 @@ def test_no_request_is_lost(watch, tmp_path, swaps, flags):
             )
         )
 
-    release(1, heavy(1, 2048, 1024))
+    release(1, heavy(1, WIDTH))
     server = watch("--model_name=m", f"--model_base_path={live}", *flags)
     answers = [[], [], [], []]
     with ThreadPoolExecutor(len(answers)) as pool:
@@ -72,7 +73,7 @@ def test_no_request_is_lost(watch, tmp_path, swaps, flags):
                     wait_for(lambda n=number: server.versions("m").get(n, "??")[1] == "DATA_LOSS")
                     assert answer(server, "m") == number - 1
                 else:
-                    release(number, heavy(number, 2048, 1024))
+                    release(number, heavy(number, WIDTH))
                     await_alone(number)
             at_last = server.memory()
         finally:

@@ -39,6 +39,10 @@ static tufa_status *check_memory(version *v, const tooling_estimate *estimate, i
                                  const placement_device *d) {
     const int64_t runs = v->repository->options.concurrent_runs;
     v->admitted.bytes = tooling_estimate_total(estimate, runs);
+    /* With no warm-up, the first request packs the weights. */
+    tooling_estimate warm = *estimate;
+    if (v->repository->options.warm_up_iterations) warm.loading_bytes = 0;
+    v->admitted.settled_bytes = tooling_estimate_total(&warm, runs);
     v->admitted.weight_bytes = estimate->resident_bytes;
     if (d->capacity && estimate->is_guess)
         VERSION_LOG(LOG_INFO, v, "may need more memory than is estimated, depending on its inputs");

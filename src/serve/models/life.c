@@ -119,6 +119,7 @@ static void finish_job(version *v) {
         error = placement_bind(&r->placement, &v->claim, error);
     } else {
         v->claim.bytes = v->admitted.bytes;
+        v->claim.settled_bytes = v->admitted.settled_bytes;
         v->claim.weight_bytes = v->admitted.weight_bytes;
         v->step = STEP_WAITING;
     }

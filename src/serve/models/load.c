@@ -106,7 +106,7 @@ static tufa_status *post_bind(const placement *p, placement_claim *c) {
     (void)p;
     version *v = CONTAINER_OF(c, version, claim);
     version_forget_failure(v);
-    VERSION_LOG(LOG_INFO, v, "is available on %s, with %s reserved", c->device->name,
+    VERSION_LOG(LOG_INFO, v, "is available on %s, and needs %s at its peak", c->device->name,
                 SIZE_TEXT(c->bytes));
     return NULL;
 }

@@ -31,7 +31,7 @@ typedef struct {
     uint64_t fingerprint; /* of its files, beforehand */
     bool is_batched;
     config_batching batching;
-    int64_t bytes, weight_bytes;
+    int64_t bytes, settled_bytes, weight_bytes; /* as in a claim */
 } admission;
 
 typedef struct version {

@@ -9,10 +9,10 @@ enum { BYTES, VERSIONS };
 /* With the claim added. NULL is all devices. */
 static placement_survey load_of(const placement *p, const placement_claim *c,
                                 const placement_device *d) {
-    placement_survey load = {.totals = {(double)c->bytes, 1}};
+    placement_survey load = {.totals = {(double)c->settled_bytes, 1}};
     PLACEMENT_EACH_CLAIM(other, p) {
         if (d && other->device != d) continue;
-        load.totals[BYTES] += (double)other->bytes;
+        load.totals[BYTES] += (double)other->settled_bytes;
         load.totals[VERSIONS]++;
     }
     return load;

@@ -21,20 +21,29 @@ static tufa_status *score(const placement *p, const placement_claim *c, const pl
     return NULL;
 }
 
-static void hold(const placement *p, placement_claim *c, bool holds) {
-    if (c->holds_memory == holds) return;
-    c->holds_memory = holds;
-    c->device->reserved += holds ? c->bytes : -c->bytes;
+static void hold(const placement *p, placement_claim *c, int64_t bytes) {
+    c->device->reserved += bytes - c->held_bytes;
+    c->held_bytes = bytes;
     metrics_record(p->metrics, &reserved, METRIC_LABELS(c->device->name),
                    (double)c->device->reserved);
 }
 
 static tufa_status *reserve(const placement *p, placement_claim *c) {
-    hold(p, c, true);
+    hold(p, c, c->bytes);
     return NULL;
 }
 
-static void unreserve(const placement *p, placement_claim *c) { hold(p, c, false); }
+static tufa_status *post_bind(const placement *p, placement_claim *c) {
+    hold(p, c, c->settled_bytes);
+    return NULL;
+}
 
-const placement_plugin plugin_memory = {"memory",       .weight = 1,        .filter = filter,
-                                        .score = score, .reserve = reserve, .unreserve = unreserve};
+static void unreserve(const placement *p, placement_claim *c) { hold(p, c, 0); }
+
+const placement_plugin plugin_memory = {"memory",
+                                        .weight = 1,
+                                        .filter = filter,
+                                        .score = score,
+                                        .reserve = reserve,
+                                        .post_bind = post_bind,
+                                        .unreserve = unreserve};

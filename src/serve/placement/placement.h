@@ -22,11 +22,12 @@ typedef struct {
 typedef struct placement_claim {
     const char *model;
     const char *source; /* claims with the same one have related weights */
-    int64_t bytes, weight_bytes;
+    int64_t bytes; /* at the peak, which may be while its weights are packed */
+    int64_t settled_bytes, weight_bytes; /* once it is bound; and the resident part of that */
 
     placement_device *device; /* from Reserve until Unreserve */
     struct placement_claim *next; /* among those that have one */
-    bool holds_memory;
+    int64_t held_bytes;
     tufa_status *refusal; /* why placement_place gave it none; its owner frees the last one */
 } placement_claim;
 

@@ -60,8 +60,8 @@ def test_a_side_signature_need_not_run(serve, config, tmp_path):
     assert 'cannot run signature "train"' in server.log
 
 
-def reserved(server):
-    number, unit = re.search(r"with (\S+) (.)iB reserved", server.log).groups()
+def estimated(server):
+    number, unit = re.search(r"needs (\S+) (.)iB at its peak", server.log).groups()
     return float(number) * 1024 ** " KMG".index(unit)
 
 
@@ -72,7 +72,7 @@ def test_the_batch_and_the_runs_that_are_estimated_for(serve, config, tmp_path):
     )
 
     def estimate(*flags):
-        return reserved(serve(model, "--enable_model_warmup=false", *flags))
+        return estimated(serve(model, "--enable_model_warmup=false", *flags))
 
     one = estimate("--rest_api_num_threads=1", "--largest_batch=1024")
     assert estimate("--rest_api_num_threads=2", "--largest_batch=1024") == pytest.approx(
@@ -94,7 +94,7 @@ def test_the_estimate_is_within_a_quarter_of_the_peak(serve, config, tmp_path, w
         base = publish(tmp_path / str(len(text)), 1, text)
         server = serve(config(("m", base)), "--rest_api_num_threads=1", f"--largest_batch={batch}")
         assert answer(server, "m", rows=batch) == 1
-        return server.memory("VmHWM"), reserved(server)
+        return server.memory("VmHWM"), estimated(server)
 
     idle, _ = peak(heavy(1, 2, 2))
     measured, estimate = peak(heavy(1, width, depth))
@@ -103,7 +103,7 @@ def test_the_estimate_is_within_a_quarter_of_the_peak(serve, config, tmp_path, w
 
 def test_the_estimate_goes_past_an_op_that_refuses_made_up_inputs(serve, config, tmp_path):
     def estimate(name, text):
-        return reserved(
+        return estimated(
             serve(config(("m", publish(tmp_path / name, 1, text))), "--largest_batch=256")
         )
 
@@ -132,7 +132,7 @@ def test_the_estimate_for_published_models(serve, config, tmp_path, name):
     idle = peak(publish(tmp_path / "tiny", 1) / "1")
     measured = peak(model, "--inputs", tmp_path / "batch.npz") - idle
     flags = ["--rest_api_num_threads=1", "--tensorflow_intra_op_parallelism=1"]
-    assert reserved(serve(config(("m", tmp_path / "m")), *flags)) == pytest.approx(
+    assert estimated(serve(config(("m", tmp_path / "m")), *flags)) == pytest.approx(
         measured, rel=0.25
     )
 

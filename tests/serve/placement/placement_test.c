@@ -77,7 +77,8 @@ static void finish(world *w) {
 }
 
 static placement_claim *claim(world *w, const char *model, int64_t bytes) {
-    w->claims[w->count] = (placement_claim){model, model, bytes, .weight_bytes = bytes};
+    w->claims[w->count] =
+        (placement_claim){model, model, bytes, .settled_bytes = bytes, .weight_bytes = bytes};
     return &w->claims[w->count++];
 }
 
@@ -131,6 +132,17 @@ TEST(a_plugin_may_be_unreserved_twice) {
     start(&w, 100, NULL, 0);
     place(&w, "m", 10);
     plugin_memory.unreserve(&w.p, w.claims);
+    finish(&w);
+}
+
+TEST(room_for_loading_is_given_back) {
+    world w;
+    start(&w, 100, NULL, 0);
+    place(&w, "m", 80);
+    w.claims->settled_bytes = 50;
+    assert_int_equal(w.devices[0].reserved, 80);
+    assert_ok(placement_bind(&w.p, w.claims, NULL));
+    assert_int_equal(w.devices[0].reserved, 50);
     finish(&w);
 }
 
@@ -211,6 +223,7 @@ TEST(two_groups_do_not_each_hold_half) {
 
 RUN_TESTS(cmocka_unit_test(a_failure_at_any_point_leaves_nothing_reserved),
           cmocka_unit_test(a_plugin_may_be_unreserved_twice),
+          cmocka_unit_test(room_for_loading_is_given_back),
           cmocka_unit_test(what_does_not_fit_hears_from_each_device),
           cmocka_unit_test(balance_weighs_both_memory_and_versions),
           cmocka_unit_test(a_version_follows_its_weights_unless_that_has_no_weight),

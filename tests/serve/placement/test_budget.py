@@ -48,6 +48,7 @@ def base(tmp_path):
 
 @pytest.fixture
 def size(monitored, config, base):
+    """What it holds once it is loaded. While its weights are packed it needs nearly twice that."""
     with monitored(config(("m", base))) as server:
         return int(reserved(server))
 
@@ -57,17 +58,18 @@ def test_twenty_models_and_a_budget_for_ten(monitored, config, base, size, tmp_p
     with monitored(config(("m", publish(tmp_path / "tiny", 1)))) as server:
         assert answer(server, "m") == 1 and metrics(server)
         idle = server.memory("VmHWM")
-    server = monitored(config(*((name, base) for name in names)), f"--max_memory={10 * size}")
+    budget = int(11.5 * size)
+    server = monitored(config(*((name, base) for name in names)), f"--max_memory={budget}")
     first = {name for name in names if answer(server, name, rows=32) == 1}
     assert len(first) == 10 and reserved(server) == 10 * size
     for name in names - first:
         state, code, message = server.versions(name)[1]
         assert (state, code) == ("START", "RESOURCE_EXHAUSTED")
-        assert re.fullmatch(r"cpu:0 has 0.0 KiB of memory free, and it needs \S+ MiB", message)
+        assert re.fullmatch(r"cpu:0 has \S+ MiB of memory free, and it needs \S+ MiB", message)
 
     config(*((name, base) for name in names - first))
     wait_for(lambda: all(answer(server, name, rows=32) == 1 for name in names - first))
-    assert IS_SANITIZED or server.memory("VmHWM") - idle <= 10 * size
+    assert IS_SANITIZED or server.memory("VmHWM") - idle <= budget
 
     config()
     wait_for(lambda: reserved(server) == 0)
@@ -75,7 +77,7 @@ def test_twenty_models_and_a_budget_for_ten(monitored, config, base, size, tmp_p
 
 
 def test_a_version_that_waits_for_room_leaves_the_old_one_serving(monitored, config, base, size):
-    server = monitored(config(("m", base)), f"--max_memory={size * 3 // 2}")
+    server = monitored(config(("m", base)), f"--max_memory={size * 5 // 2}")
     publish(base, 2, heavy(2))
     wait_for(lambda: server.versions("m").get(2, "??")[1] == "RESOURCE_EXHAUSTED")
     assert answer(server, "m") == 1
@@ -91,7 +93,7 @@ def test_a_failed_warm_up_leaves_nothing_reserved(monitored, config, base):
 
 
 def test_a_group_loads_whole_or_not_at_all(monitored, config, rules, base, size):
-    flags = [f"--max_memory={2 * size}", rules("group { models: ['a', 'b'] }")]
+    flags = [f"--max_memory={4 * size}", rules("group { models: ['a', 'b'] }")]
     server = monitored(config(("other", base)), *flags)
     config(("other", base), ("a", base), ("b", base))
     wait_for(
