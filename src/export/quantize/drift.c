@@ -5,11 +5,18 @@
 /* A mean of fewer rows would add more noise than it took away. */
 enum { FEWEST_ROWS = 16 };
 
+/* In runs of a fixed length, which the compiler vectorises. */
+static void add_row(double *restrict sums, const float *restrict x, int64_t count) {
+    enum { LANES = 8 };
+    for (; count >= LANES; count -= LANES, sums += LANES, x += LANES)
+        for (int k = 0; k < LANES; k++) sums[k] += x[k];
+    for (int k = 0; k < count; k++) sums[k] += x[k];
+}
+
 void drift_see(quant_sighting *seen, const tensor *t) {
     if (!seen->sums || shape_last(&t->shape) != seen->channels) return;
-    const float *x = t->data;
     for (int64_t first = 0; first < t->count; first += seen->channels, seen->rows++)
-        for (int64_t c = 0; c < seen->channels; c++) seen->sums[c] += x[first + c];
+        add_row(seen->sums, (const float *)t->data + first, seen->channels);
 }
 
 /* Each weight is taken to meet the mean, which is false of those that mostly meet padding. */

@@ -63,7 +63,7 @@ static void join_site(grouping *all, const quant_site *s, bool are_results) {
     const export_tensor *first = s->results.items[0]->tensor;
     LIST_EACH(result, &s->results) unite(all, first, (*result)->tensor, true);
     LIST_EACH(source, &s->sources)
-        if (!are_results && !export_is_constant(**source)) unite(all, first, **source, false);
+        if (!are_results && !(**source)->value.dtype) unite(all, first, **source, false);
 }
 
 static quant_format format_of_group(const group *g, tufa_dtype dtype, bool is_constant) {

@@ -92,7 +92,11 @@ static quant_verdict judge_ranges(const quant_draft *d, const quant_site *s) {
     if (s->rule->kind == QUANT_MARKS) return verdict;
     LIST_EACH(result, &s->results) verdict = verdict ?: judge_range(*result);
     if (quant_shares_format(s->rule) && s->results.items[0]->is_fixed) return verdict;
-    LIST_EACH(source, &s->sources) verdict = verdict ?: judge_range(draft_value(d, **source));
+    LIST_EACH(source, &s->sources) {
+        const quant_value *x = draft_value(d, **source);
+        bool gives_nan = s->rule->traits & QUANT_HAS_POLE && x->range.low < 0;
+        verdict = verdict ?: gives_nan ? FLOAT_NOT_FINITE : judge_range(x);
+    }
     return verdict;
 }
 

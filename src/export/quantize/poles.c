@@ -49,8 +49,10 @@ static bool is_part_of_network(const quantizer *q, const quant_site *s) {
 static void protect_front_ends(const quantizer *q, quant_draft *d) {
     LIST_EACH(s, &d->sites) {
         bool is_signal = !is_part_of_network(q, *s);
-        LIST_EACH(source, &(*s)->sources)
-            is_signal &= export_is_constant(**source) || draft_value(d, **source)->is_signal;
+        LIST_EACH(source, &(*s)->sources) {
+            const quant_value *v = draft_value(d, **source);
+            is_signal &= !v->maker || v->is_signal;
+        }
         LIST_EACH(result, &(*s)->results) (*result)->is_signal = is_signal;
     }
     for (size_t i = d->sites.count; i--;) {

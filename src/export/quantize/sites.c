@@ -33,7 +33,7 @@ static tufa_status *carry(finder *f, export_node *node, export_tensor **const *f
     quant_site *s;
     for (export_tensor *const *t = to; *t; t++)
         draft_value(d, *t)->variable = draft_value(d, **from)->variable;
-    if ((*to)->dtype != TUFA_F32) return NULL;
+    if ((**from)->dtype != TUFA_F32) return NULL;
     TRY(add_site(d, &quant_rule_carrier, node, &s));
     for (; *from; from++) TRY(reads(d, s, *from));
     for (; *to; to++) TRY(makes(d, s, *to));
