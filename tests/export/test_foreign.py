@@ -36,7 +36,7 @@ def test_flex_ops_are_checked_and_only_used_where_needed():
 
 def cross(x):
     crossed = tf.sparse.cross_hashed([x[:, None], x[::-1, None]], 1000)
-    return crossed.values, tf.sparse.cross([x[:, None], np.int64([[1], [2]])]).values
+    return crossed.values, tf.sparse.cross([x[:, None], tf.constant([[1], [2]], tf.int64)]).values
 
 
 def parse(records):
