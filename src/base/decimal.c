@@ -15,10 +15,31 @@ static double times_ten_to(double x, int power) {
     return power < 0 ? x / powers[-power] : x * powers[power];
 }
 
-/* Appends digits to *number, and gives how many there were. */
-static int64_t take_digits(const char **at, const char *end, uint64_t *number) {
+/* Appends up to eight digits to *number with no branch on any, and gives how many there were. */
+static int take_eight(const char *at, uint64_t *number) {
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word ^= '0' * each;
+    const uint64_t others = (word | (word + 0x76 * each)) & 0x80 * each;
+    const int count = others ? __builtin_ctzll(others) / 8 : 8;
+    if (!count) return 0;
+    word <<= 8 * (8 - count); /* the first digit is the lowest byte, so these are leading zeros */
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    *number = *number * scales[count] + (uint32_t)(word * 10000 + (word >> 32));
+    return count;
+}
+
+/* The same for any number of digits. */
+ALWAYS_INLINE int64_t take_digits(const char **at, const char *end, bool may_be_long,
+                                  uint64_t *number) {
     const char *first = *at, *p = first;
     uint64_t sum = *number;
+    for (int count = 8; may_be_long && count == 8 && end - p >= 8; p += count)
+        count = take_eight(p, &sum);
     for (; p < end && (unsigned)(*p - '0') < 10; p++) sum = sum * 10 + (unsigned)(*p - '0');
     *at = p, *number = sum;
     return p - first;
@@ -36,29 +57,30 @@ static bool is_between_floats(double x) {
     return ((bits - (1U << (DROPPED - 1)) + SLACK) & ((1U << DROPPED) - 1)) <= 2 * (uint64_t)SLACK;
 }
 
-bool decimal_read(str s, bool as_float, double *out) {
-    if (!s.size) return false;
-    const char *at = s.data, *end = at + s.size;
+const char *decimal_take(const char *at, const char *end, bool as_float, double *out) {
     bool negative = take_minus(&at, end);
     uint64_t digits = 0, exponent = 0;
-    int64_t whole = take_digits(&at, end, &digits), power = 0;
-    if (at < end && *at == '.') at++, power = -take_digits(&at, end, &digits);
-    if (!(whole - power) || whole - power > MOST_DIGITS) return false;
+    int64_t whole = take_digits(&at, end, false, &digits), power = 0;
+    if (at < end && *at == '.') at++, power = -take_digits(&at, end, true, &digits);
+    if (!(whole - power) || whole - power > MOST_DIGITS) return NULL;
     if (at < end && (*at | 0x20) == 'e') {
         at++;
         bool is_down = take_minus(&at, end);
-        int64_t length = take_digits(&at, end, &exponent);
-        if (length < 1 || length > 2) return false;
+        int64_t length = take_digits(&at, end, false, &exponent);
+        if (length < 1 || length > 2) return NULL;
         power += is_down ? -(int64_t)exponent : (int64_t)exponent;
     }
-    if (at != end) return false;
     double x = times_ten_to((double)digits, (int)power);
     if (as_float ? digits && (x < FLT_MIN || x > FLT_MAX || is_between_floats(x))
                  : digits >> DBL_MANT_DIG || power > EXACT_POWER || power < -EXACT_POWER)
-        return false;
+        return NULL;
     x = as_float ? (float)x : x;
     *out = negative ? -x : x;
-    return true;
+    return at;
+}
+
+bool decimal_read(str s, bool as_float, double *out) {
+    return s.size && decimal_take(s.data, s.data + s.size, as_float, out) == s.data + s.size;
 }
 
 char *decimal_write_int(int64_t value, char *to) {
@@ -121,13 +143,17 @@ char *decimal_write_six_or_nine(float value, char *to) {
     if (value == 0) return decimal_write_float(value, to);
     if (!isnormal(value)) return NULL;
     if (value < 0) *to++ = '-', value = -value;
-    int power = (int)floor(ilogbf(value) * (M_LN2 / M_LN10)) - (FLT_DECIMAL_DIG - 1);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    /* 1233 / 4096 is near enough to the logarithm of 2. */
+    int power = (((int)(bits >> 23) - 127) * 1233 >> 12) - (FLT_DECIMAL_DIG - 1);
     if (times_ten_to(value, -power) >= 1e9) power++;
-    const double nine = times_ten_to(value, -power), six = rint(nine / 1000);
-    const double back = times_ten_to(six, power + 3);
-    if (is_between_floats(back) || fabs(nine - floor(nine) - 0.5) < 1e-5) return NULL;
+    const double scaled = times_ten_to(value, -power);
+    const int64_t whole = (int64_t)scaled, six = (whole + 500) / 1000;
+    const double back = times_ten_to((double)six, power + 3), part = scaled - (double)whole;
+    if (is_between_floats(back) || fabs(part - 0.5) < 1e-5) return NULL;
     const bool is_short = (float)back == value;
-    int64_t number = llrint(is_short ? six * 1000 : nine);
+    int64_t number = is_short ? six * 1000 : whole + (part > 0.5);
     for (; number % 10 == 0; number /= 10) power++;
     return put_like_g(to, number, power, is_short ? FLT_DIG : FLT_DECIMAL_DIG);
 }

@@ -8,6 +8,9 @@
  * needs more care. */
 bool decimal_read(str s, bool as_float, double *out);
 
+/* The same for a number that other text may follow. Gives its end, or NULL. */
+const char *decimal_take(const char *at, const char *end, bool as_float, double *out);
+
 enum { DECIMAL_ROOM = 24 };
 
 /* Writes a finite float as "%g" would, with the fewest digits that read back as it, whether they

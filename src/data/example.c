@@ -9,7 +9,8 @@ enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 static const tufa_dtype by_field[] = {[1] = TUFA_STRING, [2] = TUFA_F32, [3] = TUFA_I64};
 
 /* Steps to the next nested message with this number, and gives false if there is none. */
-static tufa_status *next_message(bytes_reader *r, uint32_t number, bytes_reader *out, bool *found) {
+ALWAYS_INLINE tufa_status *next_message(bytes_reader *r, uint32_t number, bytes_reader *out,
+                                        bool *found) {
     for (*found = false; bytes_left(r) && !*found;) {
         bytes_field field;
         TRY(bytes_next_field(r, &field));

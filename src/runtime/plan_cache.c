@@ -48,8 +48,10 @@ static void put_first(plan_cache *cache, int vacated, cached_plan cached) {
 }
 
 static bool find(plan_cache *cache, str key, plan **out) {
+    const uint64_t hash = str_hash(key, 0);
     for (int i = 0; i < cache->count; i++) {
-        if (!str_equal((str){cache->plans[i].key, cache->plans[i].key_size}, key)) continue;
+        const cached_plan *one = &cache->plans[i];
+        if (one->hash != hash || !str_equal((str){one->key, one->key_size}, key)) continue;
         if (i) put_first(cache, i, cache->plans[i]);
         *out = object_retain(cache->plans[0].plan);
         cache->debt = (int)int_max(cache->debt - HIT_REPAYS, 0);
@@ -65,7 +67,8 @@ static tufa_status *remember(plan_cache *cache, str key, plan *made) {
     cached_plan evicted = {0};
     pthread_mutex_lock(&cache->lock);
     if (cache->count == PLAN_CACHE_SIZE) evicted = cache->plans[--cache->count];
-    put_first(cache, cache->count++, (cached_plan){copy, key.size, object_retain(made)});
+    put_first(cache, cache->count++,
+              (cached_plan){copy, key.size, str_hash(key, 0), object_retain(made)});
     if (cache->debt <= MOST_DEBT && !(made && plan_pays_at_once(made))) cache->debt += DEBT_OF_PLAN;
     pthread_mutex_unlock(&cache->lock);
     forget(&evicted);

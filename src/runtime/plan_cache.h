@@ -10,6 +10,7 @@ enum { PLAN_CACHE_SIZE = 32 };
 typedef struct {
     char *key;
     size_t key_size;
+    uint64_t hash; /* of the key, so that a search need not fetch the others */
     plan *plan; /* NULL for shapes that cannot be planned */
 } cached_plan;
 

@@ -1,6 +1,5 @@
 #include "wire/bytes.h"
 
-#include "base/limits.h"
 #include "base/text.h"
 
 tufa_status *bytes_fail(const bytes_reader *r, const char *format, ...) {
@@ -53,7 +52,7 @@ tufa_status *bytes_nested(bytes_reader *r, bytes_reader *inner) {
     return NULL;
 }
 
-tufa_status *bytes_next_field(bytes_reader *r, bytes_field *out) {
+tufa_status *bytes_any_field(bytes_reader *r, bytes_field *out) {
     uint64_t tag = 0;
     TRY(bytes_varint(r, &tag));
     *out = (bytes_field){.number = (uint32_t)(tag >> 3), .type = tag & 7};

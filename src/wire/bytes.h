@@ -2,6 +2,7 @@
  * first, so nothing can wrap; and a child reader cannot see past its parent. */
 #pragma once
 
+#include "base/limits.h"
 #include "base/str.h"
 
 typedef struct {
@@ -41,4 +42,16 @@ typedef struct {
     bytes_reader nested;
 } bytes_field;
 
-tufa_status *bytes_next_field(bytes_reader *r, bytes_field *out);
+tufa_status *bytes_any_field(bytes_reader *r, bytes_field *out);
+
+/* Most fields of a tf.Example or a request are short and nested, and take no call. */
+static inline tufa_status *bytes_next_field(bytes_reader *r, bytes_field *out) {
+    const uint8_t *head = r->file + r->pos;
+    if (bytes_left(r) < 2 || (head[0] & 0x87) != WIRE_NESTED || head[0] < 8 || head[1] > 0x7f ||
+        head[1] > bytes_left(r) - 2 || r->depth == LIMIT_NESTING)
+        return bytes_any_field(r, out);
+    const size_t start = r->pos + 2, end = start + head[1];
+    *out = (bytes_field){head[0] >> 3, WIRE_NESTED, 0, {r->file, start, end, r->depth + 1}};
+    r->pos = end;
+    return NULL;
+}

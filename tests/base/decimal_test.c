@@ -62,6 +62,10 @@ TEST(reading_agrees_with_the_library) {
         char written[64];
         double read, value = i % 2 ? low : ((double)low + nextafterf(low, 0)) / 2;
         snprintf(written, sizeof written, "%.*g", (int)(1 + next(&seed) % 19), value);
+        char listed[80];
+        const char *end = listed + snprintf(listed, sizeof listed, "%s, \xff/:9999999", written);
+        if ((end = decimal_take(listed, end, true, &read)))
+            assert_true(*end == ',' && read == strtof(written, NULL));
         if (decimal_read(str_of(written), false, &read)) assert_true(read == strtod(written, NULL));
         if (!decimal_read(str_of(written), true, &read)) continue;
         assert_true(read == strtof(written, NULL));

@@ -38,9 +38,21 @@ static const void *living_value(const row_map *m, const slot *s) {
     return alive ? row_at(m->value, &m->values, s->entry - 1) : NULL;
 }
 
+/* A probe reads a slot, then its entry, and then a string's bytes. These fetch the last two. */
+static void fetch_entries(const row_map *m, const uint64_t *hashes, int64_t count, bool strings) {
+    for (int64_t i = 0; i < count; i++) {
+        const slot *s = slot_at(m, hashes[i]);
+        if (s->entry && s->tag != hashes[i] >> 32) s = slot_at(m, hashes[i] + 1);
+        if (!s->entry || s->tag != hashes[i] >> 32) continue;
+        const void *key = row_at(m->key, &m->keys, s->entry - 1);
+        __builtin_prefetch(strings ? ((const str *)key)->data : key);
+        if (!strings) __builtin_prefetch(row_at(m->value, &m->values, s->entry - 1));
+    }
+}
+
 /* Keys are hashed a batch ahead of their probes, so that a large map's cache misses overlap. */
 void row_map_find(const row_map *m, const void *keys, int64_t count, const void **values) {
-    enum { BATCH = 16 };
+    enum { BATCH = 16, FITS_IN_CACHE = 4096 };
     if (!m->count) {
         for (int64_t i = 0; i < count; i++) values[i] = NULL;
         return;
@@ -52,6 +64,9 @@ void row_map_find(const row_map *m, const void *keys, int64_t count, const void 
         uint64_t hashes[BATCH];
         for (int64_t i = 0; i < length; i++)
             __builtin_prefetch(slot_at(m, hashes[i] = row_hash(m->key, batch + i * size)));
+        if (m->count > FITS_IN_CACHE) fetch_entries(m, hashes, length, false);
+        if (m->count > FITS_IN_CACHE && m->key.dtype == TUFA_STRING)
+            fetch_entries(m, hashes, length, true);
         for (int64_t i = 0; i < length; i++)
             values[first + i] = living_value(m, probe(m, batch + i * size, hashes[i]));
     }

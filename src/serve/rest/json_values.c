@@ -27,7 +27,9 @@ void json_put_real(text *out, double value, bool is_float) {
     const char *end = is_float ? decimal_write_six_or_nine((float)value, digits) : NULL;
     if (end) text_append(out, digits, (size_t)(end - digits));
     else put_slowly(out, value, is_float);
-    if (!out->failed && !strpbrk(out->data + start, ".e")) text_add(out, ".0");
+    size_t at = start;
+    while (at < out->size && out->data[at] != '.' && out->data[at] != 'e') at++;
+    if (at == out->size) text_add(out, ".0");
 }
 
 void json_put_base64(text *out, str bytes) {

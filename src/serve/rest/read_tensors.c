@@ -47,6 +47,7 @@ static bool read_integer(str word, tufa_dtype dtype, int64_t *out) {
 typedef struct {
     tensor value; /* its count is of the elements so far */
     int64_t room;
+    const char *end; /* of the JSON that it is read from */
     int64_t rows; /* that have named this input */
 } filling;
 
@@ -71,6 +72,15 @@ static tufa_status *read_element(const char **at, mem_arena *arena, tensor *t) {
     return NULL;
 }
 
+/* The bulk of most requests. False leaves the element to read_element. */
+static bool take_usual_float(const char **at, filling *f) {
+    double real;
+    const bool has_room = f->value.dtype == TUFA_F32 && f->value.count < f->room;
+    const char *end = has_room ? decimal_take(*at, f->end, true, &real) : NULL;
+    if (end) ((float *)f->value.data)[f->value.count++] = (float)real, *at = end;
+    return end;
+}
+
 /* ---- Tensors ---- */
 
 static tufa_status *read_level(const char **at, int level, mem_arena *arena, filling *f) {
@@ -90,7 +100,9 @@ static tufa_status *read_level(const char **at, int level, mem_arena *arena, fil
     REQUIRE(level < shape->rank, "Encountered list at unexpected level: %d expected < %d", level,
             shape->rank);
     int64_t size = 0;
-    for (json_open(at); json_has_next(at); size++) TRY(read_level(at, level + 1, arena, f));
+    for (json_open(at); json_has_next(at); size++)
+        if (level + 1 < shape->rank || !take_usual_float(at, f))
+            TRY(read_level(at, level + 1, arena, f));
     REQUIRE(dim_compatible(shape->dims[level], size),
             "Encountered list at unexpected size: %" PRId64 " at level: %d expected size: %" PRId64,
             size, level, shape->dims[level]);
@@ -99,12 +111,13 @@ static tufa_status *read_level(const char **at, int level, mem_arena *arena, fil
 }
 
 /* The rank is that of the first element, beneath `outer` more dimensions. */
-static tufa_status *begin_tensor(query *q, const port *input, const char *first, int outer,
-                                 int64_t leaves, filling *f) {
+static tufa_status *begin_tensor(query *q, const port *input, json_span from, int outer,
+                                 filling *f) {
+    const char *first = from.start;
     int rank = outer;
     for (; json_token(&first) == '['; first++) rank++;
     /* One more, so that an object where a value should be gets the error that names it. */
-    *f = (filling){{.dtype = input->own.dtype}, leaves + 1, 0};
+    *f = (filling){{.dtype = input->own.dtype}, from.leaves + 1, from.end, 0};
     TRY(code_change(shape_of_rank(rank, &f->value.shape), TUFA_INVALID_ARGUMENT));
     if ((q->allowance -= f->room * (int64_t)dtype_size(input->own.dtype)) < 0)
         return status_new(TUFA_RESOURCE_EXHAUSTED, "input \"%s\" is too large", input->key);
@@ -118,7 +131,7 @@ static tufa_status *begin_tensor(query *q, const port *input, const char *first,
 static tufa_status *read_column(query *q, task *t, size_t index, json_span value) {
     const port *input = &t->signature->inputs.items[index];
     filling f;
-    TRY(begin_tensor(q, input, value.start, 0, value.leaves, &f));
+    TRY(begin_tensor(q, input, value, 0, &f));
     TRY(read_level(&value.start, 0, &q->arena, &f));
     return query_set_input(q, t, index, &f.value);
 }
@@ -163,7 +176,8 @@ static tufa_status *read_cell(row_reader *r, const char **at, size_t index, bool
         const int64_t leaves = is_alone
                                    ? r->all.leaves
                                    : int_min(json_skip(&end).leaves * r->all.items, r->all.leaves);
-        TRY(begin_tensor(r->query, &r->inputs->items[index], *at, 1, leaves, f));
+        TRY(begin_tensor(r->query, &r->inputs->items[index],
+                         (json_span){*at, r->all.end, 0, leaves}, 1, f));
     }
     REQUIRE(f->rows++ == r->row, "input \"%s\" must be given once in every instance",
             r->inputs->items[index].key);

@@ -113,7 +113,7 @@ static json_span scan_span(scanner *s, int depth) {
     s->leaves = 0, peek(s);
     json_span span = {.start = s->at};
     scan_value(s, depth, &span.items);
-    span.leaves = s->leaves;
+    span.end = s->at, span.leaves = s->leaves;
     return span;
 }
 

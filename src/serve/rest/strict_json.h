@@ -6,7 +6,7 @@
 
 /* A value in JSON that has been checked. */
 typedef struct {
-    const char *start; /* NULL if it is absent */
+    const char *start, *end; /* NULL if it is absent */
     int64_t items; /* directly within it */
     int64_t leaves; /* the numbers, strings and literals at any depth, but not the keys */
 } json_span;
