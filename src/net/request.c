@@ -153,10 +153,9 @@ static void inflate_body(net_request *r) {
 }
 
 static bool find_target(net_request *r) {
-    const char *target = net_header(&r->call, ":path");
-    if (!target || !net_header(&r->call, ":method"))
-        return net_request_refuse(r, NET_REFUSE_MALFORMED);
-    r->call.method = str_of(net_header(&r->call, ":method"));
+    const char *target = net_header(&r->call, ":path"), *method = net_header(&r->call, ":method");
+    if (!target || !method) return net_request_refuse(r, NET_REFUSE_MALFORMED);
+    r->call.method = str_of(method);
     r->call.path = str_of(target);
     r->call.query = str_of("");
     const char *mark = strchr(target, '?');
@@ -174,13 +173,14 @@ static void write_refusal(net_request *r) {
         int status, code;
         const char *reason;
     } refusals[] = {
-#define ROW(name, ...) [NET_REFUSE_##name] = {__VA_ARGS__},
+#define ROW(name, ...) {__VA_ARGS__},
         NET_REFUSALS(ROW)
 #undef ROW
     };
-    const char *reason = refusals[r->refusal].reason;
+    size_t row = r->refusal - 1;
+    const char *reason = refusals[row].reason;
     net_request_renew(r);
-    r->status = r->is_grpc ? refusals[r->refusal].code : refusals[r->refusal].status;
+    r->status = r->is_grpc ? refusals[row].code : refusals[row].status;
     if (r->is_grpc) {
         net_grpc_escape(&r->error, str_of(reason));
         return;
