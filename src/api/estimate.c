@@ -16,6 +16,7 @@ typedef struct {
     int64_t batch;
     mem_arena *arena;
     LIST(tufa_entry *) entries;
+    int64_t message_bytes; /* of the last run's inputs and outputs */
     tooling_estimate *estimate;
 } rehearsal;
 
@@ -31,7 +32,14 @@ static tufa_status *make_up(const rehearsal *r, const import_port *port, int64_t
     return improvise_tensor(r->budget, port->dtype, port->shape, batch, out);
 }
 
-static tufa_status *run_once(const rehearsal *r, entry *e, int64_t batch) {
+static int64_t bytes_of(const tensor *tensors, int count) {
+    int64_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += tensors[i].owner ? (int64_t)tensor_bytes(&tensors[i]) : 0;
+    return bytes;
+}
+
+static tufa_status *run_once(rehearsal *r, entry *e, int64_t batch) {
     tensor *in, *kept, *out;
     TRY_NEW(in, r->arena, e->inputs.count);
     TRY_NEW(kept, r->arena, e->inputs.count);
@@ -43,6 +51,8 @@ static tufa_status *run_once(const rehearsal *r, entry *e, int64_t batch) {
     e->model->options.timeout_ns = LONGEST_RUN_NS;
     if (!error) error = entry_run(e, in, out);
     e->model->options.timeout_ns = LONGEST_SETUP_NS;
+    r->message_bytes =
+        bytes_of(kept, e->inputs.count) + (error ? 0 : bytes_of(out, e->outputs.count));
     if (!error) op_release_all(out, e->outputs.count);
     op_release_all(kept, e->inputs.count);
     return error;
@@ -50,7 +60,7 @@ static tufa_status *run_once(const rehearsal *r, entry *e, int64_t batch) {
 
 /* Made-up inputs may fail in many ways that real ones would not; a file out of bounds is not one.
  */
-static tufa_status *run_leniently(const rehearsal *r, entry *e, int64_t batch) {
+static tufa_status *run_leniently(rehearsal *r, entry *e, int64_t batch) {
     tufa_status *error = run_once(r, e, batch);
     if (!error || tufa_status_code(error) == TUFA_PERMISSION_DENIED) return error;
     r->estimate->is_guess = true;
@@ -68,7 +78,8 @@ static tufa_status *rehearse_entry(rehearsal *r, entry *e) {
     const int64_t at_rest = rehearsal_read(r->budget).held;
     TRY(run_leniently(r, e, r->batch));
     device_drop_spare_arenas(e->model->device);
-    estimate->run_bytes = int_max(estimate->run_bytes, rehearsal_read(r->budget).peak - at_rest);
+    estimate->run_bytes =
+        int_max(estimate->run_bytes, rehearsal_read(r->budget).peak - at_rest + r->message_bytes);
     return NULL;
 }
 

@@ -157,7 +157,7 @@ typedef struct {
 
 typedef struct {
     int64_t resident_bytes; /* weights, tables, programs and plans, of every signature */
-    int64_t run_bytes; /* that one run adds, with its inputs and outputs */
+    int64_t run_bytes; /* that one run adds, with its inputs and outputs both encoded and decoded */
     int64_t loading_bytes; /* the peak until each signature has run once */
     bool is_guess; /* an input has other open dimensions, or an op refused made-up inputs */
     LIST(tooling_rehearsal) signatures;

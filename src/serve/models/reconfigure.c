@@ -54,9 +54,11 @@ static bool is_available(const model *m, int64_t number) {
 
 /* A model that is serving has clients, whom a label must not send to nothing. */
 static tufa_status *check_labels(const repository *r, const model *m, const model_config *config) {
+    const model_config *current = m->config;
+    if (!current) return NULL;
     LIST_EACH(label, &config->labels) {
         bool is_harmless = r->options.allows_early_labels;
-        LIST_EACH(old, &m->config->labels)
+        LIST_EACH(old, &current->labels)
             if (!strcmp(old->label, label->label)) is_harmless = old->version == label->version;
         if (!is_harmless && !is_available(m, label->version))
             return status_new(TUFA_FAILED_PRECONDITION,
@@ -117,8 +119,7 @@ static tufa_status *apply(repository *r, const reload *request, mem_arena *arena
         if (request->is_from_client) TRY(check_path(r, each, arena));
     TRY_ALLOC(listed = arena_alloc(arena, config.models.count + 1, sizeof(model *)));
     TRY(find_models(r, &config, listed));
-    for (size_t i = 0; i < config.models.count; i++)
-        if (listed[i]->config) TRY(check_labels(r, listed[i], &config.models.items[i]));
+    LIST_EACH(each, &config.models) TRY(check_labels(r, listed[each - config.models.items], each));
 
     size_t at = 0;
     EACH_MODEL(m, r) set_config(r, m, m == listed[at] ? &config.models.items[at++] : NULL, request);

@@ -153,3 +153,15 @@ def test_tags(serve, config, tmp_path):
     model = config(("m", publish(tmp_path / "m", 1, both)))
     assert answer(serve(model), "m") == 1
     assert answer(serve(model, "--saved_model_tags=gpu,serve"), "m") == 2
+
+
+@pytest.mark.sweep
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")
+def test_every_published_model_is_admitted(serve, config, tmp_path):
+    found = [*CORPUS.glob("*/model/saved_model.pb*"), *CORPUS.glob("*/model.tflite")]
+    names = [path.relative_to(CORPUS).parts[0] for path in found]
+    for name, path in zip(names, found):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "1").symlink_to(path.parent)
+    server = serve(config(*((name, tmp_path / name) for name in names)))
+    assert {name: server.versions(name) for name in names if not server.available(name)} == {}
