@@ -65,7 +65,7 @@ static bool xnnpack_surely_takes(const export_node *node) {
     const export_tensor *x = node->in.items[0], *bias = export_operand(node, 2);
     if (bias && bias->producer && bias->producer->code == TFLITE_DEQUANTIZE)
         bias = bias->producer->in.items[0];
-    return x->shape.rank >= 2 && x->shape.rank <= 4 && shape_count(&x->shape) &&
+    return x && x->shape.rank >= 2 && x->shape.rank <= 4 && shape_count(&x->shape) &&
            (!bias || export_is_constant(bias));
 }
 

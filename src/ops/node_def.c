@@ -122,8 +122,10 @@ int64_t node_arg_length(const Tf__Node *def, const Tf__Argument *arg) {
 }
 
 Tf__DataType node_arg_dtype(const Tf__Node *def, const Tf__Argument *arg, int64_t index) {
-    if (arg->type_list_attr[0] && !arg->number_attr[0])
-        return node_list_of(node_attr(def, arg->type_list_attr))->type[index];
+    if (arg->type_list_attr[0] && !arg->number_attr[0]) {
+        const Tf__AttrList *list = node_list_of(node_attr(def, arg->type_list_attr));
+        return list && list->type ? list->type[index] : TF__DATA_TYPE__DT_INVALID;
+    }
     const Tf__AttrValue *value = arg->type_attr[0] ? node_attr(def, arg->type_attr) : NULL;
     return value && value->is_case == TF__ATTR_VALUE__IS_TYPE ? value->type : arg->type;
 }

@@ -51,7 +51,8 @@ def arithmetic(x):
         *(f(x, y) for f in (tf.add, tf.subtract, tf.multiply, tf.maximum, tf.minimum)),
         x[0] < y[0],
         *(f(x, 1) for f in (tf.reduce_sum, tf.reduce_max, tf.reduce_min)),
-        tf.where(x[0] > y[0], x, y),
+        # TensorFlow overlooks the version in which SELECT_V2 gained uint32.
+        *([] if x.dtype == tf.uint32 else [tf.where(x[0] > y[0], x, y)]),
         tf.pad(x, [[1, 0]] * x.shape.rank),
         tf.cast(x, tf.float32 if x.dtype.is_integer else tf.int32),
     ]
