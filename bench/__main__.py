@@ -17,6 +17,7 @@ from . import (
     compile_time,
     converters,
     devices,
+    extender,
     python_call,
     ranker,
     serve,
@@ -40,6 +41,7 @@ PARTS = [
     "compile",
     "convert",
     "serve",
+    "extender",
 ]
 PEER_PACKAGES = ["tensorflow-cpu", "ai-edge-litert", "onnxruntime", "openvino", "mnn"]
 SLOW_ROUNDS = 3  # for the parts in which one sample takes a second or so
@@ -104,6 +106,7 @@ def _measure(track: Track, args: argparse.Namespace) -> dict[str, list[Any]]:
         "stand-in": lambda: stand_in.report(
             cached_case(stand_in.MODEL, args.cache), threads, args.rounds
         ),
+        "extender": lambda: extender.report(args.rounds),
         "compile": lambda: compile_time.report(slow_rounds),
         "convert": lambda: converters.report(
             [cached_case(name, args.cache) for name in converters.NAMES], args.rounds

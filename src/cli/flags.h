@@ -70,4 +70,3 @@ enum {
 };
 
 extern const flag_def cli_flags[FLAG_LIMIT];
-extern const flag_def cli_flags[FLAG_LIMIT];

@@ -81,9 +81,11 @@ static tufa_status *refuse_command(const cli_program *p, const char *word) {
 }
 
 static int dispatch(const cli_program *p, char **words, cli_args *args, text *out) {
-    for (const cli_handover *to = p->handovers; to && to < p->handovers + p->handover_count; to++)
+    for (size_t i = 0; i < p->handover_count; i++) {
+        const cli_handover *to = &p->handovers[i];
         if (to->alias && !strcmp(program_invocation_short_name, to->alias))
             return conclude(handover_exec(to, to->alias, words), EXIT_FAILED);
+    }
     const char *first = words[0];
     if (!first) return conclude(refuse_command(p, NULL), EXIT_USAGE);
     bool wants_help = str_find_word("help --help -h", str_of(first)) >= 0;
@@ -91,9 +93,11 @@ static int dispatch(const cli_program *p, char **words, cli_args *args, text *ou
     char **rest = (wants_help ? (char *[]){NULL, "--help", NULL} : words) + 1;
     for (size_t i = 0; i < p->command_count; i++)
         if (!strcmp(name, p->commands[i]->name)) return perform(p, p->commands[i], rest, args, out);
-    for (const cli_handover *to = p->handovers; to && to < p->handovers + p->handover_count; to++)
+    for (size_t i = 0; i < p->handover_count; i++) {
+        const cli_handover *to = &p->handovers[i];
         if (!strcmp(name, to->name))
             return conclude(handover_exec(to, to->started_as, rest), EXIT_FAILED);
+    }
     if (wants_help) describe_program(p, out);
     else if (!strcmp(first, "--version")) text_printf(out, "tufa %s\n", tufa_version());
     else return conclude(refuse_command(p, first), EXIT_USAGE);

@@ -31,16 +31,24 @@ static bool is_in_word(char c) {
            c == '+';
 }
 
+/* Just past the quote that closes a string whose text starts at `at`; 0 if none does. */
+static size_t string_end(str data, size_t at) {
+    for (const char *quote; (quote = memchr(data.data + at, '"', data.size - at));) {
+        const char *escapes = quote;
+        while (escapes[-1] == '\\') escapes--;
+        at = (size_t)(quote - data.data) + 1;
+        if ((quote - escapes) % 2 == 0) return at;
+    }
+    return 0;
+}
+
 size_t json_value_size(str data) {
     size_t at = 0;
     while (at < data.size && is_in_word(data.data[at])) at++;
     if (at) return at;
     for (int64_t depth = 0; at < data.size;) {
         char c = data.data[at++];
-        if (c == '"') {
-            while (at < data.size && data.data[at] != '"') at += data.data[at] == '\\' ? 2 : 1;
-            if (at++ >= data.size) return 0;
-        }
+        if (c == '"' && !(at = string_end(data, at))) return 0;
         depth += (c == '[' || c == '{') - (c == ']' || c == '}');
         if (depth <= 0) return at;
     }

@@ -19,7 +19,7 @@ static tufa_status *take_name(const cli_args *args, cli_flag flag, name_kind kin
 }
 
 static bool is_made_of(const char *word, const char *allowed) {
-    return *word && strchr(ALPHANUMERIC, *word) && !word[strspn(word, allowed)];
+    return word && *word && strchr(ALPHANUMERIC, *word) && !word[strspn(word, allowed)];
 }
 
 tufa_status *wishes_check_image(const cli_args *args, cli_flag flag) {

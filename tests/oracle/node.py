@@ -102,8 +102,7 @@ class ClusterWithNode(Cluster):
 
     def __exit__(self, *error):
         super().__exit__()
-        if not os.environ.get("TUFA_KEEP_NODE"):
-            shutil.rmtree(self.folder, ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def make_namespace(self):
         for path in self.folder, *self.folder.iterdir():
@@ -144,4 +143,4 @@ class ClusterWithNode(Cluster):
             }
         )
         eventually(lambda: self.succeeds("wait", "--for=condition=Ready", "node/localhost"))
-        self.kubectl("taint", "node/localhost", "node.kubernetes.io/not-ready-", check=False)
+        self.kubectl("taint", "node", "localhost", "node.kubernetes.io/not-ready-")

@@ -51,8 +51,8 @@ static int64_t resident_bytes(pid_t id) {
     str rest = {line, (size_t)int_max(read(descriptor, line, sizeof line), 0)}, field;
     close(descriptor);
     int64_t pages;
-    bool is_read =
-        str_next(&rest, ' ', &field) && str_next(&rest, ' ', &field) && str_to_int(field, &pages);
+    str_next(&rest, ' ', &field); /* the address space comes first */
+    bool is_read = str_next(&rest, ' ', &field) && str_to_int(field, &pages);
     return is_read ? pages * sysconf(_SC_PAGESIZE) : 0;
 }
 
