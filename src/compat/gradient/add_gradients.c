@@ -153,8 +153,8 @@ void TF_AddGradientsWithPrefix(TF_Graph *graph, const char *prefix, TF_Output *y
                                TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
                                TF_Output *dy) {
     request r = {.graph = graph,
-                 .y = {y, (size_t)int_max(ny, 0)},
-                 .x = {x, (size_t)int_max(nx, 0)},
+                 .y = {.items = y, .count = (size_t)int_max(ny, 0)},
+                 .x = {.items = x, .count = (size_t)int_max(nx, 0)},
                  .seeds = dx,
                  .gradients = dy,
                  .writer = {.graph = graph, .library = graph, .prefix = prefix}};

@@ -113,6 +113,9 @@ static void edges(TF_Graph *g) {
            TF_OperationOutputListLength(split, "output", s));
     printf("%d ", TF_OperationOutputListLength(split, "absent", s));
     show_status("length of nothing", s);
+    size_t position = 0;
+    TF_GraphNextOperation(g, &position);
+    printf("first position: %zu\n", position);
     printf("by a tensor's name: %d\n", TF_GraphOperationByName(g, "x:0") != NULL);
 }
 

@@ -36,6 +36,7 @@ static void arithmetic(void) {
     show_gradients("seeded by itself", "own", OUTPUTS(y), OUTPUTS(a), &y);
     show_gradients("two outputs", "two", OUTPUTS(y, square), OUTPUTS(a), (TF_Output[]){seed, a});
     show_gradients("inner tensor", NULL, OUTPUTS(y), OUTPUTS(product, a), NULL);
+    show_gradients("of nothing", "nothing", OUTPUTS(y), NONE, NULL);
     show_gradients("of itself", NULL, OUTPUTS(y), OUTPUTS(y), NULL);
     show_gradients("a constant", NULL, OUTPUTS(OP(g, "Mul", "scaled", seed, a)), OUTPUTS(seed),
                    NULL);
