@@ -59,6 +59,7 @@ test-full: test test-arm test-cluster build-tsan
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py
 	TUFA_BUILD=build/tsan $(PYTEST) -m "" tests/serve
+	TUFA_BUILD=build/tsan $(PYTEST) tests/kube
 	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
 	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
 	TUFA_BUILD=build/asan $(PYTEST) tests/sync

@@ -1,4 +1,4 @@
-/* A shard's bounds follow from the number of rows alone, so a second attempt gets the same ones.
+/* A shard's bounds follow from the rows and the batch size, so a second attempt gets the same ones.
  * Counting and skipping only cut records, which is far quicker than decoding and running them. */
 #include "cli/shard.h"
 

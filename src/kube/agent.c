@@ -15,12 +15,15 @@
 
 enum {
     USUAL_INTERVAL = 60,
+    MOST_SKIPS = 60, /* of a sync, since a change can leave sizes and times as they were */
     LONGEST_LIST = 128 << 10, /* half of what all an object's annotations may take */
 };
 
 typedef struct {
     cluster cluster;
     const char *node, *source, *cache, *instructions;
+    uint64_t source_print, cache_print; /* at the last sync that succeeded */
+    int skips_left;
     bool is_stopped;
 } agent;
 
@@ -89,11 +92,26 @@ static tufa_status *heed_stop(void *context, int64_t files, double fraction) {
     return a->is_stopped ? status_new(TUFA_FAILED_PRECONDITION, "stopped by a signal") : NULL;
 }
 
+/* A sync reads every byte on both sides, which is too much for each Node to do every minute. */
+static tufa_status *sync_if_changed(agent *a) {
+    const uint64_t source_print = folders_fingerprint_root(a->source);
+    if (a->skips_left && source_print == a->source_print &&
+        folders_fingerprint_root(a->cache) == a->cache_print) {
+        a->skips_left--;
+        return NULL;
+    }
+    a->skips_left = 0;
+    TRY(sync_run(&(sync_options){a->source, a->cache, .on_plan = log_change,
+                                 .on_progress = heed_stop, .context = a}));
+    a->source_print = source_print, a->cache_print = folders_fingerprint_root(a->cache);
+    a->skips_left = MOST_SKIPS;
+    return NULL;
+}
+
 /* What the cache holds is published even if it could not be brought up to date. */
 static tufa_status *sync_and_publish(agent *a) {
     mem_arena arena = {0};
-    tufa_status *stale = sync_run(&(sync_options){a->source, a->cache, .on_plan = log_change,
-                                                  .on_progress = heed_stop, .context = a});
+    tufa_status *stale = sync_if_changed(a);
     tufa_status *unpublished = publish(a, &arena);
     arena_free(&arena);
     if (!stale || !unpublished) return stale ?: unpublished;

@@ -4,6 +4,8 @@
 #include "kube/certificate.h"
 #include "kube/wishes.h"
 
+#define OWN_NAMESPACE "tufa-system"
+
 static tufa_status *install_check(cli_args *args) {
     TRY(wishes_check_image(args, FLAG_SCHEDULER_IMAGE));
     TRY(wishes_check_host_path(args, FLAG_CACHE));
@@ -23,7 +25,12 @@ static tufa_status *find_trust(cli_args *args, const char *namespace, str *autho
 static tufa_status *install_execute(cli_args *args, text *out) {
     place_wish place;
     TRY(wishes_of_place(args, &place));
-    place.namespace = place.namespace ?: "tufa-system";
+    /* Another may hold the user's pods: its security is not ours to loosen, nor it to delete. */
+    place.namespace = place.namespace ?: OWN_NAMESPACE;
+    const bool is_own = !strcmp(place.namespace, OWN_NAMESPACE);
+    if (!is_own)
+        command_tell("the namespace %s must exist, and allow the agent's host path",
+                     place.namespace);
     str authority, key = {0};
     const char *encoded_authority, *encoded_key = NULL;
     TRY(find_trust(args, place.namespace, &authority, &key));
@@ -32,6 +39,7 @@ static tufa_status *install_execute(cli_args *args, text *out) {
 
     template_values v = {0};
     wishes_add_place(&place, &v);
+    template_add(&v, "own_namespace", is_own ? "" : NULL);
     template_add(&v, "authority", encoded_authority);
     template_add(&v, "key", encoded_key);
     template_printf(&v, "checksum", "%016" PRIx64, hash_fingerprint(authority));

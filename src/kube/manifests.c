@@ -3,6 +3,10 @@
 #include "kube/spelling.h"
 #include "kube/wishes.h"
 
+/* In MiB. Beyond its models, a pod has room for the requests that wait, and as much again for what
+ * is being decoded: JSON, or a Job's pictures. */
+enum { WAITING_ROOM = 256, SPARE_ROOM = 2 * WAITING_ROOM };
+
 typedef struct {
     const workload_wish *wish;
     kube_model found; /* what MODEL names */
@@ -25,7 +29,9 @@ static const char *place_of(const writer *w, const workload *load) {
                         is_file ? "/" : "", is_file ? basename(load->model.path) : "");
 }
 
-/* The limit is twice the request, since a server holds two versions while it swaps them. */
+/* The budget is twice the request, since a server holds two versions while it swaps them. It keeps
+ * to that budget itself, so that a large version or request is refused and the pod is not killed.
+ */
 static tufa_status *add_pod(const writer *w, const workload *load, template_values *v) {
     const workload_wish *wish = w->wish;
     const char *place;
@@ -39,8 +45,10 @@ static tufa_status *add_pod(const writer *w, const workload *load, template_valu
     template_add(v, "scheduler", wish->scheduler);
     template_printf(v, "threads", "%" PRId64, wish->use.threads);
     template_printf(v, "batch_size", "%" PRId64, wish->use.batch);
-    template_printf(v, "memory", "%" PRId64, spelling_mebibytes(bytes));
-    template_printf(v, "memory_limit", "%" PRId64, 2 * spelling_mebibytes(bytes));
+    const int64_t request = spelling_mebibytes(bytes), budget = 2 * request;
+    template_printf(v, "memory", "%" PRId64, request);
+    template_printf(v, "memory_budget", "%" PRId64, budget);
+    template_printf(v, "memory_limit", "%" PRId64, budget + SPARE_ROOM);
     const volume_wish *volume = &wish->place.models;
     command_tell("the pods read %s%s on %s %s", place, load->is_pinned ? "" : "/VERSION",
                  volume->claim ? "the claim" : "each node, under",
@@ -77,6 +85,7 @@ static tufa_status *write_server(const writer *w, const workload *load) {
                       wish->use.threads);
     template_argument(&v, "argument", "--grpc_max_threads=%" PRId64, wish->use.threads);
     template_argument(&v, "argument", "--largest_batch=%" PRId64, wish->use.batch);
+    template_argument(&v, "argument", "--max_request_memory=%dMi", WAITING_ROOM);
     LIST_EACH(word, &wish->arguments) template_argument(&v, "argument", "%s", *word);
     return template_render("server", &v, w->out);
 }
@@ -93,11 +102,16 @@ static tufa_status *write_job(const writer *w, const workload *load) {
     template_argument(&v, "argument", "/models/%s%s", place,
                       inner ? inner + strlen(load->model.path) : "");
     template_argument(&v, "argument", "--threads=%" PRId64, wish->use.threads);
+    if (wish->has_batch_size)
+        template_argument(&v, "argument", "--batch-size=%" PRId64, wish->use.batch);
     LIST_EACH(input, &wish->inputs) template_argument(&v, "argument", "--inputs=%s", *input);
     LIST_EACH(word, &wish->arguments) template_argument(&v, "argument", "%s", *word);
     template_argument(&v, "output_stem", "%.*s", STR_ARGS(wish->output_stem));
     template_argument(&v, "output_extension", "%.*s", STR_ARGS(wish->output_extension));
-    template_add(&v, "data_claim", wish->data.claim);
+    /* The kubelet cannot mount one claim as two volumes. */
+    const char *claim = wish->data.claim, *other = wish->place.models.claim;
+    bool is_shared = claim && other && !strcmp(claim, other);
+    template_add(&v, is_shared ? "shared_claim" : "data_claim", claim);
     template_add(&v, "data_host_path", wish->data.host_path);
     return template_render("job", &v, w->out);
 }
@@ -131,24 +145,26 @@ static tufa_status *pin(const writer *w, int64_t version, workload *load) {
     return NULL;
 }
 
-static int64_t stable_version(const writer *w) {
-    if (w->wish->version != MODEL_NO_VERSION) return w->wish->version;
-    if (w->found.version == MODEL_NO_VERSION) return 1;
-    if (!w->found.was_chosen) return w->found.version;
-    int64_t latest = MODEL_NO_VERSION;
-    LIST_EACH(v, &w->found.versions)
-        if (v->number != w->wish->canary) latest = int_max(latest, v->number);
-    return latest == MODEL_NO_VERSION ? w->found.version : latest;
+/* Beside a canary it is never a guess: the latest other may be one that was rolled back. */
+static tufa_status *pin_stable(const writer *w, workload *load) {
+    if (w->wish->version != MODEL_NO_VERSION) return pin(w, w->wish->version, load);
+    int64_t version = w->found.version == MODEL_NO_VERSION ? 1 : w->found.version, others = 0;
+    if (w->found.was_chosen && w->wish->canary != MODEL_NO_VERSION)
+        LIST_EACH(v, &w->found.versions)
+            if (v->number != w->wish->canary) version = v->number, others++;
+    REQUIRE(others <= 1,
+            "--canary: %" PRId64
+            " other versions could be the stable one; name it with --model-version",
+            others);
+    return pin(w, version, load);
 }
 
-static tufa_status *write_canary(const writer *w) {
-    workload canary = {.component = "canary", .suffix = "-canary"};
-    REQUIRE(w->wish->canary != stable_version(w),
+static tufa_status *write_canary(const writer *w, const workload *stable, const workload *canary) {
+    REQUIRE(w->wish->canary != stable->model.version,
             "--canary: version %" PRId64
             " is also the stable one; name another with --model-version",
             w->wish->canary);
-    TRY(pin(w, w->wish->canary, &canary));
-    TRY(write_server(w, &canary));
+    TRY(write_server(w, canary));
     if (!w->wish->waypoint)
         command_tell(
             "warning: without --waypoint, the canary gets requests only if its namespace uses one");
@@ -165,9 +181,10 @@ static tufa_status *manifests_execute(cli_args *args, text *out) {
     TRY(wishes_of_workload(args, &wish));
     TRY(model_find(args->model, w.arena, &w.found));
     workload load = {wish.shards ? "job" : "server", "", w.found, false};
+    workload canary = {.component = "canary", .suffix = "-canary"};
     bool has_canary = wish.canary != MODEL_NO_VERSION;
-    if (wish.shards || has_canary || wish.version != MODEL_NO_VERSION)
-        TRY(pin(&w, stable_version(&w), &load));
+    if (has_canary) TRY(pin(&w, wish.canary, &canary));
+    if (wish.shards || has_canary || wish.version != MODEL_NO_VERSION) TRY(pin_stable(&w, &load));
     if (wish.shards) return write_job(&w, &load);
     REQUIRE(
         file_kind_of(load.model.path) == FILE_FOLDER,
@@ -175,7 +192,7 @@ static tufa_status *manifests_execute(cli_args *args, text *out) {
         "Only a --job takes any model file",
         args->model);
     TRY(write_server(&w, &load));
-    if (has_canary) TRY(write_canary(&w));
+    if (has_canary) TRY(write_canary(&w, &load, &canary));
     return wish.has_gateway ? write_gateway(&w) : NULL;
 }
 

@@ -5,9 +5,6 @@
 #include "kube/flags.h"
 #include "kube/spelling.h"
 
-/* The program, its threads' stacks, and requests on their way in and out. */
-enum { PROCESS_BYTES = 32 << 20 };
-
 static tufa_status *take_version(const found_version *v, mem_arena *arena, kube_model *out) {
     out->version = v->number;
     out->version_name = basename(v->folder);
@@ -58,7 +55,7 @@ static tufa_status *estimate_with(tufa_options *options, const char *path, model
     tooling_estimate estimate;
     TRY(tooling_estimate_memory(inner ?: path, options, use.batch, arena, &estimate));
     TRY(tooling_estimate_check(&estimate));
-    *bytes = PROCESS_BYTES + tooling_estimate_total(&estimate, use.threads);
+    *bytes = MODEL_PROCESS_BYTES + tooling_estimate_total(&estimate, use.threads);
     return NULL;
 }
 

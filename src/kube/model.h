@@ -6,6 +6,9 @@
 
 enum { MODEL_NO_VERSION = -1, MODEL_USUAL_THREADS = 1, MODEL_USUAL_BATCH = 32 };
 
+/* The program, its threads' stacks, and a few requests on their way in and out. */
+enum { MODEL_PROCESS_BYTES = 32 << 20 };
+
 typedef struct {
     const char *path; /* with links resolved */
     int64_t version; /* or MODEL_NO_VERSION */

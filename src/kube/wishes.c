@@ -1,6 +1,7 @@
 #include "kube/wishes.h"
 
 #include "data/results/results.h"
+#include "data/rows/paths.h"
 #include "kube/spelling.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -123,6 +124,28 @@ static tufa_status *check_on_volume(const char *flag, const char *path) {
     return NULL;
 }
 
+/* A shard that began late would count other rows than the rest, and so get other bounds. */
+static tufa_status *keep_results_apart(mem_arena *arena, const workload_wish *w) {
+    const char *first;
+    TRY_ALLOC(first = arena_printf(arena, "%.*s-0-of-%" PRId64 "%.*s", STR_ARGS(w->output_stem),
+                                   w->shards, STR_ARGS(w->output_extension)));
+    LIST_EACH(input, &w->inputs) {
+        bool is_taken;
+        TRY(paths_would_take(*input, first, arena, &is_taken));
+        REQUIRE(!is_taken,
+                "--inputs \"%s\" would also read the results, such as %s; put --output in another "
+                "folder",
+                *input, first);
+    }
+    return NULL;
+}
+
+static tufa_status *check_run_argument(const char *word) {
+    REQUIRE(str_find_word("--output --rejects --shard", (str){word, strcspn(word, "=")}) < 0,
+            "--arg \"%s\": each shard needs its own, which the Job gives it", word);
+    return NULL;
+}
+
 static tufa_status *take_job(cli_args *args, workload_wish *w) {
     const char *output = flag_value(args, FLAG_OUTPUT) ?: "scores.csv";
     TRY(flag_count(args, FLAG_SHARDS, &w->shards));
@@ -136,6 +159,9 @@ static tufa_status *take_job(cli_args *args, workload_wish *w) {
             "--output \"%s\": the name must end in .csv, .tsv, .jsonl or .npz", output);
     w->output_extension = str_of(strrchr(output, '.'));
     w->output_stem = (str){output, strlen(output) - w->output_extension.size};
+    TRY(keep_results_apart(&args->arena, w));
+    LIST_EACH(word, &w->arguments) TRY(check_run_argument(*word));
+    w->has_batch_size = flag_value(args, FLAG_BATCH_SIZE);
     TRY(take_volume(args, FLAG_DATA_CLAIM, FLAG_DATA_HOST_PATH, "data", &w->data));
     /* A pod's host name is the Job's, with its index. */
     return take_name(args, FLAG_NAME, NAME_NAMESPACE, strlen("-9999"), &w->name);

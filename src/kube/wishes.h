@@ -36,6 +36,7 @@ typedef struct {
     int64_t canary, canary_percent; /* a version, or MODEL_NO_VERSION */
 
     int64_t shards; /* 0 for a server */
+    bool has_batch_size; /* or else `tufa run` chooses */
     word_list inputs;
     str output_stem, output_extension;
     volume_wish data;

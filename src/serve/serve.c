@@ -51,7 +51,8 @@ static tufa_status *open_ports(server *s) {
     TRY(service_new(&settings->service, &s->service));
     LIST_EACH(listener, &settings->listeners) listener->context = s->service;
     TRY(net_start(&(net_options){.listeners = settings->listeners.items,
-                                 .listener_count = settings->listeners.count},
+                                 .listener_count = settings->listeners.count,
+                                 .limits.buffered_bytes = s->flags.max_request_memory},
                   &s->net));
     LIST_EACH(listener, &settings->listeners) announce(listener);
     return NULL;

@@ -8,9 +8,12 @@ import re
 import subprocess
 import tarfile
 
-from oracle.build import BUILD, ROOT
+import pytest
+
+from oracle.build import BUILD, IS_SANITIZED, ROOT
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="no image is made of a sanitized build")
 def test_the_image(tmp_path):
     subprocess.run([ROOT / "tools/image", BUILD / "bin", tmp_path / "image.tar"], check=True)
     with tarfile.open(tmp_path / "image.tar") as archive:

@@ -35,7 +35,7 @@ def test_a_server_asks_for_what_its_plan_needs(models):
     assert need > mebibytes(models / "digits") + 10
     assert container_of(found["Deployment/digits"])["resources"] == {
         "requests": {"cpu": "4", "memory": f"{need}Mi"},
-        "limits": {"memory": f"{2 * need}Mi"},
+        "limits": {"memory": f"{2 * need + 512}Mi"},
     }
     scaler = found["HorizontalPodAutoscaler/digits"]["spec"]
     assert (scaler["minReplicas"], scaler["maxReplicas"]) == (3, 7)
@@ -44,8 +44,8 @@ def test_a_server_asks_for_what_its_plan_needs(models):
 @pytest.mark.parametrize(
     ("flags", "volume"),
     [
-        ([], {"persistentVolumeClaim": {"claimName": "models"}}),
-        (["--claim=123"], {"persistentVolumeClaim": {"claimName": "123"}}),
+        ([], {"persistentVolumeClaim": {"claimName": "models", "readOnly": True}}),
+        (["--claim=123"], {"persistentVolumeClaim": {"claimName": "123", "readOnly": True}}),
         ([f"--host-path=/{HOSTILE}"], {"hostPath": {"path": f"/{HOSTILE}", "type": "Directory"}}),
     ],
 )
@@ -102,6 +102,32 @@ def test_a_canary_divides_requests_between_two_versions(models, model):
     )
 
 
+def test_the_stable_version_is_never_guessed(tmp_path):
+    for version in "123":
+        shutil.copytree(DIGITS / "model", tmp_path / version)
+    words = "kube", "manifests", tmp_path, "--name=n", "--image=i", "--canary=3=10"
+    assert_fails(*words, saying=["--model-version"])
+    assert "ConfigMap/digits-v1" in manifests(tmp_path, "--canary=3=10", "--model-version=1")
+
+
+def test_a_job_may_have_one_claim_for_both():
+    job = manifests(DIGITS / "model", "--job", "--inputs=t.csv", "--data-claim=models")[
+        "Job/digits"
+    ]
+    assert pod_of(job)["volumes"] == [
+        {"name": "models", "persistentVolumeClaim": {"claimName": "models"}},
+        {"name": "scratch", "emptyDir": {}},
+    ]
+    mounts = {each["mountPath"]: each["name"] for each in container_of(job)["volumeMounts"]}
+    assert mounts == {"/models": "models", "/data": "models", "/tmp": "scratch"}
+
+
+def test_a_job_runs_the_batch_size_that_was_asked_for():
+    flags = "--inputs", "*.csv", "in", "--output=in2/s.csv", "--batch-size=7"
+    job = manifests(DIGITS / "model", "--job", *flags)["Job/digits"]
+    assert "--batch-size=7" in container_of(job)["args"]
+
+
 def test_a_job_keeps_to_one_version(tmp_path):
     shutil.copytree(DIGITS / "model", tmp_path / "007")
     found = manifests(tmp_path, "--job", "--shards=3", "--inputs=a.csv", "--output=out/s.jsonl")
@@ -141,6 +167,11 @@ def test_a_job_keeps_to_one_version(tmp_path):
         ("--job", "--inputs"),
         ("--job --inputs=../t.csv", "data volume"),
         ("--job --inputs=t.csv --output=s", ".csv"),
+        ("--job --inputs=*.csv", "also read the results"),
+        ("--job --inputs=. --output=out/s.csv", "also read the results"),
+        ("--job --inputs=./in/ --output=in/out/s.csv", "also read the results"),
+        ("--job --inputs=in/**/*.csv --output=./in/s.csv", "also read the results"),
+        ("--job --inputs=t.csv --arg=--rejects=r.csv", "each shard needs its own"),
         ("--job --inputs=t.csv --canary=2=1", "for a server"),
     ],
 )
@@ -182,6 +213,11 @@ def test_install_grants_two_verbs():
         (["nodes"], ["patch"]),
     ]
     assert "Secret/tufa-webhook" in found and "Deployment/tufa-scheduler" not in found
+
+
+def test_install_leaves_the_users_own_namespace_alone():
+    assert "Namespace/tufa-system" in objects("install", "--image=i")
+    assert "Namespace/shop" not in objects("install", "--image=i", "--namespace=shop")
 
 
 def test_install_with_the_users_own_certificate(tmp_path):

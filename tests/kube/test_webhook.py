@@ -150,6 +150,28 @@ def test_a_model_is_measured_again_once_it_changes(ask, root):
     assert "will not load" in refusal(ask, pod(model="fickle"))
 
 
+def test_the_version_below_stands_in_as_it_will_in_the_server(ask, root, need):
+    shutil.copytree(root / "digits/1", root / "spoilt/1")
+    shutil.copytree(root / "broken/1", root / "spoilt/2")
+    assert patch(ask, pod(model="spoilt"))[0][1] == {"memory": need}
+    answer = ask("validate", review(pod(model="spoilt")))
+    assert answer["allowed"] and "version 2: it will not load" in answer["warnings"][0]
+    assert "will not load" in refusal(ask, pod(model="spoilt/2"))
+    for version in "345":
+        (root / "spoilt" / version).mkdir()
+    assert "will not load" in refusal(ask, pod(model="spoilt"))
+
+
+def test_a_version_over_the_servers_budget_is_passed_over(ask):
+    subject = pod(model="digits")
+    subject["spec"]["containers"][0]["args"] = ["--max_memory=1G", "--max_memory=1Ki"]
+    answer = ask("validate", review(subject))
+    assert "version 2" in answer["warnings"][0] and not answer["allowed"]
+    assert "over the server's --max_memory" in answer["status"]["message"]
+    subject["spec"]["containers"][0]["args"].append("--max_memory=$(BUDGET)")
+    assert not refusal(ask, subject)
+
+
 def test_resizes(ask, need):
     def resized(model="digits", **amounts):
         old = pod(model=model, resources=memory(requests="1Gi", limits="2Gi"))

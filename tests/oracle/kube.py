@@ -1,6 +1,7 @@
 """Runs the parts of `tufa kube`."""
 
 import contextlib
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ import subprocess
 import yaml
 
 from .build import EMULATOR, TUFA
-from .cli import DIGITS, tufa
+from .cli import DIGITS, SANITIZERS, tufa
 
 IMAGE = f"localhost/tufa:{tufa('--version').stdout.split()[1]}"
 
@@ -49,7 +50,8 @@ def listening(folder, *words, inside=()):
     """Gives the port of a webhook or an extender, which must then stop cleanly."""
     log = folder / f"{words[0]}.log"
     command = [*inside, *EMULATOR, TUFA, "kube", *map(str, words)]
-    with log.open("w") as errors, subprocess.Popen(command, stderr=errors) as process:
+    env = os.environ | SANITIZERS
+    with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=env) as process:
         try:
             while not (found := re.search(r"listening on port (\d+)\n", log.read_text())):
                 with contextlib.suppress(subprocess.TimeoutExpired):

@@ -47,12 +47,17 @@ static tufa_status *add_folder(const char *folder, const char *pattern, mem_aren
 }
 
 /* fnmatch's * crosses folders, so ** and its slash become that. */
+static void flatten(char *pattern) {
+    for (char *deep; (deep = strstr(pattern, "**/"));)
+        memmove(deep + 1, deep + 3, strlen(deep + 2));
+}
+
 static tufa_status *add_deep_matches(const char *pattern, mem_arena *arena, path_list *out) {
     const char *slash = memrchr(pattern, '/', strcspn(pattern, WILDCARDS)), *folder = ".";
     if (slash) TRY_ALLOC(folder = arena_copy(arena, pattern, (size_t)(slash + 1 - pattern)));
     char *flat;
     TRY_ALLOC(flat = arena_strdup(arena, pattern));
-    for (char *deep; (deep = strstr(flat, "**/"));) memmove(deep + 1, deep + 3, strlen(deep + 2));
+    flatten(flat);
     return file_kind_of(folder) == FILE_FOLDER ? add_folder(folder, flat, arena, out) : NULL;
 }
 
@@ -85,6 +90,25 @@ tufa_status *paths_expand(const char *pattern, mem_arena *arena, path_list *out)
     REQUIRE(out->count > before, "%s: %s", pattern,
             kind == FILE_FOLDER ? "the folder has no files" : "no file matches");
     qsort(out->items + before, out->count - before, sizeof *out->items, by_bytes);
+    return NULL;
+}
+
+/* Without "." or empty parts, and with a slash before each. */
+static tufa_status *tidy(const char *path, mem_arena *arena, char **out) {
+    TRY_ALLOC(*out = arena_alloc(arena, strlen(path) + 2, 1));
+    char *end = *out;
+    for (str rest = str_of(path), part; str_next(&rest, '/', &part);)
+        if (part.size && !str_is(part, ".")) *end++ = '/', end = mempcpy(end, part.data, part.size);
+    *end = '\0';
+    return NULL;
+}
+
+tufa_status *paths_would_take(const char *pattern, const char *path, mem_arena *arena, bool *out) {
+    char *flat, *name;
+    TRY(tidy(pattern, arena, &flat));
+    TRY(tidy(path, arena, &name));
+    flatten(flat);
+    *out = !fnmatch(flat, name, FNM_LEADING_DIR | (strstr(pattern, "**") ? 0 : FNM_PATHNAME));
     return NULL;
 }
 

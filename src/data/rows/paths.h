@@ -7,9 +7,11 @@
 typedef LIST(const char *) path_list;
 
 /* Adds them in byte order. Folders are searched to any depth, leaving out hidden files; in a
- * pattern,
- * ** stands for any folders. Finding none is an error. */
+ * pattern, ** stands for any folders. Finding none is an error. */
 tufa_status *paths_expand(const char *pattern, mem_arena *arena, path_list *out);
+
+/* Whether that would add a file at `path`. It goes by the names alone, and expands no braces. */
+tufa_status *paths_would_take(const char *pattern, const char *path, mem_arena *arena, bool *out);
 
 /* Whether both names lead to one regular file. */
 bool paths_are_same(const char *a, const char *b);

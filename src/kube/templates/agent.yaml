@@ -58,9 +58,10 @@ spec:
       labels: {app.kubernetes.io/name: tufa-agent}
     spec:
       serviceAccountName: tufa-agent
-      # The kubelet makes the cache's folder as root's.
+      # The kubelet makes the cache's folder as root's. The group is the servers'.
       securityContext:
         runAsUser: 0
+        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: agent

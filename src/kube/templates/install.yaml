@@ -1,4 +1,4 @@
----
+--- # if own_namespace
 apiVersion: v1
 kind: Namespace
 metadata:

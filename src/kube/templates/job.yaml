@@ -36,8 +36,11 @@ spec:
           ${>restricted_container}
           volumeMounts:
             - {name: models, mountPath: /models, readOnly: true}
-            - {name: data, mountPath: /data}
+            - {name: data, mountPath: /data} # unless shared_claim
+            - {name: models, mountPath: /data} # if shared_claim
+            - {name: scratch, mountPath: /tmp}
       volumes:
         ${>volume}
         - {name: data, persistentVolumeClaim: {claimName: "${data_claim}"}}
         - {name: data, hostPath: {path: "${data_host_path}", type: Directory}}
+        - {name: scratch, emptyDir: {}}

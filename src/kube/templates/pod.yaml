@@ -5,6 +5,7 @@ metadata:
     istio.io/dataplane-mode: ambient # if gateway
   annotations:
     tufa/model: "${model}"
+    tufa/container: tufa
     tufa/batch-size: "${batch_size}"
     tufa/threads: "${threads}"
 spec:

@@ -35,6 +35,7 @@ spec:
           args:
             - --port=8500
             - --rest_api_port=8501
+            - --max_memory=${memory_budget}Mi
             - --model_config_file=/config/models.config # if version
             - "${argument}"
           ports:
@@ -53,6 +54,7 @@ spec:
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
+            failureThreshold: 6
           # Requests keep coming until every proxy has heard that the pod is going.
           lifecycle:
             preStop:

@@ -1,3 +1,5 @@
 - name: models
-  persistentVolumeClaim: {claimName: "${claim}"}
+  persistentVolumeClaim: # if claim
+    claimName: "${claim}"
+    readOnly: true # unless shared_claim
   hostPath: {path: "${host_path}", type: Directory}

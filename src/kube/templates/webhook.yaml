@@ -37,6 +37,12 @@ spec:
       annotations: {checksum/authority: "${checksum}"}
     spec:
       serviceAccountName: tufa-webhook
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: tufa-webhook}
       ${>restricted_pod}
       containers:
         - name: webhook
@@ -89,6 +95,7 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 30
+    reinvocationPolicy: IfNeeded
     clientConfig:
       service: {name: tufa-webhook, namespace: "${namespace}", port: 8443, path: /mutate}
       caBundle: "${authority}"
@@ -104,7 +111,6 @@ metadata: {name: tufa}
 webhooks:
   - name: models.pods.tufa
     ${>validator}
-    matchConditions:
       - name: names-or-named-a-model
         expression: >-
           object.metadata.?annotations['tufa/model'].hasValue() ||

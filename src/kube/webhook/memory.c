@@ -1,4 +1,5 @@
 /* A pod's memory, against what its model needs. */
+#include "base/size.h"
 #include "kube/spelling.h"
 #include "kube/webhook/review.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     model_use use;
     const char *list; /* of the spec; a sidecar is among the init containers */
     size_t index;
-    str name, resources;
+    str name, resources, arguments;
 } host;
 
 static tufa_status *read_count(str annotations, const char *key, int64_t most, int64_t *out) {
@@ -26,8 +27,9 @@ static tufa_status *find_container(str pod, str wanted, host *out) {
         for (doc_cursor c = doc_enter(doc_member(doc_member(pod, "spec"), lists[i]));
              doc_next(&c);) {
             out->name = doc_name(doc_member(c.value, "name"));
-            out->list = lists[i], out->index = c.index,
+            out->list = lists[i], out->index = c.index;
             out->resources = doc_member(c.value, "resources");
+            out->arguments = doc_member(c.value, "args");
             if (!wanted.size || str_equal(out->name, wanted)) return NULL;
         }
     return status_invalid("the pod has no container \"%.*s\", which " KEY_CONTAINER " names",
@@ -46,26 +48,74 @@ static tufa_status *find_host(review *r, str pod, host *out) {
     return find_container(pod, doc_name(doc_member(annotations, KEY_CONTAINER)), out);
 }
 
-/* Confined before anything is looked at, so that a refusal tells nothing of what lies outside. */
-static tufa_status *locate(review *r, const char *given, const char **out) {
-    const char *root = r->webhook->model_root, *joined;
-    kube_model model;
-    REQUIRE(spelling_stays_within(given), "its path must lead down from the model root");
-    TRY_ALLOC(joined = arena_printf(&r->arena, "%s/%s", root, given));
-    TRY(folders_resolve(joined, &r->arena, out));
-    if (folders_contains(root, *out)) {
-        TRY(model_find(*out, &r->arena, &model));
-        *out = model.path;
-    }
-    REQUIRE(folders_contains(root, *out), "a link leads out of the model root");
+static tufa_status *confine(const review *r, const char *path) {
+    REQUIRE(folders_contains(r->webhook->model_root, path), "a link leads out of the model root");
     return NULL;
 }
 
+/* Confined before anything is looked at, so that a refusal tells nothing of what lies outside. */
+static tufa_status *locate(review *r, const char *given, kube_model *out) {
+    const char *joined, *path;
+    REQUIRE(spelling_stays_within(given), "its path must lead down from the model root");
+    TRY_ALLOC(joined = arena_printf(&r->arena, "%s/%s", r->webhook->model_root, given));
+    TRY(folders_resolve(joined, &r->arena, &path));
+    TRY(confine(r, path));
+    return model_find(path, &r->arena, out);
+}
+
+/* The server's --max_memory, or 0. One that cannot be read may be a $(VARIABLE). */
+static tufa_status *find_budget(review *r, const host *h, int64_t *out) {
+    static const char flag[] = "--max_memory=";
+    *out = 0;
+    for (doc_cursor c = doc_enter(h->arguments); doc_next(&c);) {
+        const char *word;
+        if (!str_starts_with(doc_name(c.value), str_of(flag))) continue;
+        TRY(doc_text(c.value, &r->arena, &word));
+        tufa_status *unread = size_parse(word + strlen(flag), out);
+        if (unread) *out = 0;
+        tufa_status_free(unread);
+    }
+    return NULL;
+}
+
+/* Fails as the container's server would. */
+static tufa_status *weigh(review *r, const host *h, const char *path, int64_t *bytes) {
+    int64_t budget;
+    TRY(find_budget(r, h, &budget));
+    TRY(scales_weigh(r->webhook->scales, path, h->use, r->deadline, bytes));
+    REQUIRE(!budget || *bytes - MODEL_PROCESS_BYTES <= budget,
+            "it needs %s, which is over the server's --max_memory of %s",
+            SIZE_TEXT(*bytes - MODEL_PROCESS_BYTES), SIZE_TEXT(budget));
+    return NULL;
+}
+
+/* The version below stands in for one that fails, as it will in the server. Otherwise one bad
+ * export would stop every pod from being replaced. */
+static tufa_status *weigh_served(review *r, const host *h, int64_t *bytes) {
+    kube_model found;
+    TRY(locate(r, h->model, &found));
+    kube_model tried = found;
+    for (int stand_ins = 0;; stand_ins++) {
+        TRY(confine(r, tried.path));
+        tufa_status *fault = weigh(r, h, tried.path, bytes);
+        if (!fault || !found.was_chosen) return fault;
+        fault = status_wrap(fault, "version %" PRId64, tried.version);
+        int64_t below = MODEL_NO_VERSION;
+        LIST_EACH(v, &found.versions)
+            if (v->number < tried.version) below = int_max(below, v->number);
+        if (below == MODEL_NO_VERSION || stand_ins == FOLDERS_MOST_STAND_INS ||
+            tufa_status_code(fault) == TUFA_DEADLINE_EXCEEDED)
+            return fault;
+        text_add(&r->warnings, r->warnings.size ? "," : "");
+        fault = status_wrap(fault, "model \"%s\" has a version that will not be served", h->model);
+        json_string(&r->warnings, str_of(tufa_status_message(fault)));
+        tufa_status_free(fault);
+        TRY(model_find_version(&found, below, &r->arena, &tried));
+    }
+}
+
 static tufa_status *find_need(review *r, const host *h, int64_t *bytes) {
-    const char *path;
-    TRY(locate(r, h->model, &path), "model \"%s\"", h->model);
-    TRY(scales_weigh(r->webhook->scales, path, h->use, r->deadline, bytes), "model \"%s\"",
-        h->model);
+    TRY(weigh_served(r, h, bytes), "model \"%s\"", h->model);
     return NULL;
 }
 

@@ -84,7 +84,8 @@ static tufa_status *run_checks(review *r, bool is_mutating, const char **patch) 
 }
 
 /* It frees the refusal. */
-static void write_response(str uid, tufa_status *refusal, int code, const char *patch, text *out) {
+static void write_response(str uid, tufa_status *refusal, int code, const char *patch, str warnings,
+                           text *out) {
     text_printf(out,
                 "{\"apiVersion\":\"admission.k8s.io/v1\",\"kind\":\"AdmissionReview\","
                 "\"response\":{\"uid\":\"%.*s\",\"allowed\":%s",
@@ -95,6 +96,7 @@ static void write_response(str uid, tufa_status *refusal, int code, const char *
         json_string(out, str_of(tufa_status_message(refusal)));
         text_add(out, "}");
     } else if (patch) text_printf(out, ",\"patchType\":\"JSONPatch\",\"patch\":\"%s\"", patch);
+    if (warnings.size) text_printf(out, ",\"warnings\":[%.*s]", STR_ARGS(warnings));
     text_add(out, "}}");
     tufa_status_free(refusal);
 }
@@ -106,13 +108,15 @@ void review_answer(const webhook *w, bool is_mutating, str body, int64_t deadlin
     tufa_status *malformed = read_request(body, &uid, &r);
     tufa_status *refusal = malformed ? status_wrap(malformed, "a malformed review")
                                      : run_checks(&r, is_mutating, &patch);
-    write_response(uid, refusal, malformed ? 400 : 403, patch, out);
-    text_free(&r.patch);
+    str warnings = is_mutating || r.warnings.failed ? (str){0} : text_str(&r.warnings);
+    write_response(uid, refusal, malformed ? 400 : 403, patch, warnings, out);
+    text_free(&r.patch), text_free(&r.warnings);
     arena_free(&r.arena);
 }
 
 void review_refuse(str body, const char *reason, text *out) {
     str uid = {0};
     tufa_status_free(read_request(body, &uid, &(review){0}));
-    write_response(uid, status_new(TUFA_RESOURCE_EXHAUSTED, "%s", reason), 429, NULL, out);
+    write_response(uid, status_new(TUFA_RESOURCE_EXHAUSTED, "%s", reason), 429, NULL, (str){0},
+                   out);
 }

@@ -25,11 +25,13 @@ typedef struct {
     str namespace, pod, old_pod;
     mem_arena arena;
     text patch; /* JSON Patch operations, each with a comma before it */
+    text warnings; /* JSON strings, with commas between */
 } review;
 
 typedef tufa_status *review_check(review *r);
 
-/* Sets the memory request, where the model and the limit allow. It refuses nothing. */
+/* Sets the memory request, where the model and the limit allow. It refuses only when out of time.
+ */
 review_check review_request_memory;
 
 /* The model loads, and fits the container's memory. */

@@ -13,6 +13,7 @@ typedef struct {
     model_use use;
     uint64_t fingerprint;
     int64_t asked, measured; /* when; 0 while it waits */
+    int64_t told; /* when its fault was first given out, which may be long after that */
     int64_t bytes;
     tufa_status *fault;
 } weighing;
@@ -86,8 +87,7 @@ void scales_free(scales *s) {
 static tufa_status *find(scales *s, const weighing *wanted, const char *path, weighing **out) {
     weighing *spare = NULL;
     for (weighing *w = s->weighings; w < s->weighings + REMEMBERED; w++) {
-        if (w->measured && w->fault && w->measured < wanted->asked - FAULT_SECONDS * SECOND)
-            forget(w);
+        if (w->told && w->told < wanted->asked - FAULT_SECONDS * SECOND) forget(w);
         *out = w;
         if (w->path && !strcmp(w->path, path) && w->fingerprint == wanted->fingerprint &&
             w->use.threads == wanted->use.threads && w->use.batch == wanted->use.batch)
@@ -116,6 +116,7 @@ static tufa_status *await(scales *s, const weighing *wanted, const char *path, i
         TRY(find(s, wanted, path, &w));
     }
     w->asked = wanted->asked;
+    if (w->fault && !w->told) w->told = clock_now();
     *bytes = w->bytes;
     return w->fault ? status_invalid("it will not load: %s", tufa_status_message(w->fault)) : NULL;
 }

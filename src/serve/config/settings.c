@@ -59,7 +59,8 @@ static void count_threads(const serve_flags *flags, serve_settings *s) {
     const int64_t requests = int_max(flags->rest_api_num_threads, flags->grpc_max_threads)
                                  ?: cores * (flags->max_memory ? 1 : REQUESTS_PER_CORE);
     s->service.threads = (int)int_min(requests, LIMIT_THREADS);
-    s->service.batch_threads = (int)int_min(s->batching.threads ?: cores, LIMIT_THREADS);
+    s->service.batch_threads =
+        (int)int_min(s->batching.threads ?: int_min(cores, requests), LIMIT_THREADS);
     s->manager.concurrent_runs =
         flags->enable_batching ? s->service.batch_threads : s->service.threads;
     s->manager.threads =

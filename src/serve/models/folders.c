@@ -84,6 +84,11 @@ uint64_t folders_fingerprint(const char *folder) {
     return sum;
 }
 
+uint64_t folders_fingerprint_root(const char *root) {
+    enum { DEPTH = 8 };
+    return fingerprint(AT_FDCWD, root, DEPTH);
+}
+
 tufa_status *folders_resolve(const char *path, mem_arena *arena, const char **out) {
     char *known, resolved[PATH_MAX];
     struct stat info;

@@ -4,6 +4,9 @@
 #include "base/list.h"
 #include "base/str.h"
 
+/* Versions that are tried in place of one that fails. By then the fault is likely in all. */
+enum { FOLDERS_MOST_STAND_INS = 3 };
+
 typedef struct {
     int64_t number;
     const char *folder;
@@ -27,6 +30,9 @@ tufa_status *folders_confine(const char *readable, const char *path);
 
 /* A number that changes when one of a version's files does. It reads none of them. */
 uint64_t folders_fingerprint(const char *folder);
+
+/* The same for a folder of models. */
+uint64_t folders_fingerprint_root(const char *root);
 
 /* An absolute path, with links resolved as far as it exists. */
 tufa_status *folders_resolve(const char *path, mem_arena *arena, const char **out);

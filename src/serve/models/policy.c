@@ -5,8 +5,6 @@
 #include "serve/models/folders.h"
 #include "serve/models/state.h"
 
-enum { MOST_STAND_INS = 3 }; /* that fail; by then the fault is likely in all versions */
-
 static version *find_version(const model *m, const char *folder) {
     EACH_VERSION_OF(v, m)
         if (!strcmp(v->folder, folder)) return v;
@@ -51,7 +49,7 @@ static tufa_status *choose(repository *r, model *m, const found_versions *found)
         if (each > found->items && each[-1].number == each->number) continue;
         if (!good && failed >= m->config->latest && is_serving_above(m, each->number)) break;
         version *v = find_version(m, each->folder);
-        if (!v && failed - m->config->latest >= MOST_STAND_INS) continue;
+        if (!v && failed - m->config->latest >= FOLDERS_MOST_STAND_INS) continue;
         if (!v) TRY(add_version(r, m, each, &v));
         v->is_wanted = true;
         ++*(v->failure ? &failed : &good);

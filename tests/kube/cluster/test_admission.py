@@ -18,13 +18,16 @@ def webhook(cluster, models):
     """With no kubelet to run its pod, its Service is pointed at loopback."""
     found = objects("install", f"--image={IMAGE}")
     found["Service/tufa-webhook"]["spec"] = {"type": "ExternalName", "externalName": "localhost"}
-    cluster.apply(*found.values())
+    cluster.apply(pod("early", "digits"), *found.values())
     for name, data in found["Secret/tufa-webhook"]["data"].items():
         (cluster.folder / name).write_bytes(base64.b64decode(data))
     lists = {"secrets": [{"name": "listed"}], "imagePullSecrets": [{"name": "puller"}]}
     cluster.kubectl("patch", "serviceaccount/default", "-p", json.dumps(lists))
 
     eventually(lambda: not cluster.succeeds("create", "-f-", DRY, objects=[pod(model="digits")]))
+    eventually(lambda: not cluster.succeeds("annotate", "pod/early", "tufa/model-", DRY))
+    cluster.kubectl("label", "pod/early", "team=a")  # nor do updates that are no business of its
+    cluster.kubectl("patch", "pod/early", "--subresource=status", '-p={"status":{"reason":"r"}}')
     assert cluster.succeeds("create", "-f-", DRY, objects=[pod()]), "other pods do not need it"
     flags = [f"--model-root={models}", *cluster.credentials("tufa-webhook")]
     flags += [f"--cert={cluster.folder}/tls.crt", f"--key={cluster.folder}/tls.key"]
@@ -143,6 +146,10 @@ def test_a_pod_cannot_slip_out_of_sight(cluster):
     cluster.apply(subject)
     assert "tufa/model" in cluster.refusal("annotate", "pod/watched", "tufa/model-")
     assert "tufa/admit" in cluster.refusal("label", "pod/watched", "tufa/admit-")
+    shed = json.dumps({"metadata": {"annotations": {"tufa/model": None}}})
+    assert "tufa/model" in cluster.refusal(
+        "patch", "pod/watched", "--subresource=status", "-p", shed
+    )
     cluster.kubectl("label", "pod/watched", "team=a")
 
 
