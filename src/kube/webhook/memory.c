@@ -165,7 +165,7 @@ static void patch_request(review *r, const host *h, int64_t bytes) {
 static tufa_status *request_memory(review *r) {
     host h;
     allowance own, whole;
-    int64_t need;
+    int64_t need = 0;
     TRY(find_host(r, r->pod, &h));
     if (!h.model) return NULL;
     TRY(find_need(r, &h, &need));
@@ -202,7 +202,7 @@ static bool has_shrunk(allowance before, allowance after) {
 tufa_status *review_check_memory(review *r) {
     host h, old_host;
     allowance now, before = {UNSET, UNSET};
-    int64_t need;
+    int64_t need = 0;
     TRY(find_host(r, r->pod, &h));
     if (!h.model) return NULL;
     TRY(find_allowance(r->pod, &h, &now));
