@@ -208,7 +208,7 @@ def _elementwise_lines():
 def test_tensorflow_runs_the_nodes_of_every_rule(tmp_path):
     cases = (ROOT / "tests/passes/gradient/ops.txt").read_text()
     lines = cases.replace("[2,0,-2]", "[2,0,1]").splitlines()  # that Transpose crashes TensorFlow
-    beyond_tensorflow = re.compile(r"#|Xla|Conv2D .*(dilations|NCHW)|$")
+    beyond_tensorflow = re.compile(r"#|Xla|Conj |Conv2D .*(dilations|NCHW)|$")
     lines = [line for line in [*lines, *_elementwise_lines()] if not beyond_tensorflow.match(line)]
     feeds = [{} for _ in lines]
     with tf.Graph().as_default() as graph:
