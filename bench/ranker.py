@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from .cases import ROOT
-from .native import BUILD, compile_c, link_flags, signature_nodes, tensorflow_flags
+from .native import STAND_IN_FLAGS, compile_c, signature_nodes, tensorflow_flags
 from .table import figure, print_head, print_row
 
 SIZES = {"1": (1, 1), "10": (10, 10), "100": (100, 100), "500": (500, 500), "1 to 500": (1, 500)}
@@ -55,8 +55,7 @@ def _run(command: list[str], calls: Path, counts: np.ndarray) -> tuple[np.ndarra
 
 def _measure(model: Path, scratch: Path, threads: int, rounds: int) -> dict[str, np.ndarray]:
     """Each library's p50 and p99 for each size, on the number of threads that suits it."""
-    ours = link_flags(ROOT / "include", BUILD / "lib/tufa", "libtensorflow.so.2")
-    libraries = {"tufa": ours, "libtensorflow": tensorflow_flags()}
+    libraries = {"tufa": STAND_IN_FLAGS, "libtensorflow": tensorflow_flags()}
     programs = {name: compile_c(scratch / name, ["rank.c"], how) for name, how in libraries.items()}
     counts, calls = _make_calls(model)
     (scratch / "calls").write_bytes(calls)

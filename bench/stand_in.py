@@ -6,14 +6,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cases import ROOT, Case
-from .native import BUILD, TUFA, link_flags
+from .cases import Case
+from .native import BUILD, STAND_IN, STAND_IN_FLAGS, TUFA
 from .native.first_answer import arguments_for, compile_asker, started
 from .table import figure, print_head, print_row, spread
 
 MODEL = "MobileNetV2"
 TURNS, RUNS = 8, 6  # in each round, and in each turn
-STAND_IN = BUILD / "lib/tufa/libtensorflow.so.2"
 
 
 @dataclass
@@ -40,7 +39,7 @@ def report(case: Case, threads: int, rounds: int) -> list[Row]:
     arguments = arguments_for(case, threads)
     apis = {
         "tufa": TUFA,
-        "tensorflow": link_flags(ROOT / "include", STAND_IN.parent, STAND_IN.name),
+        "tensorflow": STAND_IN_FLAGS,
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -17,6 +17,8 @@ def link_flags(include: Path, folder: Path, *libraries: str) -> list[str]:
 
 
 TUFA = link_flags(ROOT / "include", BUILD / "lib", "libtufa.so")
+STAND_IN = BUILD / "lib/tufa/libtensorflow.so.2"
+STAND_IN_FLAGS = link_flags(ROOT / "include", STAND_IN.parent, STAND_IN.name)
 
 
 def tensorflow_flags() -> list[str]:

@@ -6,7 +6,10 @@ import shutil
 import numpy as np
 import pytest
 import tensorflow as tf
+from flatbuffers import flexbuffers
 from google.protobuf import json_format
+from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
+from tensorflow.lite.tools import flatbuffer_utils
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 
 from oracle import CORPUS
@@ -25,6 +28,7 @@ from oracle.served import (
 CASES = {path.parent.name: json.loads(path.read_text()) for path in CORPUS.glob("*/case.json")}
 SAVED = sorted(name for name, case in CASES.items() if case["format"] == "savedmodel")
 SERVED = [name for name in SAVED if name.startswith(("serving_", "tfx_", "zoltar_"))]
+EXACT = {"rtol": 0, "atol": 0}
 ABSENT = [pytest.param(None, marks=pytest.mark.skip(reason=f"there is no corpus at {CORPUS}"))]
 
 
@@ -169,20 +173,49 @@ def test_an_old_tflite_file_has_the_keys_in_its_metadata(serve, tmp_path, name):
     check_predict(client, url, "", {"x": x}, {"y": x / 2 + 2}, CASES[name])
 
 
-def test_a_function_as_a_saved_model_and_as_tflite(serve, tmp_path):
-    module = tf.Module()
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """A base path whose version is both a SavedModel and a .tflite file; an input; its outputs."""
+    base, module = tmp_path_factory.mktemp("exported"), tf.Module()
     module.scale = tf.Variable([1.0, -2.0])
     function = tf.function(lambda x: {"up": x * module.scale, "down": x - 1}, autograph=False)
     function = function.get_concrete_function(tf.TensorSpec([None, 2], name="x"))
-    tf.saved_model.save(module, str(tmp_path / "1"), function)
-    converted = tf.lite.TFLiteConverter.from_saved_model(str(tmp_path / "1")).convert()
-    (tmp_path / "1/model.tflite").write_bytes(converted)
+    tf.saved_model.save(module, str(base / "1"), function)
+    converted = tf.lite.TFLiteConverter.from_saved_model(str(base / "1")).convert()
+    (base / "1/model.tflite").write_bytes(converted)
     x = np.float32([[1, 2], [3, 4], [5, 6]])
-    expected = {key: value.numpy() for key, value in function(tf.constant(x)).items()}
+    return base, x, {key: value.numpy() for key, value in function(tf.constant(x)).items()}
+
+
+@pytest.mark.parametrize("has_metadata", [False, True])
+def test_a_tflite_file_from_before_signatures(exported, serve, tmp_path, has_metadata):
+    base, x, expected = exported
+    model = flatbuffer_utils.read_model(str(base / "1/model.tflite"))
+    (signature,), model.signatureDefs = model.signatureDefs, None
+    for port in *signature.inputs, *signature.outputs:
+        model.subgraphs[0].tensors[port.tensorIndex].name = port.name + b":0"
+    inputs = {"x": x}
+    if has_metadata:
+        definition = SignatureDef()
+        definition.inputs["in"].name, definition.outputs["out"].name = "x:0", "up:0"
+        buffer, entry = type(model.buffers[0])(), type(model.metadata[0])()
+        buffer.data = flexbuffers.Dumps({"serving_default": definition.SerializeToString()})
+        entry.name, entry.buffer = "signature_defs_metadata", len(model.buffers)
+        model.buffers.append(buffer)
+        model.metadata.append(entry)
+        inputs, expected = {"in": x}, {"out": expected["up"]}
+    (tmp_path / "1").mkdir()
+    flatbuffer_utils.write_model(model, str(tmp_path / "1/model.tflite"))
+    server = serve(f"--model_base_path={tmp_path}", "--model_name=m", "--prefer_tflite_model")
+    check_predict(Client(server), f"{server.url}/v1/models/m", "", inputs, expected, EXACT)
+
+
+def test_a_function_as_a_saved_model_and_as_tflite(exported, serve):
+    base, x, expected = exported
     for flags in [], ["--prefer_tflite_model", "--enable_batching"]:
-        server = serve(f"--model_base_path={tmp_path}", "--model_name=m", *flags)
+        server = serve(f"--model_base_path={base}", "--model_name=m", *flags)
         client, url = Client(server), f"{server.url}/v1/models/m"
-        check_predict(client, url, "", {"x": x}, expected, {"rtol": 0, "atol": 0})
+        check_predict(client, url, "", {"x": x}, expected, EXACT)
         listed = curl(f"{url}/metadata")["metadata"]["signature_def"]["signature_def"]
         assert ("__saved_model_init_op" in listed) == (not flags)
         assert listed["serving_default"]["method_name"] == PREDICT
