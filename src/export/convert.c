@@ -19,7 +19,7 @@ static tufa_status *convert(conversion *c, text *report) {
     TRY(target_prepare(c));
     TRY(export_bind_batches(c));
     TRY(export_lower(c));
-    if (quantize_activation_dtype(c->settings) == TUFA_F32) TRY(quantize_expand_marks(c->model));
+    TRY(quantize_respell(c->settings, c->model));
     if (c->settings->quantization) TRY(export_quantize(c));
     TRY(target_adapt(c));
     if (c->settings->is_sparse) TRY(export_sparsify(c->model, c->report));

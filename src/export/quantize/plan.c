@@ -13,6 +13,12 @@ static bool has_constant_weights(const quant_site *s) {
            (!bias || export_is_constant(bias));
 }
 
+/* An int8 LOG_SOFTMAX stops at -16. */
+static bool would_clip(const quantizer *q, const quant_site *s) {
+    return s->rule->kind == QUANT_SQUASHES &&
+           q->sightings[s->results.items[0]->tensor->id].range.low < s->rule->result.low - 1;
+}
+
 static quant_verdict first_verdict(const quantizer *q, const quant_site *s) {
     const export_settings *asked = q->settings;
     if (q->dtype == TUFA_F32)
@@ -24,7 +30,10 @@ static quant_verdict first_verdict(const quantizer *q, const quant_site *s) {
     if (q->kept[s->index]) return q->kept[s->index];
     if (!quant_rule_takes(s->rule, q->dtype)) return FLOAT_NO_FORM;
     if (s->rule->kind == QUANT_WEIGHS && !has_constant_weights(s)) return FLOAT_VARYING_WEIGHTS;
-    return s->rule->traits & QUANT_COMPARES && !asked->integer_only ? FLOAT_DECIDES : QUANTIZED;
+    if (asked->integer_only) return QUANTIZED;
+    return s->rule->traits & QUANT_COMPARES ? FLOAT_DECIDES
+           : would_clip(q, s)               ? FLOAT_ILL_SCALED
+                                            : QUANTIZED;
 }
 
 /* ---- Sites that would only add conversions ---- */

@@ -9,8 +9,6 @@
 #include "ops/lite/quantize.h"
 #include "passes/region.h"
 
-/* ---- Marks ---- */
-
 /* `x`, rounded to evenly spaced numbers, of which zero is one. */
 typedef struct {
     ir_value *x;
@@ -95,55 +93,15 @@ static ir_value *mark(ir_builder *b, const ir_op *op, grid g, tufa_dtype dtype) 
     return y;
 }
 
-/* ---- Ops that others can stand for ---- */
-
-static ir_value *respell(ir_builder *b, const ir_op *op) {
-    if (op->out->type.dtype != TUFA_F32) return NULL;
-    if (op->def == &op_square) return OP(b, mul, op->in[0], op->in[0]);
-    if (op->def == &op_neg) return OP(b, mul, op->in[0], ir_scalar(b, TUFA_F32, -1));
-    if (op->def != &op_add_n) return NULL;
-    ir_value *sum = op->in[0];
-    for (int i = 1; i < op->in_count; i++) sum = OP(b, add, sum, op->in[i]);
-    return sum;
-}
-
 static bool prepare(pass_context *context, ir_builder *b, ir_op *op) {
-    tufa_dtype dtype = *(const tufa_dtype *)context->state;
     grid g;
-    if (op->out_count != 1) return false;
-    ir_value *y = find_grid(b, op, &g) ? mark(b, op, g, dtype)
-                  : dtype != TUFA_F32  ? respell(b, op)
-                                       : NULL;
+    if (op->out_count != 1 || !find_grid(b, op, &g)) return false;
+    ir_value *y = mark(b, op, g, *(const tufa_dtype *)context->state);
     return y && pass_replace_op(op, &y);
 }
 
 tufa_status *quantize_prepare(const export_settings *settings, pass_context *context) {
-    static const pass_def pass = {.name = "prepare-integers", .visit = prepare};
+    static const pass_def pass = {.name = "mark-grids", .visit = prepare};
     tufa_dtype dtype = quantize_activation_dtype(settings);
     return pass_sweep(&pass, context, &dtype);
-}
-
-/* ---- Marks among floats ---- */
-
-static tufa_status *expand_mark(export_model *m, export_subgraph *g, export_node *node) {
-    export_tensor *x = node->in.items[0], *codes;
-    export_node *first;
-    TRY(export_new_tensor(m, node->out.items[0]->name, TUFA_F32, &x->shape, &codes));
-    TRY(format_apply(m, format_of_mark(node), codes));
-    TRY(export_add_node(m, g, TFLITE_QUANTIZE, x, codes, &first));
-    first->origin = node->origin, node->in.items[0] = codes;
-    node->code = TFLITE_DEQUANTIZE, node->options = tflite_options_for(TFLITE_DEQUANTIZE);
-    return NULL;
-}
-
-tufa_status *quantize_expand_marks(export_model *m) {
-    LIST_EACH(g, &m->subgraphs) {
-        __typeof__((*g)->nodes) nodes = (*g)->nodes;
-        (*g)->nodes = (__typeof__(nodes)){0};
-        LIST_EACH(node, &nodes) {
-            if ((*node)->code == TFLITE_FAKE_QUANT) TRY(expand_mark(m, *g, *node));
-            TRY(LIST_PUSH(&m->arena, &(*g)->nodes, *node));
-        }
-    }
-    return NULL;
 }

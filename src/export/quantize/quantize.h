@@ -7,12 +7,10 @@
 /* Finds settings and data that make no sense together, before any work is done. */
 tufa_status *quantize_check_request(const export_request *request);
 
-/* Before lowering: turns the roundings of quantization-aware training into marks. If activations
- * are to be integers, it also respells ops that have no integer form as others that do. */
+/* Every conversion takes these two. The first, before lowering, turns the roundings of
+ * quantization-aware training into marks. The second, after it, leaves those only for integers. */
 tufa_status *quantize_prepare(const export_settings *settings, pass_context *context);
-
-/* If activations stay float: turns each mark into a QUANTIZE and a DEQUANTIZE. */
-tufa_status *quantize_expand_marks(export_model *m);
+tufa_status *quantize_respell(const export_settings *settings, export_model *m);
 
 /* Replaces the conversion's model. */
 tufa_status *export_quantize(conversion *c);

@@ -165,3 +165,8 @@ def test_a_fourier_transform_that_is_spelt_as_products_stays_float():
 def test_the_bias_takes_back_what_rounding_does_to_the_mean(product):
     images = X.reshape(2, 8, 8, 8) + np.arange(10, 90, 10, dtype=np.float32)
     Graph(lambda x: product(x) + 1, images).check("int16", bound=3e-4)
+
+
+def test_a_log_softmax_is_not_cut_off():
+    converted = Graph(lambda x: tf.nn.log_softmax(x @ (WEIGHTS[0] * 20)), X).check("int8")
+    assert "could not hold well: LOG_SOFTMAX" in converted.report

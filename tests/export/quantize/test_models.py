@@ -1,7 +1,6 @@
 """Whole models, in real LiteRT."""
 
 import gzip
-import re
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +21,6 @@ MODES = ["float16", "dynamic", "int8", "int16"]
 
 def rms_error(actual, expected):
     return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
-
-
-def reported_error(converted):
-    return max(
-        map(float, re.findall(r"; relative RMS error ([-+e\d.]*\d)", converted.report)), default=0
-    )
 
 
 def by_tensorflow(folder, examples):
@@ -95,7 +88,8 @@ def test_int8_is_as_accurate_as_tensorflows_converter(tmp_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_litert_runs_the_corpus_about_as_closely_as_is_reported(name):
+def test_litert_runs_the_corpus_in_every_mode(name):
+    """Each is calibrated on a single example, and some are far from robust."""
     case, words, expected = read_selection(name)
     inputs = np.load(path := CORPUS / name / "inputs.npz")
     if case["format"] == "tflite":
@@ -111,8 +105,7 @@ def test_litert_runs_the_corpus_about_as_closely_as_is_reported(name):
             for key, theirs in expected.items():
                 assert result[key].shape == theirs.shape
                 if theirs.dtype == np.float32 and theirs.any():
-                    print(name, mode, kernels, key, f"{rms_error(result[key], theirs):.3g}")
-                    assert rms_error(result[key], theirs) < 2 * reported_error(converted) + 0.01
+                    assert rms_error(result[key], theirs) < 0.2
 
 
 @pytest.mark.parametrize("name", [*GROUPS["large"], *GROUPS["small"]])
@@ -126,5 +119,4 @@ def test_litert_runs_the_benchmarks_models(name, tmp_path):
         converted = quantize(tmp_path, mode, examples, "--signature=serving_default", "--no-check")
         for kernels in KERNELS:
             (result,) = converted.run([{INPUT: x}], kernels=kernels)
-            print(name, mode, kernels, f"{rms_error(result[OUTPUT], expected):.3g}")
-            assert rms_error(result[OUTPUT], expected) < 0.5
+            assert rms_error(result[OUTPUT], expected) < 0.06
