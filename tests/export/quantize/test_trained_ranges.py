@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from oracle import TufaError, check_converted
-from oracle.quantized import Graph, dtypes, dtypes_in, operands, quantize
+from oracle.quantized import Graph, dtypes, dtypes_in, errors_in_litert, operands, quantize
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.uniform(-1.2, 1.2, (4, 8, 8, 3)).astype(np.float32)
@@ -100,3 +100,33 @@ def test_pairs_in_a_float_tflite_file_become_integer_ops(tmp_path):
     (tmp_path / "pairs.tflite").write_bytes(check_converted(network, X, atol=0.05).content)
     converted = quantize(tmp_path / "pairs.tflite", "int8", None, "--integer-only")
     assert converted.ops.count("DEQUANTIZE") == 1 and graph.error(converted) < 0.01
+
+
+class Trained(tf.Module):
+    """As a toolkit leaves it: ranges in variables, and a batch norm after rounded weights."""
+
+    def __init__(self):
+        self.ends = [tf.Variable(x) for x in (-1.0, 1.0, 0.0, 2.0, 4.0)]
+        self.filter, self.dense = tf.Variable(FILTER), tf.Variable(DENSE[:16])
+        self.variance = tf.Variable(np.linspace(0.5, 2, 8, dtype=np.float32))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 8, 8, 3], name="x")])
+    def serve(self, x):
+        low, high, zero, two, four = self.ends
+        w, dense = (fake(v, low, high, narrow_range=True) for v in (self.filter, self.dense))
+        x = tf.nn.conv2d(fake(x, low, high), w, 1, "SAME")
+        x = fake(
+            tf.nn.relu(tf.nn.batch_normalization(x, 0.1, self.variance, 0.2, None, 1e-3)), zero, two
+        )
+        pooled = fake(tf.nn.avg_pool2d(x, 2, 1, "SAME"), zero, high)
+        x = tf.concat([fake(x + pooled, zero, four), pooled], -1)
+        x = fake(tf.reduce_mean(x, [1, 2]), zero, two)
+        return {"y": tf.nn.softmax(fake(x @ dense + 0.5, low, two))}
+
+
+def test_a_saved_model_needs_no_calibration(tmp_path):
+    module = Trained()
+    tf.saved_model.save(module, tmp_path, module.serve)
+    converted = quantize(tmp_path, "int8", None, "--integer-only")
+    assert errors_in_litert(converted, [{"x": X}], [module.serve(X)]) < 0.03
+    assert converted.ops.count("DEQUANTIZE") == 1
