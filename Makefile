@@ -10,10 +10,8 @@ PYTEST = $(PYTHON) -m pytest -q
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
 C_FILES = $(shell find $(wildcard bench examples include python src tests tools) -name '*.[ch]')
-TIDY = echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
-	xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 
-.PHONY: all demo install image test test-quick test-arm test-cluster test-full lint lint-quick docs bench clean setup-build setup-test setup-arm
+.PHONY: all demo install image test test-quick test-arm test-cluster test-full lint lint-quick tidy docs bench clean setup-build setup-test setup-arm
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -34,13 +32,17 @@ test-quick: setup-test build-test
 	$(PYTEST) tests/cli
 
 # With TUFA_SHADOW, a sanitized library also runs every case that is compared with TensorFlow.
-# That leaves a core free for clang-tidy.
-test: lint-quick build-asan
-	$(CTEST) build
-	$(CTEST) build/asan
-	@echo clang-tidy and pytest; $(TIDY) & \
-		TUFA_SHADOW=build/asan $(PYTEST) --every-op; passed=$$?; wait $$! && exit $$passed
-	TUFA_BUILD=build/asan $(PYTEST) tests/cli tests/net tests/test_corpus.py
+APART = tests/cli tests/export tests/kube tests/net tests/python tests/serve tests/sync
+test:
+	@tools/setup packages build test
+	@tools/together '$(MAKE) -s setup-test' '$(MAKE) -s build-test build-asan'
+	@$(MAKE) -s lint-quick
+	@tools/together \
+		'TUFA_SHADOW=build/asan $(PYTEST) --every-op $(APART:%=--ignore=%)' \
+		'TUFA_SHADOW=build/asan $(PYTEST) $(APART)' \
+		'$(CTEST) build && $(CTEST) build/asan' \
+		'TUFA_BUILD=build/asan nice $(PYTEST) tests/cli tests/net tests/test_corpus.py' \
+		'nice -n 19 $(MAKE) -s tidy'
 
 # The whole product, cross-built with NEON kernels and run under qemu.
 test-arm: setup-arm build-arm
@@ -67,8 +69,12 @@ test-full: test test-arm test-cluster build-tsan
 	@tools/setup conda $(GRADLE) tests/sync/requirements.txt
 	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep --ignore=tests/kube
 
-lint: lint-quick
-	@echo clang-tidy; $(TIDY)
+lint: lint-quick tidy
+
+# For after a build.
+tidy:
+	@echo $(filter-out %/ask_tensorflow.c,$(filter %.c,$(C_FILES))) | \
+		xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
 
 lint-quick: setup-test build-test
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
