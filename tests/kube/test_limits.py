@@ -33,6 +33,13 @@ def test_requests_have_a_budget_and_batching_fits_the_models(tmp_path):
         assert server.request("POST", PREDICT, headers={"Content-Length": "70000"})[0] == 503
 
 
+def test_a_run_past_the_budget_is_refused(tmp_path):
+    server, _ = start(tmp_path, "--arg=--max_memory=2M", "--batch-size=1")
+    with server:
+        assert server.post(PREDICT, {"instances": ROW * 5000})[0] == 429
+        assert server.post(PREDICT, {"instances": ROW})[0] == 200
+
+
 @pytest.mark.sweep
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer takes memory of its own")
 def test_a_flood_of_requests_is_refused_before_the_limit(tmp_path):

@@ -20,6 +20,7 @@ def await_pods(cluster, place, count):
         ("plain", [], 2),
         ("pinned", ["--model-version=1", "--waypoint=none", "--scheduler=tufa", "--replicas=3"], 3),
         ("job", ["--job", "--inputs=a b/*.csv", "--shards=3", "--arg=--keep=id"], 3),
+        ("one-claim", ["--job", "--inputs=t.csv", "--data-claim=models", "--shards=1"], 1),
     ],
 )
 def test_workloads(cluster, models, name, flags, pods):
