@@ -76,6 +76,17 @@ FUNCTION(entry_open) {
     return is_open ? entry_to_capsule(entry) : NULL;
 }
 
+FUNCTION(entry_open_gradient) {
+    tufa_entry *forward, *entry;
+    const char *of, **wrt = NULL;
+    long long element;
+    const bool is_open = PyArg_ParseTuple(arguments, "O&zLO&", entry_from_capsule, &forward, &of,
+                                          &element, names_from_tuple, &wrt) &&
+                         LIBRARY_CALL(tufa_entry_open_gradient(forward, of, element, wrt, &entry));
+    PyMem_Free(wrt);
+    return is_open ? entry_to_capsule(entry) : NULL;
+}
+
 /* Takes over the item, and drops the list if there is none. */
 static void append(PyObject **list, PyObject *item) {
     if (!item || PyList_Append(*list, item)) Py_CLEAR(*list);
@@ -163,9 +174,11 @@ FUNCTION(convert) {
     { #name, name, METH_VARARGS, NULL }
 
 static PyMethodDef functions[] = {
-    ROW(options_new),     ROW(options_set), ROW(model_load),
-    ROW(model_signature), ROW(entry_open),  ROW(entry_signature),
-    ROW(entry_features),  ROW(convert),     {0},
+    ROW(options_new),     ROW(options_set),
+    ROW(model_load),      ROW(model_signature),
+    ROW(entry_open),      ROW(entry_open_gradient),
+    ROW(entry_signature), ROW(entry_features),
+    ROW(convert),         {0},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tufa._native", .m_size = -1,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._arrays import Array, Spec
+from ._errors import InvalidArgumentError
 from ._inputs import arrange, describe
 from ._options import Path, as_names, make_options
 
@@ -73,6 +74,25 @@ class Function(_native.Runner):
             found = {port[0]: _native.entry_features(entry, i) for i, port in enumerate(inputs)}
             self._features = {name: _specs(ports) for name, ports in found.items() if ports}
         return self._features
+
+    def grad(
+        self,
+        of: str | None = None,
+        wrt: str | Iterable[str] | None = None,
+        *,
+        element: int | None = None,
+    ) -> "Function":
+        """A function of the same inputs, which gives a gradient under each name in `wrt`.
+
+        of: an output. Default: the only one.
+        wrt: inputs, or any tensors or variables. Default: every input that holds floats.
+        element: which of the output's, in row-major order. Default: their sum.
+        """
+        if element is not None and element < 0:
+            raise InvalidArgumentError(f"element is {element}, but must not be negative")
+        index = -1 if element is None else element
+        entry = _native.entry_open_gradient(self._open(), of, index, as_names(wrt))
+        return Function(lambda: entry, None)
 
     def _arrange(self, unnamed: tuple[Any, ...], named: dict[str, Any] | None) -> dict[str, Array]:
         return arrange(self, unnamed, named or {})

@@ -43,6 +43,17 @@ def test_feeds_and_fetches(graph):
         model.function(fetches="z")
 
 
+def test_gradients(graph, digits, seven):
+    model = tufa.load(graph({"x": "FLOAT"}, ("n", "Neg", "x"), ("y", "Square", "n")))
+    assert model.grad()([3, 4])["x:0"].tolist() == [6, 8]
+    both = model.grad("y:0", ["n:0", "x:0"], element=1)(x=[3, 4])
+    assert {key: x.tolist() for key, x in both.items()} == {"n:0": [0, -8], "x:0": [0, 8]}
+    assert digits.grad("probability", "image")(seven)["image"].shape == seven.shape
+    for wrong, saying in [({"of": "digit"}, "only floats"), ({"element": -1}, "negative")]:
+        with pytest.raises(tufa.InvalidArgumentError, match=saying):
+            digits.grad(**wrong)
+
+
 def test_options(subtract):
     model = tufa.load(subtract, const={"b": np.float32([1, 2])}, threads=2, devices=2, timeout=9.5)
     assert list(model.inputs) == ["a:0"]
