@@ -37,12 +37,14 @@ static int64_t longest_of(band b, const tensor_shape *matrices) {
 static tufa_status *packed_shape(const tensor_shape *matrices, const tensor *k, tensor_shape *out) {
     band b;
     TRY(band_of(k, &b));
-    REQUIRE((!b.lowest || -b.lowest < matrix_rows(matrices)) &&
-                (!b.highest || b.highest < shape_last(matrices)) && longest_of(b, matrices) >= 0,
+    bool is_known = dim_is_known(matrix_rows(matrices)) && dim_is_known(shape_last(matrices));
+    REQUIRE(!is_known ||
+                ((!b.lowest || -b.lowest < matrix_rows(matrices)) &&
+                 (!b.highest || b.highest < shape_last(matrices)) && longest_of(b, matrices) >= 0),
             "k is out of range for matrices of shape %s", SHAPE_TEXT(matrices));
     *out = matrix_batch(*matrices);
     if (b.lowest != b.highest) TRY(shape_append(out, b.highest - b.lowest + 1));
-    return shape_append(out, longest_of(b, matrices));
+    return shape_append(out, is_known ? longest_of(b, matrices) : DIM_UNKNOWN);
 }
 
 static tufa_status *copy_band(const op_call *call, const tensor *k, const tensor *matrices,
@@ -107,24 +109,31 @@ static tufa_status *set_diag_eval(op_call *call) {
 }
 
 /* A size of -1 is the least that holds the band; if both are, the matrices are square. */
+static tufa_status *fit_band(const op_types *t, band b, int64_t *rows, int64_t *columns) {
+    const tensor_shape *packed = &t->in[0].shape;
+    int64_t least_rows = shape_last(packed) + rows_skipped(b),
+            least_columns = shape_last(packed) + columns_skipped(b);
+    *rows = t->in_count > 1 ? tensor_int(t->in[2].value, 0) : -1;
+    *columns = t->in_count > 1 ? tensor_int(t->in[3].value, 0) : -1;
+    if (*rows == -1 && *columns == -1) *rows = *columns = int_max(least_rows, least_columns);
+    if (*rows == -1) *rows = least_rows;
+    if (*columns == -1) *columns = least_columns;
+    REQUIRE(int_min(*rows - least_rows, *columns - least_columns) == 0,
+            "diagonal of shape %s does not fit %" PRId64 " rows and %" PRId64 " columns",
+            SHAPE_TEXT(packed), *rows, *columns);
+    return NULL;
+}
+
 static tufa_status *diag_shape(const op_types *t) {
     tensor_shape packed = t->in[0].shape, *out = &t->out[0].shape;
+    int64_t rows = DIM_UNKNOWN, columns = DIM_UNKNOWN;
     band b;
     TRY(band_of(known_operand(t, 1), &b));
-    int64_t least_rows = shape_last(&packed) + rows_skipped(b),
-            least_columns = shape_last(&packed) + columns_skipped(b);
-    int64_t rows = t->in_count > 1 ? tensor_int(t->in[2].value, 0) : -1;
-    int64_t columns = t->in_count > 1 ? tensor_int(t->in[3].value, 0) : -1;
-    if (rows == -1 && columns == -1) rows = columns = int_max(least_rows, least_columns);
-    if (rows == -1) rows = least_rows;
-    if (columns == -1) columns = least_columns;
-    REQUIRE(int_min(rows - least_rows, columns - least_columns) == 0,
-            "diagonal of shape %s does not fit %" PRId64 " rows and %" PRId64 " columns",
-            SHAPE_TEXT(&packed), rows, columns);
+    if (dim_is_known(shape_last(&packed))) TRY(fit_band(t, b, &rows, &columns));
     *out = packed;
     if (b.lowest == b.highest) TRY(shape_append(out, 0));
     else
-        REQUIRE(packed.rank > 1 && matrix_rows(&packed) == b.highest - b.lowest + 1,
+        REQUIRE(packed.rank > 1 && dim_compatible(matrix_rows(&packed), b.highest - b.lowest + 1),
                 "diagonal has shape %s, but k names %" PRId64 " diagonals", SHAPE_TEXT(&packed),
                 b.highest - b.lowest + 1);
     *out = matrix_resized(*out, rows, columns);
@@ -151,7 +160,7 @@ static tufa_status *diag_eval(op_call *call) {
                                   "LEFT_LEFT LEFT_RIGHT RIGHT_LEFT RIGHT_RIGHT", RIGHT_LEFT))}
 #define BAND_OP(id, result)                                                            \
     .outputs = OP_ARGS(ARG(result, 0, ARG_T)), .shape = id##_shape, .eval = id##_eval, \
-    .grad = grad_by_moves
+    .traits = OP_SYMBOLIC, .grad = grad_by_moves
 
 #define MATRICES ARG("input", DTYPES_PLAIN, ARG_T | ARG_MIN_RANK(2))
 #define PACKED ARG("diagonal", DTYPES_PLAIN, ARG_T | ARG_MIN_RANK(1))
