@@ -8,6 +8,10 @@ ir_value *grad_refuse(op_grad *g, const char *reason) {
     return NULL;
 }
 
+ir_value *grad_conj(op_grad *g, ir_value *x) {
+    return x && dtype_in(x->type.dtype, DTYPES_COMPLEX) ? MAKE(conj, x) : x;
+}
+
 bool grad_of_first_only(op_grad *g) {
     for (int i = 1; i < g->op->out_count; i++)
         if (g->dy[i]) return grad_refuse(g, "only its first result has a gradient");

@@ -2,7 +2,8 @@
  *
  * A rule holds for any shapes that the operands could have. It may build the gradients of all its
  * operands, since what nobody wants is dead code. A list's gradient is a list of the same length,
- * and a variable handle's is a tensor like the variable. */
+ * and a variable handle's is a tensor like the variable. As in TensorFlow, that of a complex value
+ * holds those of its two parts, so a complex factor is conjugated. */
 #pragma once
 
 #include "ops/ops.h"
@@ -34,7 +35,12 @@ struct op_grad {
 /* Scalars: of the dtype of the op's first result, and of int32. */
 #define NUMBER(value) ir_scalar(g->b, g->op->out->type.dtype, value)
 #define INT32(value) ir_scalar(g->b, TUFA_I32, (double)(value))
+#define INT32S(shape, ...) ir_ints(g->b, TUFA_I32, shape, (const int64_t[]){__VA_ARGS__})
 #define WHERE(condition, x) MAKE(select_v2, condition, x, NUMBER(0))
+#define CONJ(x) grad_conj(g, x)
+
+/* Leaves a real value as it is. */
+ir_value *grad_conj(op_grad *g, ir_value *x);
 
 /* Fails the gradient, and gives NULL. */
 ir_value *grad_refuse(op_grad *g, const char *reason);

@@ -12,7 +12,7 @@ def product(graph):
         ("y", "Mul", "a", "b"),
         ("held", "StopGradient", "y"),
         ("forbidden", "PreventGradient", "y"),
-        ("bessel", "BesselJ0", "y"),
+        ("rest", "TruncateMod", "y", "b"),
         ("m", "Neg", "n"),
     )
 
@@ -56,7 +56,7 @@ def test_saliency(graph, copy):
         ("--of y --wrt n", ['"n" is int32']),
         ("--of y --wrt a --wrt a", ["twice"]),
         ("--of y --element 4", ["element 4", "[4]"]),
-        ("--of bessel", ['node "bessel" (BesselJ0)', "no gradient"]),
+        ("--of rest", ['node "rest" (TruncateMod)', "no gradient"]),
         ("--of forbidden", ['node "forbidden"', "PreventGradient"]),
         ("--of y --output d.png", ["one gradient"]),
         ("--of y --wrt b --output d.png", ['"b"', "[2]", "pictures"]),

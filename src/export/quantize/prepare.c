@@ -64,10 +64,10 @@ static bool find_paired_grid(const ir_op *op, grid *out) {
 
 static bool find_grid(ir_builder *b, const ir_op *op, grid *out) {
     if (op->def == &op_lite_dequantize) return find_paired_grid(op, out);
-    bool rounds = op->def == &op_fake_quant_with_min_max_args ||
-                  op->def == &op_fake_quant_with_min_max_vars ||
-                  op->def == &op_quantize_and_dequantize_v2 ||
-                  op->def == &op_quantize_and_dequantize_v3;
+    bool rounds =
+        op->def == &op_fake_quant_with_min_max_args ||
+        op->def == &op_fake_quant_with_min_max_vars || op->def == &op_quantize_and_dequantize_v2 ||
+        op->def == &op_quantize_and_dequantize_v4 || op->def == &op_quantize_and_dequantize_v3;
     return rounds && find_trained_grid(b, op, out);
 }
 

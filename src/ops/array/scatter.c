@@ -79,6 +79,18 @@ static void scatter_sum_grad(op_grad *g) {
     g->dx[2] = g->op->def == &op_tensor_scatter_sub ? MAKE(neg, picked) : picked;
 }
 
+/* Ties share the gradient. */
+static void scatter_extreme_grad(op_grad *g) {
+    const void *attrs = g->op->attrs;
+    ir_value *out = g->op->out, *indices = g->x[1];
+    ir_value *kept = WHERE(MAKE(equal, g->x[0], out), NUMBER(1));
+    ir_value *taken =
+        WHERE(MAKE(equal, g->x[2], MAKE_WITH(gather_nd, attrs, out, indices)), NUMBER(1));
+    ir_value *shares = OVER(g->dy[0], MAKE_WITH(tensor_scatter_add, attrs, kept, indices, taken));
+    g->dx[0] = TIMES(kept, shares);
+    g->dx[2] = TIMES(taken, MAKE_WITH(gather_nd, attrs, shares, indices));
+}
+
 #define TENSOR_SCATTER(kind, more_dtypes)                                                       \
     .inputs = OP_ARGS(ARG("tensor", COMBINE_DTYPES(kind) | (more_dtypes), ARG_T), INDEX_TUPLES, \
                       ARG("updates", 0, ARG_T)),                                                \
@@ -95,9 +107,11 @@ const op_def op_tensor_scatter_add = {.name = "TensorScatterAdd",
 const op_def op_tensor_scatter_sub = {
     .name = "TensorScatterSub", TENSOR_SCATTER(COMBINE_SUB, 0), .grad = scatter_sum_grad};
 const op_def op_tensor_scatter_min = {.name = "TensorScatterMin",
-                                      TENSOR_SCATTER(COMBINE_MIN, DTYPE(BOOL))};
+                                      TENSOR_SCATTER(COMBINE_MIN, DTYPE(BOOL)),
+                                      .grad = scatter_extreme_grad};
 const op_def op_tensor_scatter_max = {.name = "TensorScatterMax",
-                                      TENSOR_SCATTER(COMBINE_MAX, DTYPE(BOOL))};
+                                      TENSOR_SCATTER(COMBINE_MAX, DTYPE(BOOL)),
+                                      .grad = scatter_extreme_grad};
 
 static tufa_status *inplace_shape(const op_types *t) {
     tensor_shape rows = t->in[0].shape;

@@ -238,6 +238,10 @@ static tufa_status *slice_grad_eval(op_call *call) {
     return NULL;
 }
 
+static void slice_grad_rule(op_grad *g) {
+    g->dx[4] = MAKE_WITH(strided_slice, g->op->attrs, g->dy[0], g->x[1], g->x[2], g->x[3]);
+}
+
 const op_def op_strided_slice_grad = {
     .name = "StridedSliceGrad",
     .inputs = OP_ARGS(ARG("shape", DTYPES_INDEX, ARG_PARTIAL | ARG_RANK(1)),
@@ -247,4 +251,5 @@ const op_def op_strided_slice_grad = {
     .traits = OP_ANY_RANK,
     .shape = operand_gives_shape,
     .eval = slice_grad_eval,
+    .grad = slice_grad_rule,
 };

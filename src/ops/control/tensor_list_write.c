@@ -103,10 +103,17 @@ static tufa_status *split_eval(op_call *call) {
     return list_split(list, &call->in[0], &call->in[2]);
 }
 
+static void split_grad(op_grad *g) {
+    ir_value *shape = MAKE(tensor_scatter_update, grad_shape_of(g, g->x[0]), INT32S(SHAPE(1, 1), 0),
+                           INT32S(SHAPE(1), -1));
+    g->dx[0] = MAKE_WITH(tensor_list_concat_v2, LIST_OF(g->x[0]), g->dy[0], shape, g->x[2]);
+}
+
 const op_def op_tensor_list_split = {
     .name = "TensorListSplit",
     .inputs = OP_ARGS(ROWS, LIST_SHAPE, ARG("lengths", DTYPE(I64), ARG_RANK(1))),
     MAKES_LIST("output_handle", split_eval),
+    .grad = split_grad,
 };
 
 static tufa_status *scatter_into_eval(op_call *call) {

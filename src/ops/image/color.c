@@ -2,8 +2,8 @@
  */
 #include <math.h>
 
+#include "ops/grad.h"
 #include "ops/math/cast.h"
-#include "ops/ops.h"
 
 typedef struct {
     double hue, low, high;
@@ -97,9 +97,29 @@ static tufa_status *contrast_eval(op_call *call) {
     return NULL;
 }
 
+#define CHANNEL(x, index) MAKE(gather, x, INT32S(SHAPE(1), index), last)
+#define MARKED(choice) MAKE(one_hot, MAKE(choice, rgb, last), INT32(3), NUMBER(1), NUMBER(0))
+
+/* The hue is a difference of the two channels after the highest, over six times the range. */
+static void to_hsv_grad(op_grad *g) {
+    ir_value *rgb = g->x[0], *d = g->dy[0], *last = INT32(-1);
+    ir_value *highest = MARKED(arg_max), *range_slope = MINUS(highest, MARKED(arg_min));
+    ir_value *turn_slope =
+        MINUS(MAKE(roll, highest, INT32(1), last), MAKE(roll, highest, INT32(2), last));
+    ir_value *saturation = CHANNEL(g->op->out, 1), *value = CHANNEL(g->op->out, 2);
+    ir_value *range = TIMES(saturation, value);
+    ir_value *turn =
+        MAKE(div_no_nan, MAKE(expand_dims, MAKE(sum, TIMES(turn_slope, rgb), last), last), range);
+    ir_value *of_hue = TIMES(MAKE(div_no_nan, CHANNEL(d, 0), TIMES(range, NUMBER(6))),
+                             MINUS(turn_slope, TIMES(turn, range_slope)));
+    ir_value *of_saturation = TIMES(MAKE(div_no_nan, CHANNEL(d, 1), value),
+                                    MINUS(range_slope, TIMES(saturation, highest)));
+    g->dx[0] = PLUS(PLUS(of_hue, of_saturation), TIMES(CHANNEL(d, 2), highest));
+}
+
 #define IMAGES(least_rank) ARG("images", DTYPES_FLOAT, ARG_T | ARG_MIN_RANK(least_rank))
 #define AMOUNT(name) ARG(name, DTYPE(F32), ARG_RANK(0))
-#define COLOR(id, tf_name, change, ...)              \
+#define COLOR(id, tf_name, change, rule, ...)        \
     const op_def op_##id = {                         \
         .name = tf_name,                             \
         .inputs = OP_ARGS(__VA_ARGS__),              \
@@ -108,12 +128,13 @@ static tufa_status *contrast_eval(op_call *call) {
         .row = &(const color_row){change},           \
         .shape = color_shape,                        \
         .eval = color_eval,                          \
+        .grad = (rule),                              \
     }
 
-COLOR(rgb_to_hsv, "RGBToHSV", to_hsv, IMAGES(1));
-COLOR(hsv_to_rgb, "HSVToRGB", to_rgb, IMAGES(1));
-COLOR(adjust_hue, "AdjustHue", turn_hue, IMAGES(3), AMOUNT("delta"));
-COLOR(adjust_saturation, "AdjustSaturation", scale_saturation, IMAGES(3), AMOUNT("scale"));
+COLOR(rgb_to_hsv, "RGBToHSV", to_hsv, to_hsv_grad, IMAGES(1));
+COLOR(hsv_to_rgb, "HSVToRGB", to_rgb, NULL, IMAGES(1));
+COLOR(adjust_hue, "AdjustHue", turn_hue, NULL, IMAGES(3), AMOUNT("delta"));
+COLOR(adjust_saturation, "AdjustSaturation", scale_saturation, NULL, IMAGES(3), AMOUNT("scale"));
 
 const op_def op_adjust_contrast = {
     .name = "AdjustContrastv2",

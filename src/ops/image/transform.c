@@ -1,8 +1,8 @@
 /* Warping images by a projective map from output to input coordinates. */
 #include <math.h>
 
+#include "ops/grad.h"
 #include "ops/image/pixels.h"
-#include "ops/ops.h"
 
 enum { INTERPOLATE_NEAREST, INTERPOLATE_BILINEAR };
 enum { FILL_CONSTANT, FILL_REFLECT, FILL_WRAP, FILL_NEAREST };
@@ -101,6 +101,20 @@ static tufa_status *transform_eval(op_call *call) {
     return NULL;
 }
 
+/* As in TensorFlow, the gradient is warped by the inverse map. That is exact only for a shift. */
+static void transform_grad(op_grad *g) {
+    ir_value *maps =
+        MAKE(pad_v2, g->x[1], INT32S(SHAPE(2, 2), 0, 0, 0, 1), ir_scalar(g->b, TUFA_F32, 1));
+    maps = MAKE(matrix_inverse, MAKE(reshape, maps, INT32S(SHAPE(3), -1, 3, 3)));
+    maps = MAKE(reshape, maps, INT32S(SHAPE(2), -1, COEFFICIENTS + 1));
+    maps = OVER(maps, MAKE(gather, maps, INT32S(SHAPE(1), COEFFICIENTS), INT32(1)));
+    maps = MAKE(slice, maps, INT32S(SHAPE(2), 0, 0), INT32S(SHAPE(2), -1, COEFFICIENTS));
+    ir_value *size = MAKE(gather, grad_shape_of(g, g->x[0]),
+                          INT32S(SHAPE(2), IMAGE_HEIGHT, IMAGE_WIDTH), INT32(0));
+    g->dx[0] = MAKE_WITH(image_projective_transform_v3, g->op->attrs, g->dy[0], maps, size,
+                         ir_scalar(g->b, TUFA_F32, 0));
+}
+
 #define TRANSFORM(...)                                                                        \
     .inputs = OP_ARGS(PIXELS_IMAGES("images"), ARG("transforms", DTYPE(F32), ARG_RANK(2)),    \
                       PIXELS_SIZE("output_shape"), __VA_ARGS__),                              \
@@ -108,7 +122,8 @@ static tufa_status *transform_eval(op_call *call) {
     .attrs = OP_ATTRS(                                                                        \
         transform_attrs, OP_ENUM(transform_attrs, interpolation, "NEAREST BILINEAR"),         \
         OP_ENUM(transform_attrs, fill_mode, "CONSTANT REFLECT WRAP NEAREST", FILL_CONSTANT)), \
-    .traits = OP_SYMBOLIC, .shape = transform_shape, .eval = transform_eval
+    .traits = OP_SYMBOLIC, .shape = transform_shape, .eval = transform_eval,                  \
+    .grad = transform_grad
 
 const op_def op_image_projective_transform_v2 = {.name = "ImageProjectiveTransformV2", TRANSFORM()};
 

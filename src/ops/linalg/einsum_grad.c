@@ -43,7 +43,7 @@ static ir_value *gradient_of(op_grad *g, int operand, str own, str other, str re
             ((has_letter(other, *c) || has_letter(result, *c)) && !has_letter(reached, *c)))
             kept[reached.size++] = *c;
 
-    ir_value *d = build(g, result, g->dy[0], other, partner, reached);
+    ir_value *d = build(g, result, g->dy[0], other, CONJ(partner), reached);
     if (reached.size < whole.size) d = build(g, reached, d, own, MAKE(ones_like, x), whole);
     return broadcasts ? grad_unbroadcast(g, d, x, &SHAPE_UNKNOWN) : d;
 }

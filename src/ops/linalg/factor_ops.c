@@ -1,7 +1,7 @@
 /* Ops that factor a matrix, and determinants. */
-#include "ops/grad.h"
+#include "ops/linalg/factor_ops.h"
+
 #include "ops/linalg/factor.h"
-#include "ops/linalg/solve.h"
 
 static tufa_status *square_shape(const op_types *t) {
     TRY(matrix_expect_square(&t->in[0].shape));
@@ -34,6 +34,7 @@ const op_def op_cholesky = {
     .inputs = OP_ARGS(MATRIX_ARG("input")),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
     MATRIX_OP(square_shape, cholesky_run),
+    .grad = cholesky_grad,
 };
 
 typedef struct {
@@ -97,13 +98,6 @@ static tufa_status *log_determinant_run(matrix_job *job) {
     return NULL;
 }
 
-static void determinant_grad(op_grad *g) {
-    bool logarithm = g->op->def == &op_log_matrix_determinant;
-    ir_value *d = logarithm ? grad_incoming(g, 1) : TIMES(g->dy[0], g->op->out);
-    d = MAKE(expand_dims, MAKE(expand_dims, d, INT32(-1)), INT32(-1));
-    g->dx[0] = TIMES(d, MAKE_WITH(matrix_inverse, &(solve_attrs){.adjoint = true}, g->x[0]));
-}
-
 const op_def op_matrix_determinant = {
     .name = "MatrixDeterminant",
     .inputs = OP_ARGS(MATRIX_ARG("input")),
@@ -119,10 +113,6 @@ const op_def op_log_matrix_determinant = {
     MATRIX_OP(determinant_shape, log_determinant_run),
     .grad = determinant_grad,
 };
-
-typedef struct {
-    bool full_matrices;
-} qr_attrs;
 
 static tufa_status *qr_shape(const op_types *t) {
     const tensor_shape *a = &t->in[0].shape;
@@ -144,11 +134,8 @@ const op_def op_qr = {
     .outputs = OP_ARGS(ARG("q", 0, ARG_T), ARG("r", 0, ARG_T)),
     .attrs = OP_ATTRS(qr_attrs, OP_ATTR(qr_attrs, full_matrices, false)),
     MATRIX_OP(qr_shape, qr_run),
+    .grad = qr_grad,
 };
-
-typedef struct {
-    bool compute_uv, full_matrices;
-} svd_attrs;
 
 static tufa_status *svd_shape(const op_types *t) {
     const svd_attrs *attrs = t->attrs;
@@ -181,11 +168,8 @@ const op_def op_svd = {
     .attrs = OP_ATTRS(svd_attrs, OP_ATTR(svd_attrs, compute_uv, true),
                       OP_ATTR(svd_attrs, full_matrices, false)),
     MATRIX_OP(svd_shape, svd_run),
+    .grad = svd_grad,
 };
-
-typedef struct {
-    bool compute_v;
-} eig_attrs;
 
 static tufa_status *eig_shape(const op_types *t) {
     TRY(square_shape(t));
@@ -229,4 +213,5 @@ const op_def op_self_adjoint_eig = {
     .outputs = OP_ARGS(ARG("e", 0, ARG_T), ARG("v", 0, ARG_T)),
     .attrs = OP_ATTRS(eig_attrs, OP_ATTR(eig_attrs, compute_v, true)),
     MATRIX_OP(eig_shape, eig_run),
+    .grad = eig_grad,
 };

@@ -150,6 +150,7 @@ ir_value *mat_mul_unbroadcast(op_grad *g, ir_value *d, int operand) {
 static void mat_mul_grad(op_grad *g) {
     ir_value *x = g->x[0], *y = g->x[1], *d = g->dy[0];
     bool flip_x = mat_mul_transposes(g->op, 0), flip_y = mat_mul_transposes(g->op, 1);
+    if (g->op->def == &op_mat_mul) x = CONJ(x), y = CONJ(y); /* an adjoint does this itself */
     g->dx[0] = flip_x ? product_like(g, y, flip_y, d, true) : product_like(g, d, false, y, !flip_y);
     g->dx[1] = flip_y ? product_like(g, d, true, x, flip_x) : product_like(g, x, !flip_x, d, false);
     for (int i = 0; i < 2 && g->op->def != &op_mat_mul; i++)

@@ -31,3 +31,7 @@ static inline bool mat_mul_transposes(const ir_op *op, int operand) {
     if (op->def == &op_mat_mul) return operand ? plain->transpose_b : plain->transpose_a;
     return operand ? batched->adj_y : batched->adj_x;
 }
+
+/* For gradient rules: of batches of matrices, or of their adjoints. */
+#define PRODUCT(x, flip_x, y, flip_y) \
+    MAKE_WITH(batch_mat_mul, (&(batch_mat_mul_attrs){flip_x, flip_y}), x, y)

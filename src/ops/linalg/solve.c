@@ -35,9 +35,6 @@ static tufa_status *solve_run(matrix_job *job) {
     return triangle_solve(job, a, TRIANGLE_UPPER, x);
 }
 
-#define PRODUCT(x, flip_x, y, flip_y) \
-    MAKE_WITH(batch_mat_mul, (&(batch_mat_mul_attrs){flip_x, flip_y}), x, y)
-
 static void inverse_grad(op_grad *g) {
     bool adjoint = ((const solve_attrs *)g->op->attrs)->adjoint;
     ir_value *y = g->op->out, *right = PRODUCT(g->dy[0], adjoint, y, !adjoint);

@@ -48,8 +48,11 @@ BINARY(prelu, "_PRelu", DTYPE(F32), 0, REALS(x > 0 ? x : x * y));
     ELEMENTWISE(id, name, 0, formulas, TAKES_2(dtypes, "gradients", seen), GIVES("backprops"), \
                 .shape = elementwise_equal_shapes, __VA_ARGS__)
 
-/* Of a function that is made of straight pieces. */
+/* Of a function that is made of straight pieces; and of one that is exponential below zero. */
 SLOPES(pieces, IR_BUILD(g->b, g->op->def, g->op->attrs, d, y), MAKE(zeros_like, y))
+SLOPES(exponential, IR_BUILD(g->b, g->op->def, NULL, d, y),
+       WHERE(MAKE(less, y, NUMBER(0)), TIMES(d, x)))
+SLOPES(softplus_grad, MAKE(softplus_grad, d, y), TIMES(TIMES(d, out), MAKE(sigmoid, MAKE(neg, y))))
 
 BACKPROP(relu_grad, "ReluGrad", DTYPES_REAL, "features", ORDERED((y > 0) * x),
          .grad = pieces_slopes);
@@ -57,10 +60,12 @@ BACKPROP(relu6_grad, "Relu6Grad", DTYPES_REAL, "features", ORDERED((y > 0 && y <
          .grad = pieces_slopes);
 BACKPROP(leaky_relu_grad, "LeakyReluGrad", DTYPES_FLOAT, "features", REALS(y > 0 ? x : ALPHA * x),
          LEAKY_ATTRS, .grad = pieces_slopes);
-BACKPROP(elu_grad, "EluGrad", DTYPES_FLOAT, "outputs", REALS(y < 0 ? (y + 1) * x : x));
+BACKPROP(elu_grad, "EluGrad", DTYPES_FLOAT, "outputs", REALS(y < 0 ? (y + 1) * x : x),
+         .grad = exponential_slopes);
 BACKPROP(selu_grad, "SeluGrad", DTYPES_FLOAT, "outputs",
-         REALS((y < 0 ? y + SELU_SCALED_ALPHA : SELU_SCALE) * x));
-BACKPROP(softplus_grad, "SoftplusGrad", DTYPES_FLOAT, "features", REALS(x / (1 + exp(-y))));
+         REALS((y < 0 ? y + SELU_SCALED_ALPHA : SELU_SCALE) * x), .grad = exponential_slopes);
+BACKPROP(softplus_grad, "SoftplusGrad", DTYPES_FLOAT, "features", REALS(x / (1 + exp(-y))),
+         .grad = softplus_grad_slopes);
 BACKPROP(softsign_grad, "SoftsignGrad", DTYPES_FLOAT, "features",
          REALS(x / (1 + fabs(y)) / (1 + fabs(y))));
 
@@ -73,8 +78,13 @@ BACKPROP(softsign_grad, "SoftsignGrad", DTYPES_FLOAT, "features",
 
 SLOPES(sigmoid_grad, TIMES(TIMES(d, y), MINUS(NUMBER(1), PLUS(x, x))), MAKE(sigmoid_grad, x, d))
 SLOPES(tanh_grad, TIMES(TIMES(d, y), TIMES(NUMBER(-2), x)), MAKE(tanh_grad, x, d))
+SLOPES(sqrt_grad, OVER(CONJ(TIMES(d, out)), MAKE(neg, x)), MAKE(sqrt_grad, x, d))
+SLOPES(rsqrt_grad, TIMES(CONJ(TIMES(d, y)), TIMES(NUMBER(-1.5), MAKE(square, x))),
+       MAKE(rsqrt_grad, x, d))
+SLOPES(reciprocal_grad, TIMES(CONJ(TIMES(d, y)), TIMES(NUMBER(-2), x)), MAKE(reciprocal_grad, x, d))
 DERIVATIVE(sigmoid_grad, "SigmoidGrad", INEXACT((1 - x) * x * y), .grad = sigmoid_grad_slopes);
 DERIVATIVE(tanh_grad, "TanhGrad", INEXACT((1 - x * x) * y), .grad = tanh_grad_slopes);
-DERIVATIVE(sqrt_grad, "SqrtGrad", CONJUGATING(y / (2 * x)));
-DERIVATIVE(rsqrt_grad, "RsqrtGrad", CONJUGATING(-0.5 * y * x * x * x));
-DERIVATIVE(reciprocal_grad, "ReciprocalGrad", CONJUGATING(-1 * y * x * x), .aliases = "InvGrad");
+DERIVATIVE(sqrt_grad, "SqrtGrad", CONJUGATING(y / (2 * x)), .grad = sqrt_grad_slopes);
+DERIVATIVE(rsqrt_grad, "RsqrtGrad", CONJUGATING(-0.5 * y * x * x * x), .grad = rsqrt_grad_slopes);
+DERIVATIVE(reciprocal_grad, "ReciprocalGrad", CONJUGATING(-1 * y * x * x), .aliases = "InvGrad",
+           .grad = reciprocal_grad_slopes);

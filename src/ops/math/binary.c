@@ -61,7 +61,8 @@ SLOPED_BINARY(minimum, "Minimum", DTYPES_REAL, OP_COMMUTATIVE,
 SLOPED_BINARY(squared_difference, "SquaredDifference", DTYPES_INEXACT | DTYPES_INDEX,
               OP_COMMUTATIVE,
               BITS((x - y) * (x - y)) REALS((x - y) * (x - y)) COMPLEXES(conj(x - y) * (x - y)),
-              TIMES(TIMES(d, NUMBER(2)), MINUS(x, y)), TIMES(TIMES(d, NUMBER(-2)), MINUS(x, y)));
+              TIMES(PLUS(d, CONJ(d)), CONJ(MINUS(x, y))),
+              TIMES(PLUS(d, CONJ(d)), CONJ(MINUS(y, x))));
 
 /* The lowest integer over -1 would trap. */
 static int64_t truncated_quotient(int64_t x, int64_t y) {
@@ -112,9 +113,11 @@ static int64_t integer_power(elementwise_lanes *lanes, uint64_t base, int64_t ex
     return (int64_t)power;
 }
 
-/* Where x is not positive, the result counts as not varying with y. */
-#define EXPONENT_SLOPE \
-    TIMES(out, MAKE(log, MAKE(select_v2, MAKE(greater, x, NUMBER(0)), x, NUMBER(1))))
+/* Where x has no logarithm, the result counts as not varying with y. */
+#define HAS_LOG                                                              \
+    (dtype_in(x->type.dtype, DTYPES_COMPLEX) ? MAKE(not_equal, x, NUMBER(0)) \
+                                             : MAKE(greater, x, NUMBER(0)))
+#define EXPONENT_SLOPE TIMES(out, MAKE(log, MAKE(select_v2, HAS_LOG, x, NUMBER(1))))
 
 SLOPED_BINARY(pow, "Pow", DTYPES_INEXACT | DTYPES_SIGNED, 0,
               INTS(integer_power(lanes, x, y)) REALS(y == 2 ? x * x : pow(x, y))
@@ -124,9 +127,11 @@ SLOPED_BINARY(pow, "Pow", DTYPES_INEXACT | DTYPES_SIGNED, 0,
 SLOPES(atan2, TIMES(d, OVER_SQUARES(y)), MAKE(neg, TIMES(d, OVER_SQUARES(x))))
 ELEMENTWISE(atan2, "Atan2", 0, REALS(atan2(x, y)), TAKES_2(DTYPES_FLOAT, "y", "x"), GIVES("z"),
             .grad = atan2_slopes);
+SLOPES(next_after, d, MAKE(zeros_like, d))
 ELEMENTWISE(next_after, "NextAfter", 0,
             REALS(lanes->dtype == TUFA_F32 ? nextafterf(x, y) : nextafter(x, y)),
-            TAKES_2(DTYPE(F32) | DTYPE(F64), "x1", "x2"), GIVES("output"));
+            TAKES_2(DTYPE(F32) | DTYPE(F64), "x1", "x2"), GIVES("output"),
+            .grad = next_after_slopes);
 
 /* These give zero for a zero operand, whatever the other is. */
 #define X_IS_SET WHERE(MAKE(not_equal, x, NUMBER(0)), NUMBER(1))

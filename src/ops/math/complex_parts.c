@@ -11,7 +11,6 @@
     ELEMENTWISE(id, name, 0, COMPLEXES(formula), TAKES_1(DTYPES_COMPLEX, input), \
                 GIVES_TOUT(output, DTYPES_PART, TUFA_F32), __VA_ARGS__)
 
-/* As in TensorFlow, the gradient of a complex value holds those of its two parts. */
 #define JOINED(real, imag) MAKE_WITH(make_complex, &(complex_attrs){x->type.dtype}, real, imag)
 #define TAKEN(part) MAKE_WITH(part, &(complex_attrs){x->type.dtype}, d)
 SLOPES(make_complex, TAKEN(real), TAKEN(imag))

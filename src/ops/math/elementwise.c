@@ -93,12 +93,19 @@ tufa_status *elementwise_equal_shapes(const op_types *t) {
     return NULL;
 }
 
+static ir_value *conj_if_analytic(op_grad *g, ir_value *d) {
+    const ir_op *op = g->op;
+    return op->in[op->in_count - 1]->type.dtype == op->out->type.dtype ? CONJ(d) : d;
+}
+
+ir_value *elementwise_incoming(op_grad *g) { return conj_if_analytic(g, g->dy[0]); }
+
 void elementwise_grad(op_grad *g, ir_value *const *slopes) {
     for (int i = 0; i < g->op->in_count; i++) {
         if (!g->wanted[i] || !slopes[i]) continue;
         tensor_shape others = SHAPE_SCALAR;
         for (int k = 0; k < g->op->in_count; k++)
             if (k != i) ir_check(g->b, shape_broadcast(&others, &g->x[k]->type.shape, &others));
-        g->dx[i] = grad_unbroadcast(g, slopes[i], g->x[i], &others);
+        g->dx[i] = grad_unbroadcast(g, conj_if_analytic(g, slopes[i]), g->x[i], &others);
     }
 }

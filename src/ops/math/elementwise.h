@@ -93,6 +93,10 @@ tufa_status *elementwise_equal_shapes(const op_types *types);
     ELEMENTWISE(id, op_name, traits, formulas, TAKES_2(dtypes, "x", "y"), GIVES("z"), \
                 .contents = elementwise_contents, __VA_ARGS__)
 
+/* The `d` of a rule. From complex operands to a complex result, it and the slopes are conjugated,
+ * so that the formula for reals holds for an analytic function. */
+ir_value *elementwise_incoming(op_grad *g);
+
 /* Takes a gradient for each operand, in the result's shape, and undoes any broadcasting. */
 void elementwise_grad(op_grad *g, ir_value *const *slopes);
 
@@ -100,13 +104,13 @@ void elementwise_grad(op_grad *g, ir_value *const *slopes);
     __attribute__((unused)) ir_value *name = g->x[int_min(index, g->op->in_count - 1)]
 
 /* Defines the rule `id##_slopes`. */
-#define SLOPES(id, ...)                                                           \
-    static void id##_slopes(op_grad *g) {                                         \
-        GRAD_OPERAND(x, 0);                                                       \
-        GRAD_OPERAND(y, 1);                                                       \
-        GRAD_OPERAND(z, 2);                                                       \
-        __attribute__((unused)) ir_value *out = g->op->out, *d = g->dy[0];        \
-        elementwise_grad(g, (ir_value *[ELEMENTWISE_MAX_OPERANDS]){__VA_ARGS__}); \
+#define SLOPES(id, ...)                                                                   \
+    static void id##_slopes(op_grad *g) {                                                 \
+        GRAD_OPERAND(x, 0);                                                               \
+        GRAD_OPERAND(y, 1);                                                               \
+        GRAD_OPERAND(z, 2);                                                               \
+        __attribute__((unused)) ir_value *out = g->op->out, *d = elementwise_incoming(g); \
+        elementwise_grad(g, (ir_value *[ELEMENTWISE_MAX_OPERANDS]){__VA_ARGS__});         \
     }
 
 #define SLOPED_UNARY(id, op_name, dtypes, formulas, dx, ...) \

@@ -126,17 +126,27 @@ static tufa_status *betainc_shape(const op_types *t) {
     return NULL;
 }
 
-#define OF_TWO(id, name, first, second, formula) \
-    ELEMENTWISE(id, name, 0, REALS(formula), TAKES_2(DTYPES_FLOAT, first, second), GIVES("z"))
+/* Only the last operand of these has a gradient. */
+#define OF_TWO(id, name, first, second, formula, slope)                                        \
+    SLOPES(id, NULL, TIMES(d, slope))                                                          \
+    ELEMENTWISE(id, name, 0, REALS(formula), TAKES_2(DTYPES_FLOAT, first, second), GIVES("z"), \
+                .grad = id##_slopes)
+#define LOG_POWER(base, exponent) MAKE(xlogy, MINUS(exponent, NUMBER(1)), base)
+#define GAMMA_DENSITY MAKE(exp, MINUS(LOG_POWER(y, x), PLUS(y, MAKE(lgamma, x))))
+#define LOG_BETA MINUS(PLUS(MAKE(lgamma, x), MAKE(lgamma, y)), MAKE(lgamma, PLUS(x, y)))
+#define BETA_DENSITY \
+    MAKE(exp, MINUS(PLUS(LOG_POWER(z, x), LOG_POWER(MINUS(NUMBER(1), z), y)), LOG_BETA))
 
 SLOPED_UNARY(lgamma, "Lgamma", DTYPES_FLOAT, REALS(log_gamma(x)), TIMES(d, MAKE(digamma, x)));
 SLOPED_UNARY(digamma, "Digamma", DTYPES_FLOAT, REALS(digamma(x)),
              TIMES(d, MAKE(polygamma, NUMBER(1), x)));
-OF_TWO(polygamma, "Polygamma", "a", "x", polygamma(x, y));
-OF_TWO(zeta, "Zeta", "x", "q", hurwitz_zeta(x, y));
-OF_TWO(igamma, "Igamma", "a", "x", incomplete_gamma(x, y, false));
-OF_TWO(igammac, "Igammac", "a", "x", incomplete_gamma(x, y, true));
+OF_TWO(polygamma, "Polygamma", "a", "x", polygamma(x, y), MAKE(polygamma, PLUS(x, NUMBER(1)), y));
+OF_TWO(zeta, "Zeta", "x", "q", hurwitz_zeta(x, y),
+       TIMES(MAKE(neg, x), MAKE(zeta, PLUS(x, NUMBER(1)), y)));
+OF_TWO(igamma, "Igamma", "a", "x", incomplete_gamma(x, y, false), GAMMA_DENSITY);
+OF_TWO(igammac, "Igammac", "a", "x", incomplete_gamma(x, y, true), MAKE(neg, GAMMA_DENSITY));
+SLOPES(betainc, NULL, NULL, TIMES(d, BETA_DENSITY))
 ELEMENTWISE(betainc, "Betainc", 0, REALS(incomplete_beta(x, y, z)),
             .inputs = OP_ARGS(ARG("a", DTYPES_FLOAT, ARG_T), ARG("b", 0, ARG_T),
                               ARG("x", 0, ARG_T)),
-            GIVES("z"), .shape = betainc_shape);
+            GIVES("z"), .shape = betainc_shape, .grad = betainc_slopes);

@@ -114,7 +114,7 @@ static void sum_grad(op_grad *g) {
 static void prod_grad(op_grad *g) {
     ir_value *is_zero = MAKE(equal, g->x[0], NUMBER(0)), *zeros = WHERE(is_zero, NUMBER(1));
     ir_value *factors = MAKE(select_v2, is_zero, NUMBER(1), g->x[0]);
-    ir_value *others = OVER(KEEPING(prod, factors), factors);
+    ir_value *others = CONJ(OVER(KEEPING(prod, factors), factors));
     g->dx[0] = TIMES(kept(g, g->dy[0]), WHERE(MAKE(equal, KEEPING(sum, zeros), zeros), others));
 }
 
@@ -125,7 +125,8 @@ static void extreme_grad(op_grad *g) {
 }
 
 static void norm_grad(op_grad *g) {
-    g->dx[0] = TIMES(g->x[0], kept(g, OVER(g->dy[0], g->op->out)));
+    ir_value *real = TIMES(PLUS(g->dy[0], CONJ(g->dy[0])), NUMBER(0.5));
+    g->dx[0] = TIMES(g->x[0], kept(g, OVER(real, g->op->out)));
 }
 
 #define REDUCTION(op_name, dtypes, rule)                                                          \

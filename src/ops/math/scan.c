@@ -31,13 +31,28 @@ static tufa_status *scan_eval(op_call *call) {
     return NULL;
 }
 
-static void scan_grad(op_grad *g) {
+static ir_value *scan_back(op_grad *g, const op_def *def, ir_value *x) {
     scan_attrs back = *(const scan_attrs *)g->op->attrs;
     back.reverse = !back.reverse;
-    if (g->op->def == &op_cumsum) g->dx[0] = MAKE_WITH(cumsum, &back, g->dy[0], g->x[1]);
-    else /* like TensorFlow's, it gives a zero element no gradient */
-        g->dx[0] = MAKE(div_no_nan, MAKE_WITH(cumsum, &back, TIMES(g->dy[0], g->op->out), g->x[1]),
-                        g->x[0]);
+    return IR_BUILD(g->b, def, &back, x, g->x[1]);
+}
+
+static void cumsum_grad(op_grad *g) { g->dx[0] = scan_back(g, &op_cumsum, g->dy[0]); }
+
+/* Like TensorFlow's, it gives a zero element no gradient. */
+static void cumprod_grad(op_grad *g) {
+    ir_value *sums = scan_back(g, &op_cumsum, TIMES(g->dy[0], CONJ(g->op->out)));
+    g->dx[0] = MAKE(div_no_nan, sums, CONJ(g->x[0]));
+}
+
+/* Sums are taken as logarithms, so that none overflows; and so for one sign at a time. */
+static ir_value *positive_share(op_grad *g, ir_value *d) {
+    ir_value *logs = MINUS(MAKE(log, MAKE(relu, d)), g->op->out);
+    return MAKE(exp, PLUS(scan_back(g, &op_cumulative_logsumexp, logs), g->x[0]));
+}
+
+static void logsumexp_grad(op_grad *g) {
+    g->dx[0] = MINUS(positive_share(g, g->dy[0]), positive_share(g, MAKE(neg, g->dy[0])));
 }
 
 #define SCAN(op_name, dtypes, rule, gradient)                                               \
@@ -51,7 +66,7 @@ static void scan_grad(op_grad *g) {
         .eval = scan_eval, .grad = (gradient),                                              \
     }
 
-const op_def op_cumsum = SCAN("Cumsum", DTYPES_NUMBER, TOTAL_SUM, scan_grad);
-const op_def op_cumprod = SCAN("Cumprod", DTYPES_NUMBER, TOTAL_PRODUCT, scan_grad);
+const op_def op_cumsum = SCAN("Cumsum", DTYPES_NUMBER, TOTAL_SUM, cumsum_grad);
+const op_def op_cumprod = SCAN("Cumprod", DTYPES_NUMBER, TOTAL_PRODUCT, cumprod_grad);
 const op_def op_cumulative_logsumexp =
-    SCAN("CumulativeLogsumexp", DTYPES_FLOAT, TOTAL_LOG_SUM_EXP, NULL);
+    SCAN("CumulativeLogsumexp", DTYPES_FLOAT, TOTAL_LOG_SUM_EXP, logsumexp_grad);

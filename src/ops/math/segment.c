@@ -233,6 +233,16 @@ static void segment_grad(op_grad *g) {
                       : TIMES(shares, rows_by_id(g, MAKE(div_no_nan, g->dy[0], counts)));
 }
 
+/* The product of the segment's other rows, without dividing by a zero. */
+static void segment_prod_grad(op_grad *g) {
+    ir_value *count = grad_dim_of(g, g->op->out, INT32(0));
+    ir_value *is_zero = MAKE(equal, g->x[0], NUMBER(0)), *zeros = WHERE(is_zero, NUMBER(1));
+    ir_value *factors = CONJ(MAKE(select_v2, is_zero, NUMBER(1), g->x[0]));
+    ir_value *products = TIMES(g->dy[0], MAKE(unsorted_segment_prod, factors, g->x[1], count));
+    ir_value *all_zeros = rows_by_id(g, MAKE(unsorted_segment_sum, zeros, g->x[1], count));
+    g->dx[0] = WHERE(MAKE(equal, all_zeros, zeros), OVER(rows_by_id(g, products), factors));
+}
+
 static void segment_sparse_grad(op_grad *g, const op_def *backward) {
     g->dx[0] = IR_BUILD(g->b, backward, NULL, g->dy[0], g->x[1], g->x[2],
                         grad_dim_of(g, g->x[0], INT32(0)));
@@ -252,7 +262,7 @@ static void segment_sparse_grad(op_grad *g, const op_def *backward) {
     {                                                                           \
         SEGMENT_FIELDS(name, rule, scale, OP_DYNAMIC, dense_shape, sorted_eval, \
                        ROWS("data", dtypes), SORTED_IDS),                       \
-            .grad = (rule) == TOTAL_PRODUCT ? NULL : segment_grad               \
+            .grad = (rule) == TOTAL_PRODUCT ? segment_prod_grad : segment_grad  \
     }
 
 const op_def op_segment_sum = SORTED("SegmentSum", DTYPES_NUMBER, TOTAL_SUM, SCALE_NONE);
@@ -265,7 +275,7 @@ const op_def op_segment_min = SORTED("SegmentMin", DTYPES_REAL, TOTAL_MIN, SCALE
 #define UNSORTED(id, total, dtypes, rule)                                                         \
     const op_def op_unsorted_segment_##id = {                                                     \
         .aliases = "Segment" total "V2",                                                          \
-        .grad = (rule) == TOTAL_PRODUCT ? NULL : segment_grad,                                    \
+        .grad = (rule) == TOTAL_PRODUCT ? segment_prod_grad : segment_grad,                       \
         SEGMENT_FIELDS("UnsortedSegment" total, rule, SCALE_NONE, 0, dense_shape, unsorted_eval,  \
                        ARG("data", dtypes, ARG_T), ARG("segment_ids", DTYPES_INDEX | DTYPE(I16)), \
                        LENGTH("num_segments"))}

@@ -65,20 +65,30 @@ static double scaled_bessel_k(int order, double x) {
     return sum * step;
 }
 
-#define SPECIAL(id, name, formula) UNARY(id, name, DTYPES_FLOAT, REALS(formula))
+#define SPECIAL(id, name, formula, slope) \
+    SLOPED_UNARY(id, name, DTYPES_FLOAT, REALS(formula), TIMES(d, slope))
+/* A slope whose formula has only a limit at one point. */
+#define EXCEPT(point, limit, slope) \
+    MAKE(select_v2, MAKE(equal, x, NUMBER(point)), NUMBER(limit), slope)
+#define ORDER_ONE(of_order_zero) MINUS(of_order_zero, OVER(out, x))
+#define FRESNEL_PHASE TIMES(MAKE(square, x), NUMBER(M_PI_2))
 
-SPECIAL(bessel_i0, "BesselI0", scaled_bessel_i(0, x) * exp(fabs(x)));
-SPECIAL(bessel_i1, "BesselI1", scaled_bessel_i(1, x) * exp(fabs(x)));
-SPECIAL(bessel_i0e, "BesselI0e", scaled_bessel_i(0, x));
-SPECIAL(bessel_i1e, "BesselI1e", scaled_bessel_i(1, x));
-SPECIAL(bessel_k0, "BesselK0", scaled_bessel_k(0, x) * exp(-x));
-SPECIAL(bessel_k1, "BesselK1", scaled_bessel_k(1, x) * exp(-x));
-SPECIAL(bessel_k0e, "BesselK0e", scaled_bessel_k(0, x));
-SPECIAL(bessel_k1e, "BesselK1e", scaled_bessel_k(1, x));
-SPECIAL(bessel_j0, "BesselJ0", j0(x));
-SPECIAL(bessel_j1, "BesselJ1", j1(x));
-SPECIAL(bessel_y0, "BesselY0", y0(x));
-SPECIAL(bessel_y1, "BesselY1", y1(x));
+SPECIAL(bessel_i0, "BesselI0", scaled_bessel_i(0, x) * exp(fabs(x)), MAKE(bessel_i1, x));
+SPECIAL(bessel_i1, "BesselI1", scaled_bessel_i(1, x) * exp(fabs(x)),
+        EXCEPT(0, 0.5, ORDER_ONE(MAKE(bessel_i0, x))));
+SPECIAL(bessel_i0e, "BesselI0e", scaled_bessel_i(0, x),
+        MINUS(MAKE(bessel_i1e, x), TIMES(MAKE(sign, x), out)));
+SPECIAL(bessel_i1e, "BesselI1e", scaled_bessel_i(1, x),
+        EXCEPT(0, 0.5, ORDER_ONE(MINUS(MAKE(bessel_i0e, x), TIMES(MAKE(sign, x), out)))));
+SPECIAL(bessel_k0, "BesselK0", scaled_bessel_k(0, x) * exp(-x), MAKE(neg, MAKE(bessel_k1, x)));
+SPECIAL(bessel_k1, "BesselK1", scaled_bessel_k(1, x) * exp(-x),
+        ORDER_ONE(MAKE(neg, MAKE(bessel_k0, x))));
+SPECIAL(bessel_k0e, "BesselK0e", scaled_bessel_k(0, x), MINUS(out, MAKE(bessel_k1e, x)));
+SPECIAL(bessel_k1e, "BesselK1e", scaled_bessel_k(1, x), ORDER_ONE(MINUS(out, MAKE(bessel_k0e, x))));
+SPECIAL(bessel_j0, "BesselJ0", j0(x), MAKE(neg, MAKE(bessel_j1, x)));
+SPECIAL(bessel_j1, "BesselJ1", j1(x), EXCEPT(0, 0.5, ORDER_ONE(MAKE(bessel_j0, x))));
+SPECIAL(bessel_y0, "BesselY0", y0(x), MAKE(neg, MAKE(bessel_y1, x)));
+SPECIAL(bessel_y1, "BesselY1", y1(x), ORDER_ONE(MAKE(bessel_y0, x)));
 
 static double dawson(double x) {
     bool asymptotic = fabs(x) > 6.5;
@@ -135,8 +145,8 @@ static double spence(double x) {
     return -at_zero - log(x - 1) * log(x - 1) / 2 - dilogarithm(1 / (1 - x));
 }
 
-SPECIAL(dawsn, "Dawsn", dawson(x));
-SPECIAL(expint, "Expint", exponential_integral(x));
-SPECIAL(fresnel_cos, "FresnelCos", creal(fresnel(x)));
-SPECIAL(fresnel_sin, "FresnelSin", cimag(fresnel(x)));
-SPECIAL(spence, "Spence", spence(x));
+SPECIAL(dawsn, "Dawsn", dawson(x), MINUS(NUMBER(1), TIMES(PLUS(x, x), out)));
+SPECIAL(expint, "Expint", exponential_integral(x), OVER(MAKE(exp, x), x));
+SPECIAL(fresnel_cos, "FresnelCos", creal(fresnel(x)), MAKE(cos, FRESNEL_PHASE));
+SPECIAL(fresnel_sin, "FresnelSin", cimag(fresnel(x)), MAKE(sin, FRESNEL_PHASE));
+SPECIAL(spence, "Spence", spence(x), EXCEPT(1, -1, OVER(MAKE(log, x), MINUS(NUMBER(1), x))));

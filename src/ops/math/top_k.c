@@ -170,6 +170,13 @@ static tufa_status *nth_element_eval(op_call *call) {
     return NULL;
 }
 
+/* Ties share the gradient. */
+static void nth_element_grad(op_grad *g) {
+    ir_value *last = INT32(-1);
+    ir_value *chosen = WHERE(MAKE(equal, g->x[0], MAKE(expand_dims, g->op->out, last)), NUMBER(1));
+    g->dx[0] = TIMES(chosen, MAKE(expand_dims, OVER(g->dy[0], MAKE(sum, chosen, last)), last));
+}
+
 const op_def op_nth_element = {
     .name = "NthElement",
     .inputs = OP_ARGS(ARG("input", DTYPES_REAL, ARG_T | ARG_MIN_RANK(1)),
@@ -179,6 +186,7 @@ const op_def op_nth_element = {
     .traits = OP_SYMBOLIC,
     .shape = nth_element_shape,
     .eval = nth_element_eval,
+    .grad = nth_element_grad,
 };
 
 static tufa_status *in_top_k_shape(const op_types *t) {

@@ -49,6 +49,8 @@ static void bias_rule(op_grad *g) {
     int rank = g->x[0]->type.shape.rank;
     ir_value *d = g->dx[0] = g->dy[0];
     bool by_sum = rank != RANK_UNKNOWN && !format_channels_first(format_of(g->op->attrs));
+    if (!by_sum && dtype_in(d->type.dtype, DTYPES_COMPLEX))
+        grad_refuse(g, "in this layout, it has no gradient for complex numbers");
     g->dx[1] = by_sum ? MAKE(sum, d, MAKE(range, INT32(0), INT32(rank - 1), INT32(1)))
                       : MAKE_WITH(bias_add_grad, g->op->attrs, d);
 }
@@ -68,6 +70,10 @@ const op_def op_bias_add = {
     .grad = bias_rule,
 };
 
+static void bias_grad_rule(op_grad *g) {
+    g->dx[0] = MAKE_WITH(bias_add, g->op->attrs, grad_zeros_like(g, g->x[0]), g->dy[0]);
+}
+
 const op_def op_bias_add_grad = {
     .name = "BiasAddGrad",
     .inputs = OP_ARGS(ARG("out_backprop", DTYPES_REAL, ARG_T | ARG_MIN_RANK(2))),
@@ -76,4 +82,5 @@ const op_def op_bias_add_grad = {
     .traits = OP_SYMBOLIC,
     .shape = bias_grad_shape,
     .eval = bias_grad_eval,
+    .grad = bias_grad_rule,
 };

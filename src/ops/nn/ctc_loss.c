@@ -2,8 +2,8 @@
  * A path runs through states, which are the labels with a blank around each. */
 #include <math.h>
 
+#include "ops/grad.h"
 #include "ops/math/totals.h"
-#include "ops/ops.h"
 #include "ops/sparse/sparse.h"
 
 enum { LOGITS, LABEL_INDICES, LABEL_VALUES, SEQUENCE_LENGTH };
@@ -144,6 +144,11 @@ static tufa_status *ctc_loss_eval(op_call *call) {
     return NULL;
 }
 
+static void ctc_loss_grad(op_grad *g) {
+    if (grad_of_first_only(g))
+        g->dx[0] = TIMES(MAKE(expand_dims, g->dy[0], INT32(-1)), &g->op->out[1]);
+}
+
 const op_def op_ctc_loss = {
     .name = "CTCLoss",
     .inputs =
@@ -157,4 +162,5 @@ const op_def op_ctc_loss = {
     .traits = OP_SYMBOLIC,
     .shape = ctc_loss_shape,
     .eval = ctc_loss_eval,
+    .grad = ctc_loss_grad,
 };

@@ -66,14 +66,15 @@ static void product_expand(ir_builder *b, const ir_op *op, ir_value **results) {
     results[1] = ir_result(centered, 2), results[2] = ir_result(centered, 3);
 }
 
-#define PRODUCT(multiply) .inputs = OP_ARGS(OPERANDS), .row = &(multiply), .expand = product_expand
+#define MULTIPLIES(multiply) \
+    .inputs = OP_ARGS(OPERANDS), .row = &(multiply), .expand = product_expand
 
 const op_def op_quantized_conv2d = {
     .name = "QuantizedConv2D",
     .outputs = RESULTS("output", "min_output", "max_output"),
     .attrs =
         OP_ATTRS(window_attrs, WINDOW_PLAIN, OP_ATTR(window_attrs, dilations, OP_INTS(1, 1, 1, 1))),
-    PRODUCT(op_conv2d),
+    MULTIPLIES(op_conv2d),
 };
 
 const op_def op_quantized_mat_mul = {
@@ -81,13 +82,13 @@ const op_def op_quantized_mat_mul = {
     .outputs = RESULTS("out", "min_out", "max_out"),
     .attrs = OP_ATTRS(mat_mul_attrs, OP_ATTR(mat_mul_attrs, transpose_a, false),
                       OP_ATTR(mat_mul_attrs, transpose_b, false)),
-    PRODUCT(op_mat_mul),
+    MULTIPLIES(op_mat_mul),
 };
 
 const op_def op_quantized_mul = {
     .name = "QuantizedMul",
     .outputs = RESULTS("z", "min_z", "max_z"),
-    PRODUCT(op_mul),
+    MULTIPLIES(op_mul),
 };
 
 /* For each operand, what each of its codes adds to the result's. */

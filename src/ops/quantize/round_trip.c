@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/quantize/ranges.h"
 
 enum { HALF_TO_EVEN, HALF_UP };
@@ -103,6 +103,15 @@ static tufa_status *gradient_eval(op_call *call) {
     return NULL;
 }
 
+/* The gradient passes straight through: in version 4, only within the range. */
+static void round_trip_grad(op_grad *g) {
+    g->dx[INPUT] = g->op->def != &op_quantize_and_dequantize_v4
+                       ? g->dy[0]
+                       : MAKE_WITH(quantize_and_dequantize_grad, g->op->attrs, g->dy[0],
+                                   g->x[INPUT], g->x[INPUT_MIN], g->x[INPUT_MAX]);
+    for (int i = INPUT_MIN; i <= INPUT_MAX; i++) g->dx[i] = grad_zeros_like(g, g->x[i]);
+}
+
 #define FLOATS(name) ARG(name, DTYPE(F32) | DTYPE(F64), ARG_T)
 #define OPERANDS FLOATS("input"), FLOATS("input_min"), FLOATS("input_max")
 #define AXIS OP_ATTR(round_trip_attrs, axis, RANGES_WHOLE)
@@ -110,16 +119,17 @@ static tufa_status *gradient_eval(op_call *call) {
     .outputs = OP_ARGS(FLOATS("output")),                                                    \
     .attrs = OP_ATTRS(round_trip_attrs, AXIS, OP_ATTR(round_trip_attrs, signed_input, true), \
                       OP_ATTR(round_trip_attrs, narrow_range, false), __VA_ARGS__),          \
-    .traits = OP_SYMBOLIC, .shape = round_trip_shape, .eval = round_trip_eval
+    .traits = OP_SYMBOLIC, .shape = round_trip_shape, .eval = round_trip_eval,               \
+    .grad = round_trip_grad
 
-const op_def op_quantize_and_dequantize_v2 = {
-    .name = "QuantizeAndDequantizeV2",
-    .aliases = "QuantizeAndDequantizeV4",
-    .inputs = OP_ARGS(OPERANDS),
-    ROUND_TRIP(OP_ATTR(round_trip_attrs, num_bits, 8),
-               OP_ATTR(round_trip_attrs, range_given, false),
-               OP_ENUM(round_trip_attrs, round_mode, "HALF_TO_EVEN HALF_UP", HALF_TO_EVEN)),
-};
+#define WITH_FIXED_BITS                                       \
+    .inputs = OP_ARGS(OPERANDS),                              \
+    ROUND_TRIP(OP_ATTR(round_trip_attrs, num_bits, 8),        \
+               OP_ATTR(round_trip_attrs, range_given, false), \
+               OP_ENUM(round_trip_attrs, round_mode, "HALF_TO_EVEN HALF_UP", HALF_TO_EVEN))
+
+const op_def op_quantize_and_dequantize_v2 = {.name = "QuantizeAndDequantizeV2", WITH_FIXED_BITS};
+const op_def op_quantize_and_dequantize_v4 = {.name = "QuantizeAndDequantizeV4", WITH_FIXED_BITS};
 
 static void v1_expand(ir_builder *b, const ir_op *op, ir_value **results) {
     round_trip_attrs attrs = *(const round_trip_attrs *)op->attrs;

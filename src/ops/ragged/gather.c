@@ -1,6 +1,6 @@
 /* Picking out the outermost rows of a ragged tensor. */
 #include "ops/array/indices.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/ragged/ragged.h"
 
 typedef struct {
@@ -49,4 +49,5 @@ const op_def op_ragged_gather = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = gather_shape,
     .eval = gather_eval,
+    .grad = grad_by_moves,
 };

@@ -1,5 +1,5 @@
 /* A ragged tensor as a sparse one, with an entry for each element of its values. */
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/ragged/ragged.h"
 #include "ops/sparse/sparse.h"
 
@@ -59,4 +59,5 @@ const op_def op_ragged_tensor_to_sparse = {
     .traits = OP_SYMBOLIC,
     .shape = to_sparse_shape,
     .eval = to_sparse_eval,
+    .grad = grad_by_moves,
 };

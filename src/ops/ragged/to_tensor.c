@@ -2,7 +2,7 @@
  * is given by row splits, or by the row of each item; the number of rows may come first. */
 #include "ops/array/box.h"
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/ragged/ragged.h"
 
 typedef struct {
@@ -149,4 +149,5 @@ const op_def op_ragged_tensor_to_tensor = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = to_tensor_shape,
     .eval = to_tensor_eval,
+    .grad = grad_by_moves,
 };

@@ -2,6 +2,7 @@
  * symmetric, so only the first half of its last axis is kept. */
 #include "ops/signal/fft.h"
 
+#include "ops/array/attrs.h"
 #include "ops/grad.h"
 #include "ops/math/cast.h"
 #include "ops/math/complex_parts.h"
@@ -87,36 +88,61 @@ static tufa_status *real_fft_shape(const op_types *t) {
     return NULL;
 }
 
-/* Zeros are put at the end of the last axis, which grows from one length to the other. */
-static ir_value *lengthen(op_grad *g, ir_value *x, ir_value *from, ir_value *to) {
-    ir_value *count = TIMES(MAKE(rank, x), INT32(2));
-    ir_value *margins = MAKE(one_hot, MINUS(count, INT32(1)), count, MINUS(to, from), INT32(0));
-    return MAKE(pad, x, MAKE(reshape, margins, MAKE(pack, INT32(-1), INT32(2))));
+/* The matrix of a complex transform is symmetric. */
+static void fft_grad(op_grad *g) {
+    g->dx[0] = CONJ(IR_BUILD(g->b, g->op->def, NULL, CONJ(g->dy[0])));
+}
+
+/* Puts so many zeros at the end of each axis. */
+static ir_value *lengthen(op_grad *g, ir_value *x, ir_value *more) {
+    return MAKE(pad, x, MAKE_WITH(pack, &(pack_attrs){1}, MAKE(zeros_like, more), more));
+}
+
+/* What fft_length cut off has no gradient. */
+static ir_value *uncropped(op_grad *g, ir_value *d) {
+    return lengthen(g, d, MINUS(grad_shape_of(g, g->x[0]), MAKE(shape, d)));
 }
 
 static void rfft_grad(op_grad *g) {
-    tufa_dtype dtype = g->x[0]->type.dtype;
-    ir_value *length = MAKE(squeeze, g->x[1]), *bins = grad_dim_of(g, g->op->out, INT32(-1));
-    ir_value *signal = MAKE(ifft, lengthen(g, g->dy[0], bins, length));
-    signal =
-        TIMES(MAKE_WITH(real, &(complex_attrs){dtype}, signal), cast_build(g->b, length, dtype));
-    g->dx[0] = lengthen(g, signal, length, grad_dim_of(g, g->x[0], INT32(-1)));
+    const int axes = ((const fft_row *)g->op->def->row)->axes;
+    const op_def *forward = (const op_def *[]){&op_fft, &op_fft2d, &op_fft3d}[axes - 1];
+    ir_value *length = MAKE(gather, g->x[1], INT32(axes - 1), INT32(0)),
+             *rank = MAKE(rank, g->x[0]);
+    ir_value *missing = MINUS(length, grad_dim_of(g, g->op->out, INT32(-1)));
+    ir_value *spectrum =
+        lengthen(g, CONJ(g->dy[0]), MAKE(one_hot, MINUS(rank, INT32(1)), rank, missing, INT32(0)));
+    ir_value *signal = IR_BUILD(g->b, forward, NULL, spectrum);
+    g->dx[0] = uncropped(g, MAKE_WITH(real, &(complex_attrs){g->x[0]->type.dtype}, signal));
+}
+
+/* A bin counts twice unless it is its own mirror image. */
+static void irfft_grad(op_grad *g) {
+    const int axes = ((const fft_row *)g->op->def->row)->axes;
+    const op_def *forward = (const op_def *[]){&op_rfft, &op_rfft2d, &op_rfft3d}[axes - 1];
+    const tufa_dtype dtype = g->x[0]->type.dtype;
+    ir_value *length = MAKE(gather, g->x[1], INT32(axes - 1), INT32(0));
+    ir_value *doubled = MAKE(range, INT32(0), PLUS(length, INT32(1)), INT32(2));
+    ir_value *is_own_image = MAKE(equal, MAKE(floor_mod, doubled, length), INT32(0));
+    ir_value *size = cast_build(g->b, MAKE(prod, g->x[1], INT32(0)), g->op->out->type.dtype);
+    ir_value *weights = OVER(MAKE(select_v2, is_own_image, NUMBER(1), NUMBER(2)), size);
+    ir_value *spectrum = IR_BUILD(g->b, forward, &(rfft_attrs){dtype}, g->dy[0], g->x[1]);
+    g->dx[0] = uncropped(g, TIMES(spectrum, cast_build(g->b, weights, dtype)));
 }
 
 #define TRANSFORM(op_name, axes, inverse) \
     .name = op_name, .traits = OP_SYMBOLIC, .row = &(const fft_row){axes, inverse}, .eval = fft_eval
 
-#define COMPLEX_FFT(op_name, axes, inverse)                                              \
-    {                                                                                    \
-        TRANSFORM(op_name, axes, inverse),                                               \
-            .inputs = OP_ARGS(ARG("input", DTYPES_COMPLEX, ARG_T | ARG_MIN_RANK(axes))), \
-            .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .shape = op_same_shape,         \
+#define COMPLEX_FFT(op_name, axes, inverse)                                                        \
+    {                                                                                              \
+        TRANSFORM(op_name, axes, inverse),                                                         \
+            .inputs = OP_ARGS(ARG("input", DTYPES_COMPLEX, ARG_T | ARG_MIN_RANK(axes))),           \
+            .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .shape = op_same_shape, .grad = fft_grad, \
     }
 
 #define REAL_FFT(op_name, axes, inverse, from, to, type, field, usual)                     \
     {                                                                                      \
         TRANSFORM(op_name, axes, inverse),                                                 \
-            .grad = (axes) == 1 && !(inverse) ? rfft_grad : NULL,                          \
+            .grad = (inverse) ? irfft_grad : rfft_grad,                                    \
             .inputs = OP_ARGS(ARG("input", from, ARG_MIN_RANK(axes)),                      \
                               ARG("fft_length", DTYPE(I32), ARG_STATIC)),                  \
             .outputs = OP_ARGS(ARG("output", to, 0, ARG_DTYPE(type, field))),              \

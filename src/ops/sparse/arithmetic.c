@@ -1,6 +1,6 @@
 /* Elementwise arithmetic of a sparse tensor with a dense one, or with another sparse one. */
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/sparse/sparse.h"
 
 static tufa_status *with_dense_shape(const op_types *t) {
@@ -30,10 +30,24 @@ static tufa_status *with_dense_eval(op_call *call) {
     return NULL;
 }
 
+static void with_dense_grad(op_grad *g) {
+    const op_def *def = g->op->def;
+    ir_value *indices = g->x[0], *shape = g->x[2], *dense = g->x[3], *d = g->dy[0];
+    ir_value *zeros = MAKE(fill, grad_shape_of(g, g->x[1]), INT32(0));
+    ir_value *positions =
+        MAKE(sparse_dense_cwise_add, indices, zeros, shape, grad_positions(g, dense, INT32(0)));
+    g->dx[1] = def == &op_sparse_dense_cwise_add
+                   ? d
+                   : IR_BUILD(g->b, def, NULL, indices, d, shape, CONJ(dense));
+    if (def == &op_sparse_dense_cwise_mul) d = TIMES(d, CONJ(g->x[1]));
+    if (def == &op_sparse_dense_cwise_div) d = MAKE(neg, TIMES(g->dx[1], CONJ(g->op->out)));
+    g->dx[3] = grad_collect(g, d, positions, dense);
+}
+
 #define WITH_DENSE(kind)                                                          \
     .inputs = OP_ARGS(SPARSE_ARGS("sp_", DTYPES_NUMBER), ARG("dense", 0, ARG_T)), \
     .outputs = OP_ARGS(SPARSE_VALUES("output", 0)), .traits = OP_SYMBOLIC,        \
-    .shape = with_dense_shape, .eval = with_dense_eval, COMBINE_ROW(kind)
+    .shape = with_dense_shape, .eval = with_dense_eval, .grad = with_dense_grad, COMBINE_ROW(kind)
 
 const op_def op_sparse_dense_cwise_add = {.name = "SparseDenseCwiseAdd", WITH_DENSE(COMBINE_ADD)};
 const op_def op_sparse_dense_cwise_mul = {.name = "SparseDenseCwiseMul", WITH_DENSE(COMBINE_MUL)};
@@ -103,10 +117,17 @@ static tufa_status *merge_eval(op_call *call) {
     MERGES(kind),     \
         .outputs = OP_ARGS(SPARSE_INDICES("output_indices"), SPARSE_VALUES("output_values", 0))
 
+static void add_grad(op_grad *g) {
+    ir_value *in[] = {g->dy[1], g->x[0], g->x[3], &g->op->out[0]};
+    ir_op *both = ir_build(g->b, &op_sparse_add_grad, NULL, in, COUNT_OF(in));
+    g->dx[1] = ir_result(both, 0), g->dx[4] = ir_result(both, 1);
+}
+
 const op_def op_sparse_add = {
     .name = "SparseAdd",
     .outputs = OP_ARGS(SPARSE_ARGS("sum_", 0)),
     MERGES(COMBINE_ADD, ARG("thresh", DTYPES_REAL, ARG_RANK(0))),
+    .grad = add_grad,
 };
 const op_def op_sparse_sparse_maximum = {.name = "SparseSparseMaximum", EXTREME(COMBINE_MAX)};
 const op_def op_sparse_sparse_minimum = {.name = "SparseSparseMinimum", EXTREME(COMBINE_MIN)};

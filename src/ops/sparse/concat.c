@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "ops/array/attrs.h"
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/sparse/sparse.h"
 
 #define SPARSE_LISTS(prefix, shapes, attrs, length)                                       \
@@ -74,6 +74,7 @@ const op_def op_sparse_concat = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = concat_shape,
     .eval = concat_eval,
+    .grad = grad_by_moves,
 };
 
 /* Outputs the listed entries, which lie in the box of shape `dims` that begins at `start`. */
@@ -124,6 +125,7 @@ const op_def op_sparse_slice = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = slice_shape,
     .eval = slice_eval,
+    .grad = grad_by_moves,
 };
 
 static tufa_status *split_shape(const op_types *t) {

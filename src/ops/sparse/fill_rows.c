@@ -2,7 +2,7 @@
  * tensor's row numbers are indices of rank 1. */
 #include "base/sort.h"
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/sparse/sparse.h"
 
 static tufa_status *ragged_fill_shape(const op_types *t) {
@@ -69,6 +69,7 @@ const op_def op_sparse_fill_empty_rows = {
     .inputs = OP_ARGS(SPARSE_ARGS("", DTYPES_SPARSE), DEFAULT_VALUE),
     .shape = sparse_fill_shape,
     FILLS_ROWS(SPARSE_INDICES("output_indices")),
+    .grad = grad_by_moves,
 };
 
 const op_def op_ragged_fill_empty_rows = {
@@ -77,6 +78,7 @@ const op_def op_ragged_fill_empty_rows = {
                       ARG("nrows", DTYPE(I64), ARG_RANK(0)), DEFAULT_VALUE),
     .shape = ragged_fill_shape,
     FILLS_ROWS(INT64_VECTOR("output_value_rowids")),
+    .grad = grad_by_moves,
 };
 
 static tufa_status *fill_grad_shape(const op_types *t) {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "ops/array/combine.h"
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/sparse/sparse.h"
 
 typedef struct {
@@ -72,6 +72,19 @@ static tufa_status *reduce_to_sparse_eval(op_call *call) {
     return sparse_output(call, 0, 1, &s);
 }
 
+/* For each entry of the op's sparse operand, the element of `dense` that it lies over. */
+static ir_value *at_entries(op_grad *g, ir_value *dense) {
+    return MAKE(sparse_dense_cwise_add, g->x[0], grad_zeros_like(g, g->x[1]), g->x[2], dense);
+}
+
+static ir_value *kept_sums(op_grad *g, ir_value *values, ir_value *axes) {
+    return MAKE_WITH(sparse_reduce_sum, &(reduce_attrs){true}, g->x[0], values, g->x[2], axes);
+}
+
+static void sum_grad(op_grad *g) {
+    g->dx[1] = at_entries(g, MAKE(reshape, g->dy[0], MAKE(shape, kept_sums(g, g->x[1], g->x[3]))));
+}
+
 #define REDUCES(kind)                                                                            \
     .inputs =                                                                                    \
         OP_ARGS(SPARSE_ARGS("input_", COMBINE_DTYPES(kind)), ARG("reduction_axes", DTYPE(I32))), \
@@ -80,7 +93,8 @@ static tufa_status *reduce_to_sparse_eval(op_call *call) {
 #define TO_DENSE .outputs = OP_ARGS(ARG("output", 0, ARG_T)), .eval = reduce_to_dense_eval
 #define TO_SPARSE .outputs = OP_ARGS(SPARSE_ARGS("output_", 0)), .eval = reduce_to_sparse_eval
 
-const op_def op_sparse_reduce_sum = {.name = "SparseReduceSum", REDUCES(COMBINE_ADD), TO_DENSE};
+const op_def op_sparse_reduce_sum = {
+    .name = "SparseReduceSum", REDUCES(COMBINE_ADD), TO_DENSE, .grad = sum_grad};
 const op_def op_sparse_reduce_max = {.name = "SparseReduceMax", REDUCES(COMBINE_MAX), TO_DENSE};
 const op_def op_sparse_reduce_sum_sparse = {
     .name = "SparseReduceSumSparse", REDUCES(COMBINE_ADD), TO_SPARSE};
@@ -111,6 +125,12 @@ static tufa_status *softmax_eval(op_call *call) {
     return NULL;
 }
 
+/* Like TensorFlow's, it takes the entries to be in order. */
+static void softmax_grad(op_grad *g) {
+    ir_value *y = g->op->out, *sums = kept_sums(g, TIMES(g->dy[0], y), INT32(-1));
+    g->dx[1] = TIMES(y, MINUS(g->dy[0], at_entries(g, sums)));
+}
+
 const op_def op_sparse_softmax = {
     .name = "SparseSoftmax",
     .inputs = OP_ARGS(SPARSE_ARGS("sp_", DTYPES_FLOAT)),
@@ -118,4 +138,5 @@ const op_def op_sparse_softmax = {
     .traits = OP_SYMBOLIC,
     .shape = softmax_shape,
     .eval = softmax_eval,
+    .grad = softmax_grad,
 };

@@ -1,5 +1,5 @@
 /* Ops that give a sparse tensor's entries other indices, or another order. */
-#include "ops/ops.h"
+#include "ops/grad.h"
 #include "ops/sparse/sparse.h"
 
 static tufa_status *reshape_shape(const op_types *t) {
@@ -78,4 +78,5 @@ const op_def op_sparse_reorder = {
     .traits = OP_DYNAMIC | OP_SYMBOLIC,
     .shape = sparse_same_rank,
     .eval = reorder_eval,
+    .grad = grad_by_moves,
 };

@@ -73,6 +73,11 @@ static tufa_status *dense_add_eval(op_call *call) {
     return combine_rows(COMBINE_ADD, sum, &list, &call->in[1]);
 }
 
+static void dense_add_grad(op_grad *g) {
+    g->dx[1] = MAKE(gather_nd, g->dy[0], g->x[0]);
+    g->dx[3] = g->dy[0];
+}
+
 const op_def op_sparse_tensor_dense_add = {
     .name = "SparseTensorDenseAdd",
     .inputs = OP_ARGS(A_INDICES, SPARSE_VALUES("a_values", DTYPES_NUMBER),
@@ -81,6 +86,7 @@ const op_def op_sparse_tensor_dense_add = {
     .traits = OP_ANY_RANK,
     .shape = dense_add_shape,
     .eval = dense_add_eval,
+    .grad = dense_add_grad,
 };
 
 typedef struct {
@@ -129,6 +135,19 @@ static tufa_status *product_eval(op_call *call) {
     return NULL;
 }
 
+static void product_grad(op_grad *g) {
+    const product_attrs *attrs = g->op->attrs;
+    ir_value *swap = INT32S(SHAPE(2), 1, 0), *d = g->dy[0];
+    ir_value *b = attrs->adjoint_b ? MAKE(transpose, g->x[3], swap) : g->x[3];
+    ir_value *rows = MAKE(gather, g->x[0], INT32(attrs->adjoint_a), INT32(1));
+    ir_value *columns = MAKE(gather, g->x[0], INT32(!attrs->adjoint_a), INT32(1));
+    g->dx[1] = MAKE(sum, TIMES(MAKE(gather, d, rows, INT32(0)), MAKE(gather, b, columns, INT32(0))),
+                    INT32(1));
+    d = IR_BUILD(g->b, g->op->def, &(product_attrs){.adjoint_a = !attrs->adjoint_a}, g->x[0],
+                 g->x[1], g->x[2], d);
+    g->dx[3] = attrs->adjoint_b ? MAKE(transpose, d, swap) : d;
+}
+
 const op_def op_sparse_tensor_dense_mat_mul = {
     .name = "SparseTensorDenseMatMul",
     .inputs = OP_ARGS(A_INDICES, SPARSE_VALUES("a_values", DTYPES_FLOAT | DTYPE(I32)),
@@ -140,4 +159,5 @@ const op_def op_sparse_tensor_dense_mat_mul = {
     .traits = OP_SYMBOLIC,
     .shape = product_shape,
     .eval = product_eval,
+    .grad = product_grad,
 };

@@ -32,21 +32,12 @@ static void through_regions(op_grad *g) {
     else gradient_of_branches(g);
 }
 
-/* Rules for arithmetic are written for reals, and would need conjugates. */
-static bool does_complex_arithmetic(const ir_op *op) {
-    return dtype_in(op->out->type.dtype, DTYPES_COMPLEX) && !op->region_count &&
-           op->def != &op_conj && dtype_in(op->in[0]->type.dtype, DTYPES_COMPLEX) &&
-           !(op->def->traits & (OP_VIEW | OP_MOVES | OP_DYNAMIC));
-}
-
 static tufa_status *check_has_rule(ir_op *op) {
     if (op->faulty && !op->block->parent) TRY(ir_fault(op));
     if (op->def == &op_unsupported || op->def == &op_unsupported_effect)
         return ir_blame(op, status_unimplemented("op %s is not supported",
                                                  ((const unsupported_attrs *)op->attrs)->op.data));
     if (!op->def->grad) return ir_blame(op, status_unimplemented("this op has no gradient"));
-    if (does_complex_arithmetic(op))
-        return ir_blame(op, status_unimplemented("this op has no gradient for complex numbers"));
     return NULL;
 }
 

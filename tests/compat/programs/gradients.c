@@ -59,7 +59,7 @@ static void stops(void) {
     TF_Output axis = constant(g, "axis", TF_INT32, SCALAR, INTS(1));
     show_gradients("an axis", "sum", OUTPUTS(OP(g, "Sum", "total", a, axis)), OUTPUTS(a, axis),
                    NULL);
-    show_gradients("no rule", "none", OUTPUTS(OP(g, "Qr", "factors", a)), OUTPUTS(a), NULL);
+    show_gradients("no rule", "none", OUTPUTS(OP(g, "Lu", "factors", a)), OUTPUTS(a), NULL);
 }
 
 /* The gradient takes the graph's own tensors: what is fed there, and the same random numbers. */

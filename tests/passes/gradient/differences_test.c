@@ -3,6 +3,7 @@
  *
  * A case is differentiated three times: with its parameters' shapes known, with their dimensions
  * unknown, and with their ranks unknown. Each gradient runs with and without the optimising passes.
+ * A single op is tried on complex numbers too, if it takes them.
  */
 #include <math.h>
 
@@ -43,16 +44,22 @@ static ir_func *parse(const char *source) {
     return func;
 }
 
-static bool is_float(const tensor *t) { return dtype_in(t->dtype, DTYPES_FLOAT); }
+static bool is_float(const tensor *t) { return dtype_in(t->dtype, DTYPES_INEXACT); }
+
+/* A complex number varies as its two parts do. */
+static tensor parts_of(const tensor *t) {
+    return t->dtype == TUFA_C128 ? tensor_borrow(TUFA_F64, SHAPE(2 * t->count), t->data) : *t;
+}
 
 /* Floats are spread evenly and far apart, so that differences step over no tie. */
 static tensor make_tensor(tufa_dtype dtype, const tensor_shape *shape, int *drawn, double low,
                           double high) {
     tensor t = {0};
     assert_ok(tensor_alloc(NULL, dtype, shape, &t));
-    for (int64_t i = 0; i < t.count; i++, ++*drawn)
+    const tensor parts = parts_of(&t);
+    for (int64_t i = 0; i < parts.count; i++, ++*drawn)
         if (!is_float(&t)) tensor_set_int(&t, i, dtype == TUFA_BOOL ? 1 : 3);
-        else tensor_set_real(&t, i, low + (high - low) * fmod(0.37 + 0.618034 * *drawn, 1));
+        else tensor_set_real(&parts, i, low + (high - low) * fmod(0.37 + 0.618034 * *drawn, 1));
     return t;
 }
 
@@ -70,23 +77,27 @@ static double loss(const trial *t) {
     tensor results[MAX_TENSORS];
     double sum = 0;
     run(t, t->forward, results);
-    for (int r = 0; r < t->result_count; r++)
-        for (int64_t i = 0; is_float(&results[r]) && i < results[r].count; i++)
-            sum += tensor_real(&results[r], i) * tensor_real(&t->weights[r], i);
+    for (int r = 0; r < t->result_count; r++) {
+        const tensor result = parts_of(&results[r]), weights = parts_of(&t->weights[r]);
+        for (int64_t i = 0; is_float(&result) && i < result.count; i++)
+            sum += tensor_real(&result, i) * tensor_real(&weights, i);
+    }
     op_release_all(results, t->result_count);
     return sum;
 }
 
-static tensor differences(const trial *t, const tensor *arg) {
+static tensor differences(const trial *t, const tensor *whole) {
     const double step = t->is_coarse ? 0x1p-7 : 0x1p-20;
     tensor slopes = {0};
-    assert_ok(tensor_alloc(NULL, TUFA_F64, &arg->shape, &slopes));
+    assert_ok(tensor_alloc(NULL, whole->dtype == TUFA_C128 ? TUFA_C128 : TUFA_F64, &whole->shape,
+                           &slopes));
+    const tensor parts = parts_of(whole), *arg = &parts, each = parts_of(&slopes);
     for (int64_t i = 0; i < arg->count; i++) {
         double x = tensor_real(arg, i);
         tensor_set_real(arg, i, x + step);
         double above = loss(t);
         tensor_set_real(arg, i, x - step);
-        tensor_set_real(&slopes, i, (above - loss(t)) / (2 * step));
+        tensor_set_real(&each, i, (above - loss(t)) / (2 * step));
         tensor_set_real(arg, i, x);
     }
     return slopes;
@@ -125,8 +136,9 @@ static void compare(const trial *t, const ir_func *gradient, const tensor *expec
     for (int k = 0; k < gradient->body->last->in_count; k++) {
         if (!shape_same(&actual[k].shape, &expected[k].shape))
             FAIL("gradient %d has shape %s, in:\n%s", k, SHAPE_TEXT(&actual[k].shape), t->source);
-        for (int64_t i = 0; i < actual[k].count; i++) {
-            double got = tensor_real(&actual[k], i), wanted = tensor_real(&expected[k], i);
+        const tensor found = parts_of(&actual[k]), slopes = parts_of(&expected[k]);
+        for (int64_t i = 0; i < found.count; i++) {
+            double got = tensor_real(&found, i), wanted = tensor_real(&slopes, i);
             if (!(fabs(got - wanted) <= tolerance * (1 + fabs(wanted))))
                 FAIL("gradient %d[%d] is %.9g, not %.9g, in:\n%s", k, (int)i, got, wanted,
                      t->source);
@@ -139,7 +151,9 @@ static void check_typing(const trial *t, typing known, const tensor *expected) {
     pass_context context = {.func = prepare(t, known)};
     tufa_status *error = gradient_build(
         &context, &(gradient_request){.output_count = t->result_count, .label = "test"});
-    if (error && known == UNKNOWN_RANKS && strstr(tufa_status_message(error), "inner ellipsis"))
+    const char *message = tufa_status_message(error);
+    if ((known == UNKNOWN_RANKS && strstr(message, "inner ellipsis")) ||
+        strstr(message, "no gradient for complex"))
         tufa_status_free(error);
     else if (error) FAIL("%s, in:\n%s", tufa_status_message(error), t->source);
     else {
@@ -190,7 +204,7 @@ static void check_case(const char *source, double low, double high) {
 }
 
 /* Spells a line of ops.txt out as a function. */
-static void check_line(str line, double low, double high) {
+static text spell(str line, const char *dtype) {
     text head = {0}, op = {0}, results = {0};
     bool counted = line.data[1] == ' ';
     for (int r = 0; r < (counted ? line.data[0] - '0' : 1); r++)
@@ -201,17 +215,36 @@ static void check_line(str line, double low, double high) {
         if (i) {
             str_next(&piece, ']', &type);
             text_printf(&head, "%s%%x%d: %s%.*s]", i > 1 ? ", " : "", i,
-                        type.data[0] == '[' ? "f64" : "", STR_ARGS(type));
+                        type.data[0] == '[' ? dtype : "", STR_ARGS(type));
             text_printf(&op, "%%x%d", i);
         }
         text_printf(&op, "%.*s", STR_ARGS(piece));
     }
     text_printf(&head, ") {\n%s = %s\nreturn %s\n}", text_cstr(&results), text_cstr(&op),
                 text_cstr(&results));
-    check_case(text_cstr(&head), low, high);
-    text_free(&head);
     text_free(&op);
     text_free(&results);
+    return head;
+}
+
+static bool is_sound(const char *source) {
+    ir_func *func = NULL;
+    tufa_status *error = ir_parse(str_of(source), op_find, &func);
+    const bool sound = !error;
+    tufa_status_free(error);
+    ir_func_free(func);
+    return sound;
+}
+
+/* As in TensorFlow, Sign stops a gradient, though a complex one has a slope. */
+static void check_line(str line, double low, double high) {
+    text reals = spell(line, "f64"), complexes = spell(line, "c128");
+    check_case(text_cstr(&reals), low, high);
+    if (high < 2 && !str_starts_with(line, str_of("Sign ")) &&
+        strcmp(text_cstr(&reals), text_cstr(&complexes)) && is_sound(text_cstr(&complexes)))
+        check_case(text_cstr(&complexes), low, high);
+    text_free(&reals);
+    text_free(&complexes);
 }
 
 static bool takes_only_floats(const op_def *def) {
@@ -221,10 +254,12 @@ static bool takes_only_floats(const op_def *def) {
 }
 
 TEST(elementwise_ops) {
+    static const char partly_sloped[] = "Polygamma Zeta Igamma Igammac Betainc";
     static const double ranges[][2] = {{0.1, 0.9}, {1.1, 2.9}, {-0.9, 0.9}, {-8, 8}};
     for (size_t i = 0; i < COUNT_OF(all_ops); i++) {
         const op_def *def = all_ops[i];
         if (!def->grad || !(def->traits & OP_ELEMENTWISE) || !takes_only_floats(def)) continue;
+        if (str_find_word(partly_sloped, str_of(def->name)) >= 0) continue;
         text line = {0};
         const char *second = def->shape == elementwise_equal_shapes ? ", $[2,1,3]" : ", $[2,1]";
         text_printf(&line, "%s $[2,1,3]%s", def->name, def->inputs.count > 1 ? second : "");

@@ -90,6 +90,38 @@ def test_ties_kinks_and_stops_are_as_in_tensorflow(tmp_path):
     check_saved_gradients(save_function(function, tmp_path, inputs), inputs)
 
 
+def _rounded(x):
+    ends = {"input": x, "input_min": -0.5, "input_max": 0.5, "range_given": True}
+    return tf.raw_ops.QuantizeAndDequantizeV2(**ends) + tf.raw_ops.QuantizeAndDequantizeV4(**ends)
+
+
+def _warped(x):
+    return tf.raw_ops.ImageProjectiveTransformV3(
+        images=x[None, ..., None],
+        transforms=[[0.9, 0.2, 0, -0.1, 1, 0.5, 0.01, 0]],
+        output_shape=[5, 7],
+        fill_value=1.0,
+        interpolation="BILINEAR",
+    )
+
+
+CONVENTIONS = {
+    "rounded": _rounded,
+    "warped": _warped,
+    "cholesky": lambda x: tf.linalg.cholesky(x + 20 * tf.eye(8)),
+    "cepstrum": lambda x: tf.signal.dct(tf.abs(tf.signal.stft(tf.reshape(x, [64]), 16, 8))),
+    "complex": lambda x: tf.signal.irfft2d(tf.exp(tf.signal.rfft2d(x, [8, 8]) / 9), [8, 8]),
+}
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", CONVENTIONS)
+def test_conventions_are_tensorflows(name, tmp_path):
+    inputs = {"x": random_array((8, 8), np.float32)}
+    path = save_function(lambda x: tf.sin(CONVENTIONS[name](x)), tmp_path, inputs)
+    check_saved_gradients(path, inputs)
+
+
 @tf.custom_gradient
 def _round_through(x, scale):
     bound = tf.abs(x) < 0.5
