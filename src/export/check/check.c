@@ -1,11 +1,10 @@
 /* The self-check: the file's answers against the source's. */
 #include "export/check/chance.h"
-#include "export/check/difference.h"
 #include "export/check/examples.h"
-#include "export/check/trial.h"
+#include "export/check/noise.h"
 
 /* A float output may be off by this share of its largest value, or by a tiny amount; or by a few
- * times what the source's own answer moves when its inputs move by a few roundings. */
+ * times what it moves when inputs or weights move by a few roundings. */
 static const double SHARE_ALLOWED = 1e-3, AMOUNT_ALLOWED = 1e-6, NOISE_FACTOR = 8;
 
 typedef struct {
@@ -49,58 +48,35 @@ static bool has_open_rows(import_ports inputs) {
     return false;
 }
 
+/* *rejection keeps the first reason that the source gave for not taking a guess. */
 static tufa_status *compare_guess(checker *k, tally *t, int guess, int64_t rows,
                                   tufa_status **rejection) {
     tensor *in;
-    *rejection = example_make(t->signature->inputs, guess, rows, &k->arena, &in);
-    return *rejection ? NULL : compare(k, t, in, rejection);
+    tufa_status *latest = example_make(t->signature->inputs, guess, rows, &k->arena, &in);
+    tufa_status *error = latest ? NULL : compare(k, t, in, &latest);
+    if (!*rejection) *rejection = latest;
+    else tufa_status_free(latest);
+    return error;
 }
 
-/* Runs the first guess that the source takes, and again with another batch size or, to show that
- * state carries over, the same one. *rejection is that of the first guess, if none is taken. */
+/* Stops at the first guess that the source takes. Each is run at two batch sizes or, to show that
+ * state carries over, twice at the same one. */
 static tufa_status *compare_on_guesses(checker *k, tally *t, tufa_status **rejection) {
-    for (int guess = 0; guess < EXAMPLE_GUESSES && !t->done.count; guess++) {
-        tufa_status *latest = NULL, *error = compare_guess(k, t, guess, 1, &latest);
-        bool has_more_to_show =
-            has_open_rows(t->signature->inputs) || k->file.model->source->setup_count;
-        if (!error && !latest && has_more_to_show) error = compare_guess(k, t, guess, 2, &latest);
-        if (!*rejection) *rejection = latest;
-        else tufa_status_free(latest);
-        TRY(error);
-    }
+    bool runs_twice = has_open_rows(t->signature->inputs) || k->file.model->source->setup_count;
+    for (int guess = 0; guess < EXAMPLE_GUESSES && !t->done.count; guess++)
+        for (int rows = 1; rows <= 1 + runs_twice; rows++)
+            TRY(compare_guess(k, t, guess, rows, rejection));
     return NULL;
 }
 
-/* A few roundings; or where training put tensors on grids, enough to move some of them a step. */
-static double jitter_for(const export_model *m) {
-    LIST_EACH(g, &m->subgraphs)
-        LIST_EACH(node, &(*g)->nodes)
-            if ((*node)->code == TFLITE_QUANTIZE) return 0x1p-8;
-    return 0x1p-20;
-}
-
-static tufa_status *measure_noise(checker *k, tally *t, const tensor *in, mem_arena *scratch) {
-    tensor *moved, *before, *after;
-    TRY(example_jitter(in, t->signature->inputs.count, jitter_for(k->conversion->model), scratch,
-                       &moved));
-    TRY(trial_run(&k->source, t->index, in, scratch, &before));
-    TRY(trial_run(&k->source, t->index, moved, scratch, &after));
-    for (int i = 0; i < t->signature->outputs.count; i++)
-        difference_add(&t->noise[i], &after[i], &before[i]);
-    return NULL;
-}
-
-/* Only an output that seems wrong is worth the runs. A model with state would not repeat itself. */
+/* Only an output that seems wrong is worth the runs. A source with state would not repeat itself.
+ */
 static tufa_status *find_noise(checker *k, tally *t) {
     if (t->noise) return NULL;
     TRY_NEW(t->noise, &k->arena, t->signature->outputs.count);
-    for (size_t i = 0; i < t->done.count && !k->file.model->source->setup_count; i++) {
-        mem_arena scratch = {0};
-        tufa_status *error = measure_noise(k, t, t->done.items[i].in, &scratch);
-        arena_free(&scratch);
-        TRY(status_unless_harmless(error));
-    }
-    return NULL;
+    if (!k->file.model->source->setup_count)
+        TRY(noise_from_inputs(&k->source, t->index, &t->done, t->noise));
+    return noise_from_weights(k->conversion, t->index, &t->done, t->noise);
 }
 
 static bool is_close(const difference *d, tufa_dtype dtype) {
@@ -125,7 +101,7 @@ static tufa_status *judge_output(checker *k, tally *t, int index, bool is_chance
     if (!is_chance && !is_close(d, port->dtype)) {
         TRY(find_noise(k, t));
         if (is_noise(d, &t->noise[index])) {
-            text_add(report, " (the source is as sensitive to rounding)");
+            text_add(report, " (the model is as sensitive to rounding)");
         } else {
             text_printf(&k->faults, "\n  output \"%s\": ", port->name);
             difference_describe(d, &k->faults);
