@@ -163,15 +163,15 @@ def _operand(word, feeds):
     if word.startswith("$"):
         value = random_array(json.loads(word[word.index("[") :]), np.float32)
         feeds[(fed := v1.placeholder(tf.float32, value.shape)).name] = value
-        return fed
+        return tf.complex(fed, tf.cos(fed)) if word.startswith("$c") else fed
     text, _, dtype = word.partition(":")
     return tf.constant(json.loads(text), {"i32": tf.int32, "i64": tf.int64}.get(dtype))
 
 
 def _attribute(text):
-    if text == "f32":
-        return tf.float32
-    return text if text.isupper() else json.loads(text.replace("?", "null"))
+    if text in ("f32", "f64", "c128"):
+        return tf.complex64 if text == "c128" else tf.float32
+    return text if text[0].isupper() else json.loads(text.replace("?", "null"))
 
 
 def _apply(line, feeds):
@@ -179,7 +179,8 @@ def _apply(line, feeds):
     words, op = rest.split(", "), op_def_registry.get(name)
     operands = [_operand(word, feeds) for word in words if "=" not in word]
     given = {key: _attribute(text) for key, text in (w.split("=") for w in words if "=" in w)}
-    given.pop("N", None)
+    for length in ("N", "RAGGED_RANK", "PARAMS_RAGGED_RANK"):
+        given.pop(length, None)
     lists = [arg for arg in op.input_arg if arg.number_attr or arg.type_list_attr]
     length = (len(operands) - len(op.input_arg) + len(lists)) // max(len(lists), 1)
     groups = [
@@ -189,6 +190,7 @@ def _apply(line, feeds):
     function = getattr(tf.raw_ops, name)
     given |= dict(zip(tf_inspect.getfullargspec(function).args, groups, strict=False))
     outputs = tf.nest.flatten(function(**given))
+    outputs = [tf.math.real(y) + tf.math.imag(y) if y.dtype.is_complex else y for y in outputs]
     return tf.add_n([tf.reduce_sum(tf.sin(y)) for y in outputs if y.dtype.is_floating])
 
 
@@ -208,8 +210,10 @@ def _elementwise_lines():
 def test_tensorflow_runs_the_nodes_of_every_rule(tmp_path):
     cases = (ROOT / "tests/passes/gradient/ops.txt").read_text()
     lines = cases.replace("[2,0,-2]", "[2,0,1]").splitlines()  # that Transpose crashes TensorFlow
-    beyond_tensorflow = re.compile(r"#|Xla|Conj |Conv2D .*(dilations|NCHW)|$")
+    beyond_tensorflow = re.compile(r"#|Xla|Conj |Conv2D .*(dilations|NCHW)|.*compute_u?v=false|$")
+    varied_in_part = re.compile(r"(Polygamma|Zeta|Igammac?|Betainc) \$")
     lines = [line for line in [*lines, *_elementwise_lines()] if not beyond_tensorflow.match(line)]
+    lines = [line for line in lines if not varied_in_part.match(line)]
     feeds = [{} for _ in lines]
     with tf.Graph().as_default() as graph:
         cases = [(_apply(line, fed).name, list(fed)) for line, fed in zip(lines, feeds)]

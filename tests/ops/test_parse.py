@@ -280,3 +280,4 @@ def test_parse_tensor_of_repeated_values():
     serialized = tf.make_tensor_proto(2.5, shape=[300, 300]).SerializeToString()
     check("ParseTensor", serialized=serialized, out_type="float32")
     check_refused("ParseTensor", serialized=serialized[:-1], out_type="float32")
+    check_refused("ParseTensor", serialized=b"", out_type="float32", match="no dtype")

@@ -141,11 +141,13 @@ def check_gives(op, expected, /, **keywords):
 def check_refused(op, /, *, match="", **keywords):
     """TensorFlow must fail, and so must tufa on every path, with a message that has `match`."""
     graph, feeds, fetches = _single_op_graph(op, keywords)
-    with noting("in TensorFlow"), pytest.raises((tf.errors.OpError, ValueError)):
+    with noting("in TensorFlow"), pytest.raises((tf.errors.OpError, ValueError)) as theirs:
         run_session(graph, feeds, fetches)
+    is_loss = theirs.type is tf.errors.DataLossError
     for description, variant, fed, options in variants(graph, feeds):
         with noting(f"on {description}"):
             with pytest.raises(TufaError) as refusal:
                 run_graph(variant, fed, fetches, **options)
             assert refusal.value.code != INTERNAL, refusal.value
+            assert refusal.value.code != tf.errors.DATA_LOSS or is_loss, refusal.value
             assert re.search(match, str(refusal.value)), refusal.value

@@ -213,6 +213,7 @@ const op_def op_tensor_array_split = {
     .inputs = OP_ARGS(HANDLE, ARG("value", ELEMENT_DTYPES, ARG_MIN_RANK(1)),
                       ARG("lengths", DTYPE(I64), ARG_RANK(1)), FLOW("flow_in")),
     WRITES(split_eval),
+    .grad = array_split_grad,
 };
 
 /* The three ways to read differ only in how they put the items together. */
@@ -297,6 +298,7 @@ const op_def op_tensor_array_concat = {
     .attrs = OP_ATTRS(array_attrs, DTYPE_ATTR, SHAPE_ATTR(element_shape_except0)),
     .traits = OP_DYNAMIC | OP_READS_STATE,
     .eval = concat_eval,
+    .grad = array_concat_grad,
 };
 
 static tufa_status *size_eval(op_call *call) {

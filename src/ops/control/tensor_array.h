@@ -10,6 +10,8 @@ typedef struct {
     str source;
 } array_attrs;
 
-/* The gradient rules of Write and Scatter, and of Read and Gather. */
+/* The gradient rules of Write and Scatter; of Read and Gather; and of the other two. */
 void array_write_grad(op_grad *g);
 void array_read_grad(op_grad *g);
+void array_split_grad(op_grad *g);
+void array_concat_grad(op_grad *g);

@@ -26,3 +26,17 @@ void array_read_grad(op_grad *g) {
     g->dx[2] =
         IR_BUILD(g->b, write, NULL, ir_result(twin, 0), g->x[1], g->dy[0], ir_result(twin, 1));
 }
+
+void array_split_grad(op_grad *g) {
+    array_attrs attrs = {.dtype = g->x[1]->type.dtype, .element_shape_except0 = SHAPE_UNKNOWN};
+    g->dx[3] = g->dy[0];
+    if (!g->wanted[1]) return;
+    ir_op *twin = find_twin(g, PLUS(g->dy[0], g->op->out));
+    g->dx[1] = MAKE_WITH(tensor_array_concat, &attrs, ir_result(twin, 0), ir_result(twin, 1));
+}
+
+void array_concat_grad(op_grad *g) {
+    ir_op *twin = find_twin(g, g->x[1]);
+    g->dx[1] =
+        MAKE(tensor_array_split, ir_result(twin, 0), g->dy[0], &g->op->out[1], ir_result(twin, 1));
+}

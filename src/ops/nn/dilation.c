@@ -1,6 +1,9 @@
 /* Grayscale dilation, a convolution with maxima for sums and sums for products. */
+#include <math.h>
+
+#include "ops/array/attrs.h"
+#include "ops/grad.h"
 #include "ops/nn/window.h"
-#include "ops/ops.h"
 
 static tufa_status *dilation_shape(const op_types *t) {
     const tensor_shape *filter = &t->in[1].shape;
@@ -32,6 +35,34 @@ static tufa_status *dilation_eval(op_call *call) {
     return NULL;
 }
 
+/* What each window sees of an image, as [windows, taps, channels]. */
+static ir_value *taps_of(op_grad *g, ir_value *image) {
+    const int64_t *filter = g->x[1]->type.shape.dims;
+    window_attrs attrs = *(const window_attrs *)g->op->attrs;
+    attrs.ksize = (attr_ints){4, (const int64_t[]){1, filter[0], filter[1], 1}};
+    return MAKE(reshape, MAKE_WITH(extract_image_patches, &attrs, image),
+                INT32S(SHAPE(3), -1, filter[0] * filter[1], filter[2]));
+}
+
+/* All of it goes to the first of a window's highest sums. */
+static void dilation_grad(op_grad *g) {
+    const tensor_shape *filter = &g->x[1]->type.shape;
+    if (filter->rank != 3 || !shape_is_static(filter)) {
+        grad_refuse(g, "a filter of unknown shape has no gradient");
+        return;
+    }
+    const int64_t taps = filter->dims[0] * filter->dims[1], channels = filter->dims[2];
+    ir_value *places = MINUS(taps_of(g, grad_positions(g, g->x[0], INT32(1))), INT32(1));
+    ir_value *sums =
+        PLUS(taps_of(g, g->x[0]), MAKE(reshape, g->x[1], INT32S(SHAPE(2), taps, channels)));
+    sums = MAKE(select_v2, MAKE(less, places, INT32(0)), NUMBER(-INFINITY), sums);
+    ir_value *chosen = MAKE_WITH(one_hot, &(one_hot_attrs){1}, MAKE(arg_max, sums, INT32(1)),
+                                 INT32(taps), NUMBER(1), NUMBER(0));
+    ir_value *d = TIMES(chosen, MAKE(reshape, g->dy[0], INT32S(SHAPE(3), -1, 1, channels)));
+    g->dx[0] = grad_collect(g, d, places, g->x[0]);
+    g->dx[1] = MAKE(reshape, MAKE(sum, d, INT32(0)), grad_shape_of(g, g->x[1]));
+}
+
 const op_def op_dilation2d = {
     .name = "Dilation2D",
     .inputs = OP_ARGS(ARG("input", DTYPES_REAL, ARG_T | ARG_RANK(4)),
@@ -41,4 +72,5 @@ const op_def op_dilation2d = {
     .traits = OP_SYMBOLIC,
     .shape = dilation_shape,
     .eval = dilation_eval,
+    .grad = dilation_grad,
 };

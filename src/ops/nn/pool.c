@@ -270,6 +270,20 @@ static void average_rule(op_grad *g) {
     g->dx[0] = IR_BUILD(g->b, back, g->op->attrs, grad_shape_of(g, g->x[0]), g->dy[0]);
 }
 
+/* The gradients of those gradients. */
+static void max_grad_rule(op_grad *g) {
+    if (((const window_attrs *)g->op->attrs)->padding == PADDING_EXPLICIT) {
+        grad_refuse(g, "with explicit padding, it has no gradient");
+        return;
+    }
+    for (int i = 0; i < 2; i++) g->dx[i] = grad_zeros_like(g, g->x[i]);
+    g->dx[2] = MAKE_WITH(max_pool_grad_grad, g->op->attrs, g->x[0], g->x[1], g->dy[0]);
+}
+
+static void average_grad_rule(op_grad *g) {
+    g->dx[1] = MAKE_WITH(avg_pool, g->op->attrs, g->dy[0]);
+}
+
 #define REALS(name, rank) ARG(name, DTYPES_REAL, ARG_T | ARG_RANK(rank))
 #define FLOATS(name, rank) ARG(name, DTYPES_FLOAT, ARG_T | ARG_RANK(rank))
 #define MAX_GRAD_INPUTS(rank) \
@@ -309,7 +323,8 @@ POOL_WITH(max_rule, max_pool3d, "MaxPool3D", 3D, pool_shape, max_eval, FLOATS("i
 POOL_WITH(average_rule, avg_pool, "AvgPool", 2D, pool_shape, average_eval, FLOATS("value", 4));
 POOL_WITH(average_rule, avg_pool3d, "AvgPool3D", 3D, pool_shape, average_eval, FLOATS("input", 5));
 
-POOL(max_pool_grad, "MaxPoolGrad", EXPLICIT, max_grad_shape, max_grad_eval, MAX_GRAD_INPUTS(4));
+POOL_WITH(max_grad_rule, max_pool_grad, "MaxPoolGrad", EXPLICIT, max_grad_shape, max_grad_eval,
+          MAX_GRAD_INPUTS(4));
 POOL(max_pool_grad_v2, "MaxPoolGradV2", V2, max_grad_shape, max_grad_eval, MAX_GRAD_INPUTS(4),
      WINDOW_INPUTS);
 POOL(max_pool3d_grad, "MaxPool3DGrad", 3D, max_grad_shape, max_grad_3d_eval, MAX_GRAD_INPUTS(5));
@@ -317,8 +332,8 @@ POOL(max_pool_grad_with_argmax, "MaxPoolGradWithArgmax", ARGMAX, max_grad_shape,
      REALS("input", 4), REALS("grad", 4), ARG("argmax", DTYPES_INDEX, ARG_RANK(4)));
 POOL(max_pool_grad_grad, "MaxPoolGradGrad", 2D, max_grad_grad_shape, max_grad_grad_eval,
      MAX_GRAD_INPUTS(4));
-POOL(avg_pool_grad, "AvgPoolGrad", 2D, average_grad_shape, average_grad_eval,
-     AVERAGE_GRAD_INPUTS(4));
+POOL_WITH(average_grad_rule, avg_pool_grad, "AvgPoolGrad", 2D, average_grad_shape,
+          average_grad_eval, AVERAGE_GRAD_INPUTS(4));
 POOL(avg_pool3d_grad, "AvgPool3DGrad", 3D, average_grad_shape, average_grad_eval,
      AVERAGE_GRAD_INPUTS(5));
 

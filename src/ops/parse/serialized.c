@@ -14,6 +14,7 @@ tufa_status *serialized_read(const op_call *call, str message, tensor *out) {
     const Tf__Tensor *proto;
     TRY(status_of_input(
         wire_decode(wire_over(&tf__tensor__descriptor, message), call->scratch, &proto)));
+    REQUIRE(proto->dtype, "the tensor has no dtype");
     return status_of_input(wire_tensor(proto, call->env->budget, out));
 }
 

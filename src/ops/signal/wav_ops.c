@@ -22,7 +22,7 @@ static tufa_status *decode_wav_shape(const op_types *t) {
 
 static tufa_status *decode_wav_eval(op_call *call) {
     wav_audio audio;
-    TRY(wav_parse(*(const str *)call->in[0].data, &audio));
+    TRY(status_of_input(wav_parse(*(const str *)call->in[0].data, &audio)));
     tensor_shape shape = audio_shape(call->attrs, audio.frames, audio.channels);
     TRY(op_allocate(call, 0, &shape));
     TRY(op_allocate(call, 1, &SHAPE_SCALAR));
