@@ -2,6 +2,7 @@
 
 #include "api/handles.h"
 #include "base/size.h"
+#include "base/suggest.h"
 
 tufa_status *tufa_options_new(tufa_options **out) {
     TRY_ALLOC(*out = mem_zalloc(sizeof **out));
@@ -94,9 +95,13 @@ tufa_status *tufa_options_set(tufa_options *options, const char *name, const cha
         TRY(export_set(&options->export, &options->arena, name, value), "%s \"%s\"", name, value);
         return NULL;
     }
-    text message = {0};
-    text_printf(&message, "there is no option \"%s\"; choose one of:", name);
-    for (size_t i = 0; i < COUNT_OF(settings); i++) text_printf(&message, " %s", settings[i].name);
-    export_list_settings(&message);
-    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+    text names = {0};
+    for (size_t i = 0; i < COUNT_OF(settings); i++) text_printf(&names, " %s", settings[i].name);
+    export_list_settings(&names);
+    const suggestion near = suggest_among(text_cstr(&names), name);
+    tufa_status *error = text_status(&names)
+                             ?: status_invalid("there is no option \"%s\"%s; choose one of:%s",
+                                               name, near.hint, text_cstr(&names));
+    text_free(&names);
+    return error;
 }

@@ -12,9 +12,10 @@ struct tufa_result {
     tufa_tensor views[];
 };
 
-static tufa_status *refuse_name(import_ports ports, const char *name, const char *problem) {
+static tufa_status *refuse_name(import_ports ports, const char *name, const char *problem,
+                                const char *hint) {
     text message = {0};
-    text_printf(&message, "input \"%s\" %s; the inputs are: ", name, problem);
+    text_printf(&message, "input \"%s\" %s%s; the inputs are: ", name, problem, hint);
     select_describe_ports(ports, &message);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
@@ -28,7 +29,8 @@ static tufa_status *match(import_ports ports, const char *name, size_t position,
             const import_port *port = &ports.items[ *out = (int)((position + i) % count)];
             if (!name || !strcmp(name, by_tensor ? port->tensor : port->key)) return NULL;
         }
-    return refuse_name(ports, name, "does not exist");
+    const suggestion near = select_near_port(ports, name);
+    return refuse_name(ports, name, "does not exist", near.hint);
 }
 
 /* The usual input: dimensions that are as declared or open, and that no product of can overflow. */
@@ -72,7 +74,7 @@ static tufa_status *gather(const entry *e, const tufa_tensor *given, size_t coun
     }
     for (int i = 0; i < e->inputs.count; i++) {
         if (in[i].dtype) continue;
-        if (!ports[i].value) return refuse_name(e->inputs, ports[i].key, "is missing");
+        if (!ports[i].value) return refuse_name(e->inputs, ports[i].key, "is missing", "");
         in[i] = tensor_share(ports[i].value);
     }
     return NULL;

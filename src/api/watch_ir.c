@@ -1,5 +1,6 @@
 #include "api/handles.h"
 #include "api/tooling.h"
+#include "base/suggest.h"
 #include "ir/print.h"
 
 static tufa_status *after_pass(void *context, const char *pass, const ir_func *func) {
@@ -18,9 +19,8 @@ tufa_status *tooling_watch_ir(tufa_options *options, const tooling_ir_watcher *w
     text_add(&names, "all import gradient");
     for (size_t i = 0; pass_at(i); i++) text_printf(&names, " %s", pass_at(i)->name);
     tufa_status *error = text_status(&names);
-    if (!error && str_find_word(text_cstr(&names), str_of(watcher->pass)) < 0)
-        error = status_invalid("there is no pass \"%s\"; choose one of: %s", watcher->pass,
-                               text_cstr(&names));
+    if (!error && (error = suggest_choose(text_cstr(&names), watcher->pass, &(int){0})))
+        error = status_wrap(error, "there is no pass \"%s\"", watcher->pass);
     text_free(&names);
     if (!error) options->model.observer = (pass_observer){after_pass, (void *)watcher};
     return error;

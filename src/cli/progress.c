@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -7,8 +8,15 @@
 #include "cli/show.h"
 #include "command/command.h"
 
-#define CLEAR_LINE "\r\033[K"
 enum { REDRAW_NS = 100000000, BAR_WIDTH = 24 };
+
+/* Spaces rub the bar out. With no escape sequence, it suits NO_COLOR and any terminal. */
+static _Atomic int drawn_width;
+
+static void clear_line(void) {
+    const int width = atomic_exchange(&drawn_width, 0);
+    if (width) fprintf(stderr, "\r%*s\r", width, "");
+}
 
 progress progress_start(const char *unit, bool results_are_on_stdout) {
     bool is_shown = isatty(STDERR_FILENO) && !(results_are_on_stdout && isatty(STDOUT_FILENO));
@@ -30,15 +38,15 @@ void progress_update(progress *p, int64_t count, double fraction) {
     text_add(&line, "/s");
     if (fraction > 0 && seconds > 1)
         text_printf(&line, ", %.0f s left", seconds / fraction - seconds);
-    fprintf(stderr, CLEAR_LINE "%s", text_cstr(&line));
+    fprintf(stderr, "\r%-*s", atomic_exchange(&drawn_width, (int)line.size), text_cstr(&line));
     text_free(&line);
 }
 
 void progress_end(const progress *p) {
-    if (p->is_shown) fputs(CLEAR_LINE, stderr);
+    if (p->is_shown) clear_line();
 }
 
 void progress_tell(const char *message) {
-    if (isatty(STDERR_FILENO)) fputs(CLEAR_LINE, stderr);
+    clear_line();
     command_tell("%s", message);
 }

@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/suggest.h"
 #include "data/escape.h"
+
+#define HELP_WORDS "help --help -h"
 
 void command_tell(const char *format, ...) {
     text message = {0}, safe = {0};
@@ -74,7 +77,12 @@ static int perform(const cli_program *p, const cli_command *command, char **word
 
 static tufa_status *refuse_command(const cli_program *p, const char *word) {
     text message = {0};
-    if (word) text_printf(&message, "there is no command \"%s\"\n\n", word);
+    suggestion near = suggest_for(str_of(word ?: ""));
+    for (size_t i = 0; i < p->command_count; i++) suggest_offer(&near, "%s", p->commands[i]->name);
+    for (size_t i = 0; i < p->handover_count; i++) suggest_offer(&near, "%s", p->handovers[i].name);
+    suggest_offer(&near, "--help");
+    suggest_offer(&near, "--version");
+    if (word) text_printf(&message, "there is no command \"%s\"%s\n\n", word, near.hint);
     else text_add(&message, "name a command\n\n");
     describe_program(p, &message);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
@@ -88,7 +96,7 @@ static int dispatch(const cli_program *p, char **words, cli_args *args, text *ou
     }
     const char *first = words[0];
     if (!first) return conclude(refuse_command(p, NULL), EXIT_USAGE);
-    bool wants_help = str_find_word("help --help -h", str_of(first)) >= 0;
+    bool wants_help = str_find_word(HELP_WORDS, str_of(first)) >= 0;
     const char *name = wants_help && words[1] ? words[1] : first;
     char **rest = (wants_help ? (char *[]){NULL, "--help", NULL} : words) + 1;
     for (size_t i = 0; i < p->command_count; i++)
@@ -98,9 +106,9 @@ static int dispatch(const cli_program *p, char **words, cli_args *args, text *ou
         if (!strcmp(name, to->name))
             return conclude(handover_exec(to, to->started_as, rest), EXIT_FAILED);
     }
-    if (wants_help) describe_program(p, out);
-    else if (!strcmp(first, "--version")) text_printf(out, "tufa %s\n", tufa_version());
-    else return conclude(refuse_command(p, first), EXIT_USAGE);
+    if (str_find_word(HELP_WORDS, str_of(name)) >= 0) describe_program(p, out);
+    else if (!strcmp(name, "--version")) text_printf(out, "tufa %s\n", tufa_version());
+    else return conclude(refuse_command(p, name), EXIT_USAGE);
     return EXIT_DONE;
 }
 

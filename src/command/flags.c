@@ -1,6 +1,12 @@
 #include "command/flags.h"
 
+#include "base/suggest.h"
+
 static tufa_status *refuse_flag(const cli_args *args, str word, flag_set allowed) {
+    suggestion near = suggest_for(word);
+    for (int flag = 0; flag < FLAG_LIMIT; flag++)
+        if (flag_is_in(allowed, flag)) suggest_offer(&near, "--%s", args->table[flag].name);
+    REQUIRE(!*near.hint, "there is no flag %.*s here%s", STR_ARGS(word), near.hint);
     text message = {0};
     text_printf(&message, "there is no flag %.*s here; choose from:", STR_ARGS(word));
     for (int flag = 0; flag < FLAG_LIMIT; flag++)
@@ -78,8 +84,10 @@ const char *flag_name(const cli_args *args, cli_flag flag) { return args->table[
 
 tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choices, int *out) {
     const char *value = flag_value(args, flag);
-    *out = value ? str_find_word(choices, str_of(value)) + 1 : 0;
-    REQUIRE(*out || !value, "--%s \"%s\": choose from: %s", args->table[flag].name, value, choices);
+    int position = -1;
+    if (value)
+        TRY(suggest_choose(choices, value, &position), "--%s \"%s\"", flag_name(args, flag), value);
+    *out = position + 1;
     return NULL;
 }
 

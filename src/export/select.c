@@ -105,7 +105,9 @@ static tufa_status *fix_shape(conversion *c, const export_shape *wanted) {
         }
     if (is_found) return NULL;
     text message = {0};
-    if (wanted->input) text_printf(&message, "--shape: there is no input \"%s\"", wanted->input);
+    const suggestion near = select_near_port(c->signatures.items->inputs, wanted->input ?: "");
+    if (wanted->input)
+        text_printf(&message, "--shape: there is no input \"%s\"%s", wanted->input, near.hint);
     else text_add(&message, "--shape must name an input, as in NAME=1,3");
     text_add(&message, "; the inputs are: ");
     select_describe_ports(c->signatures.items->inputs, &message);

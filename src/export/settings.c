@@ -1,5 +1,7 @@
 #include "export/settings.h"
 
+#include "base/suggest.h"
+
 /* `field` is the row's own, and `value` lasts as long as the arena. */
 typedef tufa_status *setter(void *field, mem_arena *arena, const char *value);
 
@@ -31,8 +33,8 @@ static tufa_status *add_shape(void *field, mem_arena *arena, const char *value) 
 
 static tufa_status *set_quantization(void *field, mem_arena *arena, const char *value) {
     (void)arena;
-    int choice = str_find_word("float16 dynamic int8 int16", str_of(value));
-    REQUIRE(choice >= 0, "choose from: float16 dynamic int8 int16");
+    int choice;
+    TRY(suggest_choose("float16 dynamic int8 int16", value, &choice));
     *(export_quantization *)field = EXPORT_FLOAT16 + choice;
     return NULL;
 }
@@ -40,8 +42,8 @@ static tufa_status *set_quantization(void *field, mem_arena *arena, const char *
 static tufa_status *set_port_type(void *field, mem_arena *arena, const char *value) {
     static const tufa_dtype dtypes[] = {TUFA_NO_DTYPE, TUFA_I8, TUFA_U8, TUFA_I16};
     (void)arena;
-    int choice = str_find_word("float32 int8 uint8 int16", str_of(value));
-    REQUIRE(choice >= 0, "choose from: float32 int8 uint8 int16");
+    int choice;
+    TRY(suggest_choose("float32 int8 uint8 int16", value, &choice));
     *(tufa_dtype *)field = dtypes[choice];
     return NULL;
 }
@@ -74,8 +76,8 @@ static tufa_status *add_foreign_op(void *field, mem_arena *arena, const char *va
 
 static tufa_status *set_target(void *field, mem_arena *arena, const char *value) {
     (void)arena;
-    int choice = str_find_word("gpu micro", str_of(value));
-    REQUIRE(choice >= 0, "expected gpu or micro");
+    int choice;
+    TRY(suggest_choose("gpu micro", value, &choice));
     *(export_target *)field = TARGET_GPU + choice;
     return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "import/import.h"
+#include "import/near.h"
 
 enum { IMPORT_HEAD_SIZE = 16 << 10 };
 
@@ -32,6 +32,8 @@ typedef struct import_format {
                               mem_arena *arena, import_variables *out);
     /* What `graph` takes outside the model's arena and budget; NULL for nothing. */
     size_t (*graph_bytes)(const import_model *model);
+    /* As import_offer_tensors. */
+    void (*offer_tensors)(const import_model *model, suggestion *s);
 } import_format;
 
 /* Puts ports in order of key. */

@@ -74,5 +74,6 @@ static tufa_status *open_model(const import_request *request, import_model *mode
     return proto_file_read(request, &tf__graph__descriptor, read_model, model);
 }
 
-const import_format import_graph_def = {"GraphDef",  recognise,  open_model, ports_find_tensor,
-                                        ports_unfed, emit_entry, NULL,       ports_graph_bytes};
+const import_format import_graph_def = {
+    "GraphDef", recognise, open_model,        ports_find_tensor,  ports_unfed,
+    emit_entry, NULL,      ports_graph_bytes, ports_offer_tensors};

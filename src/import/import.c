@@ -116,6 +116,10 @@ tufa_status *import_find_tensor(const import_model *model, const char *name, mem
     return model->reader->find_tensor(model, name, arena, out);
 }
 
+void import_offer_tensors(const import_model *model, suggestion *s) {
+    model->reader->offer_tensors(model, s);
+}
+
 tufa_status *import_unfed(const import_model *model, const import_entry *entry, mem_arena *arena,
                           import_ports *out) {
     return model->reader->unfed(model, entry, arena, out);

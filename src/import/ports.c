@@ -149,6 +149,16 @@ tufa_status *ports_find_tensor(const import_model *model, const char *name, mem_
     return NULL;
 }
 
+void ports_offer_tensors(const import_model *model, suggestion *s) {
+    const source_body *body = &((const source_graph *)model->graph)->body;
+    const char *colon = memchr(s->typed.data, ':', s->typed.size);
+    const size_t split = colon ? (size_t)(colon - s->typed.data) : s->typed.size;
+    const str output = str_slice(s->typed, split, s->typed.size);
+    const source_node *named = map_get(&body->by_name, str_slice(s->typed, 0, split));
+    if (named) return suggest_offer(s, "%s:0", named->name);
+    LIST_EACH(node, &body->nodes) suggest_offer(s, "%s%.*s", (*node)->name, STR_ARGS(output));
+}
+
 static tufa_status *list_unfed(source_graph *graph, const import_entry *entry, mem_arena *arena,
                                mem_arena *scratch, port_list *out) {
     df_graph reached;

@@ -1,6 +1,7 @@
 /* The tensors of a source graph as inputs and outputs. */
 #pragma once
 
+#include "base/suggest.h"
 #include "import/format.h"
 #include "import/source.h"
 
@@ -16,9 +17,10 @@ tufa_status *ports_of_output(const source_graph *graph, const source_node *node,
 /* How many outputs a node has; 1 if that cannot be told. */
 tufa_status *ports_count_outputs(source_graph *graph, const source_node *node, int *out);
 
-/* The `find_tensor` and `unfed` of every format whose graph is a source_graph. */
+/* The `find_tensor`, `offer_tensors` and `unfed` of every format whose graph is a source_graph. */
 tufa_status *ports_find_tensor(const import_model *model, const char *name, mem_arena *arena,
                                import_port *out);
+void ports_offer_tensors(const import_model *model, suggestion *s);
 tufa_status *ports_unfed(const import_model *model, const import_entry *entry, mem_arena *arena,
                          import_ports *out);
 

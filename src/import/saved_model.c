@@ -130,6 +130,6 @@ static tufa_status *open_model(const import_request *request, import_model *mode
     return proto_file_read(request, &tf__saved_model__descriptor, read_model, model);
 }
 
-const import_format import_saved_model = {"SavedModel",      recognise,        open_model,
-                                          ports_find_tensor, ports_unfed,      emit_entry,
-                                          variables_reached, ports_graph_bytes};
+const import_format import_saved_model = {
+    "SavedModel", recognise,         open_model,        ports_find_tensor,  ports_unfed,
+    emit_entry,   variables_reached, ports_graph_bytes, ports_offer_tensors};

@@ -1,6 +1,7 @@
 #include "runtime/model.h"
 
 #include "base/clock.h"
+#include "base/suggest.h"
 #include "ops/control/unsupported.h"
 #include "ops/interpret.h"
 #include "ops/ops.h"
@@ -34,7 +35,10 @@ tufa_status *model_find_signature(const model *m, const char *name, const import
     }
     *out = NULL;
     text message = {0};
-    if (name) text_printf(&message, "there is no signature \"%s\"", name);
+    suggestion near = suggest_for(str_of(name ?: ""));
+    for (int i = 0; i < source->signature_count; i++)
+        suggest_offer(&near, "%s", source->signatures[i].name);
+    if (name) text_printf(&message, "there is no signature \"%s\"%s", name, near.hint);
     else text_add(&message, "there is no default signature");
     text_add(&message, source->signature_count ? "; choose one of: "
                                                : "; the model has none, so name tensors to fetch");

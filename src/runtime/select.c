@@ -1,6 +1,7 @@
 #include "runtime/select.h"
 
 #include "base/list.h"
+#include "import/near.h"
 #include "tensor/convert.h"
 
 typedef LIST(import_port) port_list;
@@ -37,6 +38,12 @@ void select_describe_ports(import_ports ports, text *out) {
                     dtype_name(ports.items[i].dtype), SHAPE_TEXT(&ports.items[i].shape));
 }
 
+suggestion select_near_port(import_ports ports, const char *name) {
+    suggestion near = suggest_for(str_of(name));
+    for (int i = 0; i < ports.count; i++) suggest_offer(&near, "%s", ports.items[i].key);
+    return near;
+}
+
 /* A name is one of the signature's keys or else a tensor's, and stays the key as it was typed. */
 static tufa_status *find_port(selector *s, const char *name, bool is_input, import_port *out) {
     import_ports declared = is_input ? s->signature->inputs : s->signature->outputs;
@@ -46,7 +53,10 @@ static tufa_status *find_port(selector *s, const char *name, bool is_input, impo
         tufa_status_free(error);
         const char *side = is_input ? "input" : "output";
         text message = {0};
-        text_printf(&message, "there is no %s or tensor \"%s\"; the %ss are: ", side, name, side);
+        suggestion near = select_near_port(declared, name);
+        import_offer_tensors(s->model->source, &near);
+        text_printf(&message, "there is no %s or tensor \"%s\"%s; the %ss are: ", side, name,
+                    near.hint, side);
         select_describe_ports(declared, &message);
         RETURN_MADE(text_to_error(&message, TUFA_NOT_FOUND));
     }

@@ -1,6 +1,7 @@
 /* From the names that a user gives to the feeds and fetches of an entry. */
 #pragma once
 
+#include "base/suggest.h"
 #include "runtime/program.h"
 
 /* Each list ends with NULL, or is NULL. */
@@ -28,3 +29,6 @@ tufa_status *select_gradient(const model *m, const program_spec *base,
 
 /* Appends "x (float32[?,3]), y (int64[])". */
 void select_describe_ports(import_ports ports, text *out);
+
+/* The key that `name` may have been meant for. */
+suggestion select_near_port(import_ports ports, const char *name);

@@ -202,7 +202,8 @@ def test_progress_on_a_terminal(copy):
     command = [*EMULATOR, TUFA, "run", copy([-1]), "--inputs", numbers(2000), "--output=out.csv"]
     subprocess.run(command, stderr=terminal, check=True)
     shown = os.read(screen, 10_000).decode()
-    assert "] 100%" in shown and shown.endswith("\x1b[Ktufa: scored 2,000 rows into out.csv\r\n")
+    assert "] 100%" in shown and shown.endswith(" \rtufa: scored 2,000 rows into out.csv\r\n")
+    assert "\x1b" not in shown
 
 
 def test_bench_takes_a_table(copy):

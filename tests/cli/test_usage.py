@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from oracle import ROOT, TUFA
-from oracle.cli import assert_fails, tufa
+from oracle.cli import DIGITS, assert_fails, tufa
 
 COMMANDS = ["inspect", "run", "bench", "grad", "devices", "sync"]
 
@@ -52,6 +52,40 @@ def test_help_is_complete_and_documented(command):
 )
 def test_wrong_usage(words, saying):
     assert_fails(*words.split(), saying=saying, status=2)
+
+
+@pytest.mark.parametrize(
+    "words, meant",
+    [
+        ("rnu m", "run"),
+        ("help sevre", "serve"),
+        ("--verison", "--version"),
+        ("run m --max_memory=1G", "--max-memory"),
+        ("run m --sig x", "--signature"),
+        ("run m --format jsnol", "jsonl"),
+        ("run m --print-ir inlien", "inline"),
+        ("convert m --output m.tflite --quantize flaot16", "float16"),
+        ("serve --model_base_pth=m", "--model_base_path"),
+        ("kube manifest", "manifests"),
+        ("kube install --imgae i", "--image"),
+        ("bench DIGITS/model --signature serving-defualt", "serving_default"),
+        ("bench DIGITS/model --fetch digits", "digit"),
+        ("run DIGITS/model --input imgae=DIGITS/sample.npy", "image"),
+        ("convert DIGITS/model --output m.tflite --fetch probability --shape Image=1", "image"),
+        ("bench graph.pbtxt --fetch dense/relu:0", "dense/Relu:0"),
+        ("bench graph.pbtxt --fetch dense/Rleu", "dense/Relu"),
+        ("bench graph.pbtxt --fetch dense/Relu:1", "dense/Relu:0"),
+    ],
+)
+def test_a_mistyped_name_gets_a_suggestion(graph, words, meant):
+    graph({"x": "FLOAT"}, ("dense/Relu", "Relu", "x"), ("y", "Neg", "dense/Relu"))
+    words = [word.replace("DIGITS", str(DIGITS)) for word in words.split()]
+    assert_fails(*words, saying=[f'(did you mean "{meant}"?)'], status=(1, 2))
+
+
+def test_a_mistyped_tensor_of_a_tflite_file(copy):
+    tufa("convert", copy([2]), "--output", "m.tflite")
+    assert_fails("bench", "m.tflite", "--fetch", "X:0", saying=['(did you mean "x:0"?)'])
 
 
 def test_model_named_like_a_flag(echo):

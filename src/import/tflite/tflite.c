@@ -124,6 +124,12 @@ static tufa_status *find_tensor(const import_model *model, const char *name, mem
     return NULL;
 }
 
+static void offer_tensors(const import_model *model, suggestion *s) {
+    const map *names = &((const tflite_graph *)model->graph)->by_name;
+    for (size_t i = 0; i < names->capacity; i++)
+        if (names->slots[i].value) suggest_offer(s, "%.*s", STR_ARGS(names->slots[i].key));
+}
+
 static tufa_status *unfed(const import_model *model, const import_entry *entry, mem_arena *arena,
                           import_ports *out) {
     tflite_ports missing = {0};
@@ -141,6 +147,7 @@ const import_format import_tflite = {
     .recognise = recognise,
     .open = open_model,
     .find_tensor = find_tensor,
+    .offer_tensors = offer_tensors,
     .unfed = unfed,
     .build = build,
 };

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/size.h"
+#include "base/suggest.h"
 #include "serve/log.h"
 
 typedef enum {
@@ -78,13 +79,20 @@ static const flag_row *find_row(str word) {
     return NULL;
 }
 
+static void warn_of_unknown(str word, const char *whole) {
+    suggestion near = suggest_for(word);
+    for (const flag_row *row = rows; row < rows + COUNT_OF(rows); row++)
+        if (row->name) suggest_offer(&near, "--%s", row->name);
+    log_line(LOG_WARNING, "unknown argument: %s%s; see --help", whole, near.hint);
+}
+
 /* Takes "--name", "--name=value" or "--name value", leaving *words at the last word used. */
 static tufa_status *parse_flag(char ***words, serve_flags *flags) {
     const str word = {**words, strcspn(**words, "=")};
     const char *value = word.data[word.size] ? word.data + word.size + 1 : NULL;
     const flag_row *row = find_row(word);
     if (!row) {
-        log_line(LOG_WARNING, "unknown argument: %s; see --help", word.data);
+        warn_of_unknown(word, **words);
         return NULL;
     }
     if (!value) value = row->kind == KIND_BOOL ? "true" : *++*words;

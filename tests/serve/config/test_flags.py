@@ -50,7 +50,7 @@ def test_all_of_tensorflow_servings_flags(serve, base):
 
 def test_an_unknown_argument_only_warns(serve, base):
     server = serve(base, "--model_nam=x", "--model_name", "spaced")
-    assert "warning: unknown argument: --model_nam=x" in server.log
+    assert 'warning: unknown argument: --model_nam=x (did you mean "--model_name"?)' in server.log
     assert answer(server, "spaced") == 1
 
 
