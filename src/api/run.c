@@ -90,12 +90,12 @@ static tufa_status *make_own(mem_budget *budget, tensor *t) {
     return error;
 }
 
-static tufa_status *run(entry *e, const tufa_tensor *given, size_t count, int64_t deadline,
+static tufa_status *run(entry *e, const tufa_tensor *given, size_t count, run_terms terms,
                         tufa_result *result) {
     tensor *in = result->outputs + e->outputs.count;
     tufa_status *error = gather(e, given, count, in);
     if (error) op_release_all(in, e->inputs.count);
-    TRY(error ? error : entry_run_under(e, (run_terms){.deadline = deadline}, in, result->outputs));
+    TRY(error ? error : entry_run_under(e, terms, in, result->outputs));
     for (int i = 0; i < e->outputs.count; i++) {
         tensor *t = &result->outputs[i];
         const char *key = ((const str *)e->output_keys.data)[i].data;
@@ -108,7 +108,7 @@ static tufa_status *run(entry *e, const tufa_tensor *given, size_t count, int64_
 }
 
 tufa_status *tooling_run_until(tufa_entry *handle, const tufa_tensor *inputs, size_t input_count,
-                               int64_t deadline, tufa_result **out) {
+                               tooling_until until, tufa_result **out) {
     *out = NULL;
     REQUIRE(handle && (inputs || !input_count), "the entry or the inputs are NULL");
     entry *e = handle->entry;
@@ -122,7 +122,8 @@ tufa_status *tooling_run_until(tufa_entry *handle, const tufa_tensor *inputs, si
     result->outputs = (tensor *)(result->views + outputs);
     for (size_t i = 0; i < tensors; i++)
         result->outputs[i].dtype = TUFA_NO_DTYPE, result->outputs[i].owner = NULL;
-    tufa_status *error = run(e, inputs, input_count, deadline, result);
+    const run_terms terms = {.deadline = until.deadline, .is_called_off = until.is_called_off};
+    tufa_status *error = run(e, inputs, input_count, terms, result);
     if (error) tufa_result_free(result);
     else *out = result;
     return error;
@@ -130,7 +131,7 @@ tufa_status *tooling_run_until(tufa_entry *handle, const tufa_tensor *inputs, si
 
 tufa_status *tufa_run(tufa_entry *handle, const tufa_tensor *inputs, size_t input_count,
                       tufa_result **out) {
-    return tooling_run_until(handle, inputs, input_count, 0, out);
+    return tooling_run_until(handle, inputs, input_count, (tooling_until){0}, out);
 }
 
 const tufa_tensor *tufa_result_output(const tufa_result *result, size_t index) {

@@ -109,9 +109,14 @@ tufa_status *tooling_entry_open_any_shape(tufa_model *m, const char *signature,
                                           const char *const *feeds, const char *const *fetches,
                                           tufa_entry **out);
 
-/* As tufa_run, with a deadline by clock_now in place of the option "timeout". */
+typedef struct {
+    int64_t deadline; /* by clock_now, in place of the option "timeout" */
+    const _Atomic bool *is_called_off; /* any thread may set it, to the same effect; or NULL */
+} tooling_until;
+
+/* As tufa_run. */
 tufa_status *tooling_run_until(tufa_entry *handle, const tufa_tensor *inputs, size_t input_count,
-                               int64_t deadline, tufa_result **out);
+                               tooling_until until, tufa_result **out);
 
 /* A field for each of the entry's inputs, with the features of any that takes tf.Example. */
 tufa_status *tooling_input_fields(const tufa_entry *handle, mem_arena *arena, field **out);

@@ -33,6 +33,29 @@ tufa_status *file_absolute_path(const char *path, mem_arena *arena, const char *
     return NULL;
 }
 
+tufa_status *file_resolve(const char *path, mem_arena *arena, const char **out) {
+    struct stat about;
+    if (!lstat(path, &about) || errno != ENOENT || !strcmp(path, "."))
+        return file_absolute_path(path, arena, out);
+    size_t end = strlen(path);
+    while (end && path[end - 1] == '/') end--;
+    size_t start = end;
+    while (start && path[start - 1] != '/') start--;
+    str name = str_slice(str_of(path), start, end);
+    REQUIRE(!str_is(name, ".."), "%s passes through a folder that does not exist", path);
+    const char *parent = start ? arena_copy(arena, path, start) : ".";
+    TRY_ALLOC(parent);
+    TRY(file_resolve(parent, arena, out));
+    if (str_is(name, ".")) return NULL;
+    TRY_ALLOC(*out = arena_printf(arena, "%s/%.*s", (*out)[1] ? *out : "", STR_ARGS(name)));
+    return NULL;
+}
+
+bool file_is_within(const char *path, const char *folder) {
+    const size_t size = strcmp(folder, "/") ? strlen(folder) : 0;
+    return !strncmp(path, folder, size) && (!path[size] || path[size] == '/');
+}
+
 tufa_status *file_make_parents(const char *path) {
     char parent[PATH_MAX];
     for (size_t i = 0; i < sizeof parent && path[i]; parent[i] = path[i], i++) {
@@ -96,9 +119,7 @@ tufa_status *file_open_within(const char *folder, const char *path, file **out) 
     if (folder) {
         if (!realpath(folder, root)) return system_error(folder);
         if (!realpath(path, resolved)) return system_error(path);
-        size_t length = strcmp(root, "/") ? strlen(root) : 0;
-        if (!strncmp(resolved, root, length) && resolved[length] == '/')
-            return file_open(path, out);
+        if (file_is_within(resolved, root)) return file_open(path, out);
     }
     return status_new(TUFA_PERMISSION_DENIED,
                       "%s: a model may read only inside its own folder, links included, unless "

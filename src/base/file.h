@@ -22,6 +22,12 @@ file_kind file_kind_of(const char *path);
 /* With links resolved, so that it holds when the process changes its working folder. */
 tufa_status *file_absolute_path(const char *path, mem_arena *arena, const char **out);
 
+/* The same for a path whose last parts need not exist. */
+tufa_status *file_resolve(const char *path, mem_arena *arena, const char **out);
+
+/* For paths that are resolved. A folder is within itself. */
+bool file_is_within(const char *path, const char *folder);
+
 /* Makes whichever folders are missing on the way to a file. */
 tufa_status *file_make_parents(const char *path);
 

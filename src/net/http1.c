@@ -15,6 +15,7 @@ typedef struct {
     const char *input_end;
     str chunk_end; /* what is still to come of the line break after a chunk */
     bool is_head, keeps_alive, has_more_input;
+    bool has_probed; /* the reply's first byte has been sent */
 } http1;
 
 /* ---- Reading ---- */
@@ -179,7 +180,7 @@ static void add_number(text *out, size_t number) {
 }
 
 static void write_head(text *out, const http1 *h, const net_request *r, bool closes) {
-    ADD_LITERAL(out, "HTTP/1.1 ");
+    text_add(out, &"HTTP/1.1 "[h->has_probed]);
     add_number(out, (size_t)r->status);
     ADD_LITERAL(out, " ");
     text_add(out, r->status == 499 ? "Client Closed Request" : http_status_str(r->status));
@@ -216,13 +217,19 @@ static void answer(net_connection *c, net_request *r) {
 
 /* ---- The connection ---- */
 
-/* A peer that has only shut its own side looks the same as one that left, so it is still answered.
- */
+/* A peer that has only shut its own side must be answered, but looks the same as one that left.
+ * Every reply starts with one letter, and a peer that left meets that with a reset. */
+static void probe(net_connection *c) {
+    http1 *h = c->state;
+    if (!h->has_probed) ADD_LITERAL(&c->output, "H");
+    h->has_probed = true;
+}
+
 static void notify(net_connection *c, net_event event) {
     http1 *h = c->state;
     if (event == NET_PEER_STALLED && is_receiving(c)) refuse(h, NET_REFUSE_STALLED);
     if (event == NET_PEER_FINISHED && is_receiving(c)) refuse(h, NET_REFUSE_MALFORMED);
-    if (event == NET_PEER_FINISHED && c->lent) h->request->is_cancelled = true;
+    if (event == NET_PEER_FINISHED && c->lent) probe(c);
 }
 
 /* The library's own limit is one for the whole process, so ours takes its place. */

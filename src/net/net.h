@@ -29,8 +29,9 @@ typedef struct {
 /* A request's header, or gRPC metadata, by its name in lower case. NULL if absent. */
 const char *net_header(const net_call *call, const char *name);
 
-/* True once nobody is waiting for the reply. It must still be given. Any thread may ask. */
-bool net_is_cancelled(const net_call *call);
+/* Turns true once nobody is waiting for the reply, which must still be given. Any thread may look
+ * at it until then. */
+const _Atomic bool *net_cancellation(const net_call *call);
 
 /* Adds a header to the coming reply. */
 void net_add_header(net_call *call, const char *name, const char *value);
@@ -40,7 +41,7 @@ void net_add_header(net_call *call, const char *name, const char *value);
 void net_reply(net_call *call, int status, const char *content_type);
 
 /* The codes that gRPC has and tufa_code lacks. */
-enum { NET_GRPC_CANCELLED = 1, NET_GRPC_UNKNOWN = 2, NET_GRPC_UNAVAILABLE = 14 };
+enum { NET_GRPC_CANCELLED = 1, NET_GRPC_UNAVAILABLE = 14 };
 
 /* Ends a gRPC call: with call->reply if `code` is 0, and otherwise with the error's text. */
 void net_reply_grpc(net_call *call, int code, str error);

@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "net/grpc.h"
 #include "net/http2.h"
@@ -246,8 +245,8 @@ static void reply(net_request *r, int status) {
     net_loop_post(r->loop, &r->reply_note);
 }
 
-bool net_is_cancelled(const net_call *call) {
-    return request_of(call)->is_cancelled || (call->deadline && clock_now() >= call->deadline);
+const _Atomic bool *net_cancellation(const net_call *call) {
+    return &request_of(call)->is_cancelled;
 }
 
 void net_add_header(net_call *call, const char *name, const char *value) {

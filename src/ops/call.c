@@ -3,7 +3,8 @@
 #include "base/clock.h"
 
 tufa_status *op_check_deadline(const op_env *env) {
-    if (!env->deadline || clock_now() < env->deadline) return NULL;
+    if (!env->deadline) return NULL;
+    if (clock_now() < env->deadline && !(env->is_called_off && *env->is_called_off)) return NULL;
     return status_new(TUFA_DEADLINE_EXCEEDED, "the run passed its time limit");
 }
 

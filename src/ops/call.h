@@ -13,6 +13,7 @@ typedef struct op_env {
     const char *folder; /* where the model may read files; NULL for nowhere */
     const struct file_grant *grant; /* of other files, by the caller; or NULL */
     int64_t deadline; /* on clock_now; 0 for none */
+    const _Atomic bool *is_called_off; /* once true, it is as if the deadline had passed; or NULL */
     struct profiler *profiler; /* or NULL */
     const struct user_kernel *kernels; /* a list, or NULL */
 

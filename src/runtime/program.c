@@ -106,6 +106,7 @@ static tufa_status *run(model *m, executor *e, run_terms terms, tensor *in, tens
         .folder = m->source->readable,
         .grant = terms.grant,
         .deadline = terms.deadline ?: model_deadline(m),
+        .is_called_off = terms.is_called_off,
         .profiler = m->profiler,
         .kernels = m->options.kernels,
     };

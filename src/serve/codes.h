@@ -1,11 +1,11 @@
 /* Status codes as TensorFlow Serving reports them. */
 #pragma once
 
-#include "base/status.h"
+#include "net/net.h"
 
 /* Those that the library never gives. */
-#define CODE_CANCELLED ((tufa_code)1)
-#define CODE_UNAVAILABLE ((tufa_code)14)
+#define CODE_CANCELLED ((tufa_code)NET_GRPC_CANCELLED)
+#define CODE_UNAVAILABLE ((tufa_code)NET_GRPC_UNAVAILABLE)
 
 enum { CODE_COUNT = 17 };
 

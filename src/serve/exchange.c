@@ -105,8 +105,7 @@ static void leave_batch(ticket *t, tufa_status *error) {
 static void resume(work *item) {
     exchange *x = CONTAINER_OF(item, exchange, work);
     x->is_on_io_thread = false;
-    advance(x,
-            net_is_cancelled(x->call) ? status_new(CODE_CANCELLED, "The client has gone.") : NULL);
+    advance(x, *x->query.is_called_off ? status_new(CODE_CANCELLED, "The client has gone.") : NULL);
 }
 
 /* The reply goes last, so that a drain which has seen it finds nothing held. */
@@ -162,13 +161,14 @@ void exchange_begin(service *s, net_call *call, const dialect *d, serving_api ap
         d->reply(call, error);
         return;
     }
-    *x = (exchange){{.run = resume},
-                    s,
-                    call,
-                    d,
-                    lease,
-                    {.servable = lease->servable, .api = api},
-                    .deadline = deadline_of(s, call, d->via),
-                    .is_on_io_thread = true};
+    *x = (exchange){
+        {.run = resume},
+        s,
+        call,
+        d,
+        lease,
+        {.servable = lease->servable, .api = api, .is_called_off = net_cancellation(call)},
+        .deadline = deadline_of(s, call, d->via),
+        .is_on_io_thread = true};
     advance(x, NULL);
 }

@@ -9,7 +9,7 @@ enum {
     REQUEST_RUN_SECONDS = 600, /* unless a flag or the client says otherwise */
     REQUEST_QUEUE_LENGTH = 1024, /* of those that wait for a thread; more are refused, */
     REQUEST_QUEUE_MS = 5000, /* and so are all while one has waited this long */
-    REQUEST_RELOADS = 16, /* of the config, that wait for their turn */
+    REQUEST_RELOADS = 16, /* of the config, at once; as many more wait for their turn */
     REQUEST_WATCHERS = 1024, /* of gRPC health */
     REQUEST_VARIANTS = 16, /* of a signature that are compiled; other filters run it whole */
     REQUEST_STRANGE_SERIES = 256, /* of metrics whose labels a client chose, */

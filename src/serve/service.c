@@ -1,15 +1,12 @@
-#include "base/cpu.h"
 #include "serve/grpc/health.h"
 #include "serve/predict/meters.h"
 #include "serve/service_state.h"
 
-enum { THREADS_FOR_EACH_CORE = 4 }; /* so that a long request need not wait for a longer one */
-
+/* A reload waits for its models, and the one that drops a stuck model must not wait behind it. */
 static tufa_status *start_workers(service *s) {
-    const int cores = cpu_usable_cores();
-    TRY(workers_new(s->options.threads ?: THREADS_FOR_EACH_CORE * cores, &s->runs));
-    TRY(workers_new(s->options.batch_threads ?: cores, &s->batches));
-    return workers_new(1, &s->reloads);
+    TRY(workers_new(s->options.threads, &s->runs));
+    TRY(workers_new(s->options.batch_threads, &s->batches));
+    return workers_new(REQUEST_RELOADS, &s->reloads);
 }
 
 tufa_status *service_new(const service_options *options, service **out) {

@@ -8,9 +8,9 @@ typedef struct {
     struct repository *repository;
     metrics *metrics;
     const char *metrics_path; /* where REST serves them; NULL for nowhere */
-    int64_t rest_timeout_ms; /* 0 for none */
-    int threads; /* for requests too long for an I/O thread; 0 is four for each core */
-    int batch_threads; /* 0 is one for each core */
+    int64_t rest_timeout_ms; /* none unless positive */
+    int threads; /* for requests too long for an I/O thread */
+    int batch_threads;
     bool allows_cors;
     bool replies_with_tensor_content;
 } service_options;

@@ -11,15 +11,11 @@ typedef struct ancestor {
     const struct ancestor *parent;
 } ancestor;
 
-static bool is_within(const char *path, const char *folder) {
-    size_t size = strlen(folder);
-    return !strncmp(path, folder, size) && (!path[size] || path[size] == '/' || size == 1);
-}
-
 static tufa_status *refuse_overlap(sync_job *job, const char *path) {
     const char *real;
     TRY(file_absolute_path(path, &job->arena, &real));
-    REQUIRE(!is_within(real, job->real_destination) && !is_within(job->real_destination, real),
+    REQUIRE(!file_is_within(real, job->real_destination) &&
+                !file_is_within(job->real_destination, real),
             "%s overlaps the destination %s", path, job->options->destination);
     return NULL;
 }

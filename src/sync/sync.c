@@ -7,25 +7,6 @@
 #include "base/file.h"
 #include "sync/job.h"
 
-/* Resolves as much of the path as exists. */
-static tufa_status *resolve(mem_arena *arena, const char *path, const char **out) {
-    struct stat about;
-    if (!lstat(path, &about) || errno != ENOENT || !strcmp(path, "."))
-        return file_absolute_path(path, arena, out);
-    size_t end = strlen(path);
-    while (end && path[end - 1] == '/') end--;
-    size_t start = end;
-    while (start && path[start - 1] != '/') start--;
-    str name = str_slice(str_of(path), start, end);
-    REQUIRE(!str_is(name, ".."), "%s passes through a folder that does not exist", path);
-    const char *parent = start ? arena_copy(arena, path, start) : ".";
-    TRY_ALLOC(parent);
-    TRY(resolve(arena, parent, out));
-    if (str_is(name, ".")) return NULL;
-    TRY_ALLOC(*out = arena_printf(arena, "%s/%.*s", (*out)[1] ? *out : "", STR_ARGS(name)));
-    return NULL;
-}
-
 static void tell_plan(const sync_options *options, const sync_node *node) {
     static const sync_change changes[] = {[SYNC_CREATE] = SYNC_ADDED,
                                           [SYNC_REPLACE] = SYNC_UPDATED,
@@ -51,7 +32,7 @@ static tufa_status *mirror(sync_job *job, int folder, sync_node *node, bool is_p
 static tufa_status *run(sync_job *job) {
     const char *destination = job->options->destination;
     REQUIRE(*job->options->source && *destination, "a folder's name is empty");
-    TRY(resolve(&job->arena, destination, &job->real_destination));
+    TRY(file_resolve(destination, &job->arena, &job->real_destination));
     file_kind kind = file_kind_of(job->real_destination);
     REQUIRE(kind == FILE_ABSENT || kind == FILE_FOLDER, "%s is not a folder", destination);
     sync_node *top;

@@ -81,7 +81,7 @@ static void sleep_and_echo(net_call *call) {
 
 static void hold(net_call *call) {
     holding++;
-    while (!net_is_cancelled(call)) usleep(2000);
+    while (!*net_cancellation(call)) usleep(2000);
     holding--;
     cancellations++;
     if (is_grpc(call)) net_reply_grpc(call, TUFA_DEADLINE_EXCEEDED, str_of(""));

@@ -1,9 +1,9 @@
-import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 
-from oracle.transport import Server, grpc_error, post, wait_until
+from oracle.server import ask_until_sent_away, wait_for
+from oracle.transport import Server, grpc_error, post
 
 
 def is_refusing(server):
@@ -25,7 +25,7 @@ def test_every_request_that_was_begun_is_answered():
         unfinished = server.peer(post("/echo", b"cd")[:-1])
         unread = server.peer(post("/fill?20000000"))
         server.begin_drain()
-        wait_until(lambda: is_refusing(server))
+        wait_for(lambda: is_refusing(server))
         assert idle.is_closed()
         unfinished.send(b"d")
         assert unfinished.reply() == (200, b"cd") and unfinished.headers["connection"] == "close"
@@ -36,29 +36,28 @@ def test_every_request_that_was_begun_is_answered():
 
 def test_clients_in_full_flow_are_told_to_go(when):
     def over_http():
-        with contextlib.closing(server.peer()) as peer:
-            while True:
-                peer.send(post(f"/echo{when}", b"a"))
-                assert peer.reply() == (200, b"a")
-                served.append("http")
-                if peer.headers["connection"] == "close":
-                    return
+        peer.send(post(f"/echo{when}", b"a"))
+        assert peer.reply() == (200, b"a")
+        served.append("http")
+        return peer.headers["connection"] == "close"
 
     def over_grpc():
         try:
-            while True:
-                assert channel.unary_unary(f"/test/echo{when}")(b"a") == b"a"
-                served.append("grpc")
+            assert channel.unary_unary(f"/test/echo{when}")(b"a") == b"a"
         except grpc.RpcError as error:
             assert "failed to connect" in error.details()
+            return True
+        served.append("grpc")
 
     served = []
     with Server() as server, server.channel() as channel, ThreadPoolExecutor(4) as threads:
-        clients = [threads.submit(f) for f in (over_http, over_grpc, over_grpc, over_grpc)]
-        wait_until(lambda: min(served.count("http"), served.count("grpc")) > 20)
+        peer = server.peer()
+        clients = [threads.submit(ask_until_sent_away, f) for f in [over_http] + [over_grpc] * 3]
+        wait_for(lambda: min(served.count("http"), served.count("grpc")) > 20)
         server.begin_drain()
         for client in clients:
             client.result()
+        peer.close()
         assert server.has_drained()
 
 
@@ -66,7 +65,7 @@ def test_a_drain_that_takes_too_long_cancels_the_rest():
     with Server() as server, server.channel() as channel:
         peer = server.peer(post("/hold-later"))
         call = channel.unary_unary("/test/hold-later").future(b"")
-        wait_until(lambda: server.holds() == (2, 0))
+        wait_for(lambda: server.holds() == (2, 0))
         server.begin_drain(50)
         assert not server.has_drained() and peer.is_closed()
         assert grpc_error(call.result)[0] == "UNAVAILABLE"

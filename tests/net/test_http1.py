@@ -8,7 +8,8 @@ import zlib
 
 import pytest
 
-from oracle.transport import Server, command, curl, post, wait_until
+from oracle.server import wait_for
+from oracle.transport import Server, command, curl, post
 
 BIG = random.Random(0).randbytes(5_000_000)
 CHUNKED = b"POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -160,15 +161,25 @@ def test_damage_at_any_byte(server):
 
 def test_a_peer_that_leaves_cancels_its_call(server):
     peer = server.peer(post("/hold-later"))
-    wait_until(lambda: server.holds() == (1, 0))
+    wait_for(lambda: server.holds() == (1, 0))
     peer.close()
-    wait_until(lambda: server.holds() == (0, 1))
+    wait_for(lambda: server.holds() == (0, 1))
 
 
 def test_a_peer_that_shuts_only_its_side_is_answered(server):
     peer = server.peer(post("/sleep-later?20", b"a") + post("/echo-later", b"b"))
     peer.socket.shutdown(socket.SHUT_WR)
     assert [peer.reply(), peer.reply()] == [(200, b"a"), (200, b"b")] and peer.is_closed()
+
+
+def test_and_its_call_is_cancelled_only_when_it_leaves():
+    with Server() as server:
+        peer = server.peer(post("/hold-later"))
+        peer.socket.shutdown(socket.SHUT_WR)
+        assert peer.socket.recv(1, socket.MSG_PEEK) == b"H"
+        wait_for(lambda: server.holds() == (1, 0))
+        peer.close()
+        wait_for(lambda: server.holds() == (0, 1))
 
 
 def test_a_reply_that_ran_out_of_memory(server, when):

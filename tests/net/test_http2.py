@@ -9,7 +9,8 @@ import subprocess
 import grpc
 import pytest
 
-from oracle.transport import Server, curl, grpc_error, wait_until
+from oracle.server import wait_for
+from oracle.transport import Server, curl, grpc_error
 
 BIG = random.Random(0).randbytes(20_000_000)  # more than a stream's window
 H2 = "--http2-prior-knowledge"
@@ -68,11 +69,11 @@ def test_streams(channel, when):
 def test_cancelling_and_deadlines(server, channel):
     hold = channel.unary_unary("/test/hold-later")
     call = hold.future(b"")
-    wait_until(lambda: server.holds() == (1, 0))
+    wait_for(lambda: server.holds() == (1, 0))
     call.cancel()
-    wait_until(lambda: server.holds() == (0, 1))
+    wait_for(lambda: server.holds() == (0, 1))
     assert grpc_error(hold, b"", timeout=0.05)[0] == "DEADLINE_EXCEEDED"
-    wait_until(lambda: server.holds()[0] == 0)
+    wait_for(lambda: server.holds()[0] == 0)
 
 
 def message(payload, flag=0, size=None):
@@ -134,6 +135,7 @@ def test_damage_at_any_byte(server, channel):
     assert channel.unary_unary("/test/echo")(b"alive") == b"alive"
 
 
+@pytest.mark.sweep  # it must act within a second
 def test_a_stalled_stream_is_refused():
     with Server(stall_ms=1000, idle_ms=100) as server:
         peer = server.peer(PREFACE + headers(1, "/test/echo") + frame(0, 0, 1, b"\0"))
@@ -144,6 +146,6 @@ def test_streams_past_the_limit_wait_their_turn():
     with Server(streams=2) as server, server.channel() as channel:
         hold = channel.unary_unary("/test/hold-later")
         calls = [hold.future(b"") for _ in range(3)]
-        wait_until(lambda: server.holds() == (2, 0))
+        wait_for(lambda: server.holds() == (2, 0))
         calls[0].cancel()
-        wait_until(lambda: server.holds() == (2, 1))
+        wait_for(lambda: server.holds() == (2, 1))

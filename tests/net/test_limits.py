@@ -5,7 +5,8 @@ import time
 import grpc
 import pytest
 
-from oracle.transport import Server, curl, grpc_error, post, wait_until
+from oracle.server import wait_for
+from oracle.transport import Server, curl, grpc_error, post
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +47,15 @@ def test_buffered_bytes():
     with Server(buffered_bytes=100000) as server, server.channel() as channel:
         echo = channel.unary_unary("/test/echo")
         holder = server.peer(post("/hold-later", bytes(60000)))
-        wait_until(lambda: server.holds() == (1, 0))
+        wait_for(lambda: server.holds() == (1, 0))
         assert server.ask("/echo", bytes(60000))[0] == 503
         assert grpc_error(echo, bytes(60000))[0] == "UNAVAILABLE"
         holder.close()
-        wait_until(lambda: server.ask("/echo", bytes(99000))[0] == 200)
+        wait_for(lambda: server.ask("/echo", bytes(99000))[0] == 200)
         assert all(echo(bytes(40000)) for _ in range(20)), "what is done with is not counted"
 
 
+@pytest.mark.sweep  # as is each test that must act within a second
 def test_connections():
     with Server(connections=2) as server:
         peers = [server.peer(post("/echo")) for _ in range(3)]
@@ -61,9 +63,18 @@ def test_connections():
         with server.channel() as channel:
             assert grpc_error(channel.unary_unary("/test/echo"), b"")[0] == "UNAVAILABLE"
         peers[0].close()
-        wait_until(lambda: server.ask("/echo")[0] == 200)
+        wait_for(lambda: server.ask("/echo")[0] == 200)
 
 
+def test_a_peer_that_says_nothing_more_is_closed():
+    with Server(stall_ms=50) as server:
+        assert server.peer().is_closed()
+    with Server(idle_ms=50) as server:
+        peer = server.peer(post("/sleep-later?100", b"a"))
+        assert peer.reply() == (200, b"a") and peer.is_closed()
+
+
+@pytest.mark.sweep
 def test_stalls():
     with Server(stall_ms=1000) as server:
         silent, body = server.peer(), server.peer(post("/echo", b"abc")[:-1])
@@ -76,7 +87,7 @@ def test_stalls():
 
         deaf = server.peer(post("/fill?40000000"))
         with pytest.raises(ConnectionError):
-            wait_until(lambda: deaf.send(b"\n"))
+            wait_for(lambda: deaf.send(b"\n"))
 
 
 @pytest.mark.sweep
@@ -90,11 +101,10 @@ def test_a_steady_sender_is_given_time():
         assert peer.reply() == (200, bytes(300000))
 
 
-def test_idle_connections_are_closed():
+@pytest.mark.sweep
+def test_an_idle_channel_is_sent_away():
     with Server(idle_ms=500) as server, server.channel() as channel:
-        peer = server.peer(post("/sleep-later?700", b"a"))
-        assert peer.reply() == (200, b"a") and peer.is_closed()
         states = []
         assert channel.unary_unary("/test/echo")(b"a", wait_for_ready=True) == b"a"
         channel.subscribe(states.append)
-        wait_until(lambda: grpc.ChannelConnectivity.IDLE in states)
+        wait_for(lambda: grpc.ChannelConnectivity.IDLE in states)

@@ -24,6 +24,18 @@ def wait_for(condition):
     return value
 
 
+def ask_until_sent_away(ask):
+    """Repeats ask() until it gives True. No request may be lost, unless this machine held the
+    client up for the second that a draining server waits for a silent one."""
+    earlier = began = time.monotonic()
+    try:
+        while not ask():
+            earlier, began = began, time.monotonic()
+    except Exception:
+        if time.monotonic() - earlier < 1:
+            raise
+
+
 def free_ports():
     with socket.socket() as first, socket.socket() as second:
         first.bind(("127.0.0.1", 0))

@@ -3,19 +3,11 @@
 import http.client
 import socket
 import subprocess
-import time
 
 from .build import BUILD, EMULATOR
 from .library import PATIENCE
 
 PROGRAM = [*EMULATOR, BUILD / "tools/net_test_server"]
-
-
-def wait_until(condition):
-    end = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < end
-        time.sleep(0.01)
 
 
 def command(settings):

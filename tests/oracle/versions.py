@@ -67,6 +67,26 @@ def heavy(number, width=1024, depth=1024):
     )
 
 
+_ENDLESS_INIT = """
+node { name: "nan" op: "IsNan" input: "loop" }
+node { name: "init" op: "Assert" input: "nan" input: "loop" }
+node { name: "loop" op: "While" input: "k" attr { key: "T" value { list { type: DT_FLOAT } } }
+  attr { key: "cond" value { func { name: "same" } } }
+  attr { key: "body" value { func { name: "same" } } } }
+library { function {
+  signature { name: "same" input_arg { name: "a" type: DT_FLOAT }
+    output_arg { name: "b" type: DT_FLOAT } }
+  ret { key: "b" value: "a" } } }
+"""
+
+
+def endless():
+    """Its init op never ends."""
+    text = saved_model(constant("k", 1), node("y", "Mul", "x", "k"), _ENDLESS_INIT)
+    init = 'collection_def { key: "legacy_init_op" value { node_list { value: "init" } } }'
+    return text.replace("signature_def", init + "signature_def")
+
+
 def publish(base, number, text=None):
     """Makes a version's folder appear whole."""
     draft = base / "draft"

@@ -119,6 +119,13 @@ def test_a_filter_runs_only_what_it_names(client):
         ("", "", {"x": X}, "INVALID_ARGUMENT"),
         ("zoo", "no", {"x": X}, 'FAILED_PRECONDITION: Serving signature key "no" not found.'),
         ("zoo", "", {}, "INVALID_ARGUMENT: input size does not match signature: 0!=1"),
+        (
+            "zoo",
+            "pair",
+            {"z": X},
+            "INVALID_ARGUMENT: input size does not match signature: 1!=2 len({z}) != len({a,b}). "
+            "Sent extra: {z}. Missing but required: {a,b}.",
+        ),
         ("zoo", "", {"x": X, "z": X}, "INVALID_ARGUMENT: input size does not match signature"),
         ("zoo", "", {"z": X}, "INVALID_ARGUMENT: input tensor alias not found in signature: z"),
         ("zoo", "", {"x": np.float64(X)}, "INVALID_ARGUMENT"),

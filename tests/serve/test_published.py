@@ -28,8 +28,15 @@ from oracle.served import (
 CASES = {path.parent.name: json.loads(path.read_text()) for path in CORPUS.glob("*/case.json")}
 SAVED = sorted(name for name, case in CASES.items() if case["format"] == "savedmodel")
 SERVED = [name for name in SAVED if name.startswith(("serving_", "tfx_", "zoltar_"))]
+ALWAYS = {"serving_half_plus_two_v1_regress", "tfx_penguin_keras", "tfx_taxi_estimator"}
 EXACT = {"rtol": 0, "atol": 0}
 ABSENT = [pytest.param(None, marks=pytest.mark.skip(reason=f"there is no corpus at {CORPUS}"))]
+
+
+def cases(names):
+    """All but one each of the serving, Estimator and TFX models are left to the sweep."""
+    marks = {name: [] if name in ALWAYS else pytest.mark.sweep for name in names}
+    return [pytest.param(name, marks=mark) for name, mark in marks.items()] or ABSENT
 
 
 def serve_case(serve, name, base, *flags):
@@ -123,9 +130,8 @@ def check_description(client, url, signatures):
     assert json_format.ParseDict(printed, type(found)()) == found
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("flags", [[], ["--enable_batching"]], ids=["alone", "batched"])
-@pytest.mark.parametrize("name", SAVED or ABSENT)
+@pytest.mark.parametrize("name", cases(SAVED))
 def test_the_recorded_answer(serve, tmp_path, name, flags):
     case, (client, url) = CASES[name], serve_case(serve, name, tmp_path / "base", *flags)
     inputs, expected = (dict(np.load(CORPUS / name / f"{n}.npz")) for n in ("inputs", "expected"))
@@ -135,8 +141,7 @@ def test_the_recorded_answer(serve, tmp_path, name, flags):
         assert_close(ours, expected[key], case)
 
 
-@pytest.mark.sweep
-@pytest.mark.parametrize("name", SERVED or ABSENT)
+@pytest.mark.parametrize("name", cases(SERVED))
 def test_every_route_of_every_signature(serve, tmp_path, name):
     case, (client, url) = CASES[name], serve_case(serve, name, tmp_path / "base")
     reference = Reference(tmp_path / "base/1")

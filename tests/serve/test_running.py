@@ -1,6 +1,8 @@
 """Where and when requests run: threads, deadlines, batches, warm-up, and what metrics say of it."""
 
+import json
 import shutil
+import socket
 
 import numpy as np
 import pytest
@@ -58,7 +60,28 @@ def test_a_run_that_turns_out_long_holds_up_nothing_and_ends_at_its_deadline(ser
     body = {"signature_name": "spin", "inputs": FOREVER}
     assert server.post("/v1/models/zoo:predict", body)[0] == 504
     assert refusal(begin(client, "spin", 0.1, n=FOREVER).result).startswith("DEADLINE_EXCEEDED")
-    server.kill()
+    long.cancel()  # or else the server could not stop
+
+
+def test_a_run_ends_when_its_client_has_gone(serve_zoo):
+    server = serve_zoo("--grpc_max_threads=1", "--rest_api_timeout_in_ms=-1")
+    client, connection = Client(server), server.connect()
+    call = begin(client, "spin", None, n=FOREVER)
+    refusal(client.predict, "no")  # so that the call is known to have arrived
+    call.cancel()
+    assert client.predict("zoo", "count", n=1) == {"total": 1}
+    body = json.dumps({"signature_name": "spin", "inputs": FOREVER})
+    connection.request("POST", "/v1/models/zoo:predict", body)
+    connection.close()
+    wait_for(lambda: total(server, f"{THEIRS}request_count", status="CANCELLED") == 2)
+
+
+def test_a_client_that_shuts_only_its_side_has_not_gone(serve_zoo):
+    connection = serve_zoo().connect()
+    body = json.dumps({"signature_name": "spin", "inputs": 100_000})
+    connection.request("POST", "/v1/models/zoo:predict", body)
+    connection.sock.shutdown(socket.SHUT_WR)
+    assert json.load(connection.getresponse()) == {"outputs": pytest.approx(0.739085)}
 
 
 def test_state_changes_once_for_each_request_and_not_in_warm_up(serve_zoo):
@@ -201,7 +224,10 @@ def test_a_bad_warm_up_file_fails_the_load(zoo, serve, tmp_path):
     with_warm_up(zoo, tmp_path / "long", *[good] * 1001)
     path = with_warm_up(zoo, tmp_path / "cut", good)
     path.write_bytes(path.read_bytes()[:-1])
+    path = with_warm_up(zoo, tmp_path / "linked", good)
+    path.symlink_to(path.rename(tmp_path / "elsewhere"))
     causes = {"failing": "record 2: input size", "long": "maximum (1000)", "cut": "TFRecord"}
+    causes["linked"] = "only inside its own folder"
     models = model_list(("zoo", zoo), *((name, tmp_path / name) for name in causes))
     (tmp_path / "models.config").write_text(models)
     server = serve(f"--model_config_file={tmp_path}/models.config", "--max_num_load_retries=0")

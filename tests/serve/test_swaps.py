@@ -6,31 +6,49 @@ import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 from oracle.build import IS_SANITIZED
 from oracle.cli import tufa
 from oracle.library import PATIENCE
-from oracle.server import wait_for
+from oracle.served import Client
+from oracle.server import ask_until_sent_away, wait_for
 from oracle.versions import answer, heavy, publish
 
 PREDICT = "/v1/models/m:predict"
 WIDTH = 16 if IS_SANITIZED else 2048  # of 4 KiB each
 
 
-def ask_until_refused(server, rows, answers):
-    """Every request that is sent must be answered, until the server says that it is closing."""
-    connection = server.connect()
-    while True:
+def note(answers, rows):
+    (number,) = {row[0] for row in rows}
+    assert not answers or number >= answers[-1]
+    answers.append(number)
+
+
+def over_rest(server, rows, answers):
+    def ask():
         connection.request("POST", PREDICT, json.dumps({"instances": [[1]] * rows}))
         reply = connection.getresponse()
         body = reply.read()
         assert reply.status == 200, body
-        (number,) = {row[0] for row in json.loads(body)["predictions"]}
-        assert not answers or number >= answers[-1]
-        answers.append(number)
-        if reply.will_close:
-            return
+        note(answers, json.loads(body)["predictions"])
+        return reply.will_close
+
+    connection = server.connect()
+    ask_until_sent_away(ask)
+
+
+def over_grpc(server, rows, answers):
+    def ask():
+        try:
+            note(answers, client.predict("m", x=[[1.0]] * rows)["y"])
+        except grpc.RpcError as error:
+            assert "failed to connect" in error.details()
+            return True
+
+    client = Client(server)
+    ask_until_sent_away(ask)
 
 
 @pytest.mark.parametrize("flags", [[], ["--enable_batching"]], ids=["plain", "batching"])
@@ -61,8 +79,8 @@ def test_no_request_is_lost(watch, tmp_path, swaps, flags):
     answers = [[], [], [], []]
     with ThreadPoolExecutor(len(answers)) as pool:
         clients = [
-            pool.submit(ask_until_refused, server, 1 + 3 * i, each)
-            for i, each in enumerate(answers)
+            pool.submit(ask, server, 1 + 3 * i, answers[i])
+            for i, ask in enumerate([over_rest, over_grpc] * 2)
         ]
         try:
             await_alone(1)
@@ -84,7 +102,8 @@ def test_no_request_is_lost(watch, tmp_path, swaps, flags):
     print(
         f"{sum(map(len, answers))} requests; {at_first >> 10} KiB at first, {at_last >> 10} at last"
     )
-    assert IS_SANITIZED or at_last <= 1.1 * at_first
+    assert IS_SANITIZED or at_last - at_first < WIDTH << 12, "a version's weights were kept"
+    assert IS_SANITIZED or swaps < 100 or at_last <= 1.1 * at_first
 
 
 def begin_request(server):

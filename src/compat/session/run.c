@@ -185,7 +185,7 @@ tufa_status *session_run(TF_Session *session, const session_ends *ends, session_
     entry *e = NULL;
     terms.grant.is_own = is_own, terms.grant.context = session->graph;
     tufa_status *error = find_entry(session, ends, in, &e);
-    if (!error) return entry_run_under(e, (run_terms){&terms.grant, terms.deadline}, in, out);
+    if (!error) return entry_run_under(e, (run_terms){&terms.grant, terms.deadline, NULL}, in, out);
     op_release_all(in, ends->feed_count);
     return error;
 }

@@ -1,4 +1,5 @@
 /* A pod's memory, against what its model needs. */
+#include "base/file.h"
 #include "base/size.h"
 #include "kube/spelling.h"
 #include "kube/webhook/review.h"
@@ -49,7 +50,7 @@ static tufa_status *find_host(review *r, str pod, host *out) {
 }
 
 static tufa_status *confine(const review *r, const char *path) {
-    REQUIRE(folders_contains(r->webhook->model_root, path), "a link leads out of the model root");
+    REQUIRE(file_is_within(path, r->webhook->model_root), "a link leads out of the model root");
     return NULL;
 }
 
@@ -58,7 +59,7 @@ static tufa_status *locate(review *r, const char *given, kube_model *out) {
     const char *joined, *path;
     REQUIRE(spelling_stays_within(given), "its path must lead down from the model root");
     TRY_ALLOC(joined = arena_printf(&r->arena, "%s/%s", r->webhook->model_root, given));
-    TRY(folders_resolve(joined, &r->arena, &path));
+    TRY(file_resolve(joined, &r->arena, &path));
     TRY(confine(r, path));
     return model_find(path, &r->arena, out);
 }

@@ -3,7 +3,8 @@
 #include "base/cpu.h"
 #include "base/limits.h"
 
-enum { USUAL_JOBS = 4, REQUESTS_PER_CORE = 4 };
+enum { USUAL_JOBS = 4 };
+enum { REQUESTS_PER_CORE = 4 }; /* so that a long request need not wait for a longer one */
 
 tufa_status *settings_check(const serve_flags *flags) {
     REQUIRE(flags->model_base_path || flags->model_config_file,

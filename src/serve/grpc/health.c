@@ -41,7 +41,7 @@ static void end_watch(net_call *call) {
 
 static void drop_cancelled(service *s) {
     for (int i = s->watcher_count; i--;) {
-        if (!net_is_cancelled(s->watchers[i])) continue;
+        if (!*net_cancellation(s->watchers[i])) continue;
         end_watch(s->watchers[i]);
         s->watchers[i] = s->watchers[--s->watcher_count];
     }

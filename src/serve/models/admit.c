@@ -35,6 +35,13 @@ static tufa_status *choose_batching(version *v) {
 
 /* ---- Validation ---- */
 
+static tufa_status *check_warm_up_file(version *v) {
+    const char *path = NULL;
+    if (v->repository->options.warm_up_iterations)
+        TRY(folders_find_file(v->folder, SERVABLE_WARM_UP_FILE, &v->admitted.arena, &path));
+    return path ? folders_confine(readable(v), path) : NULL;
+}
+
 static tufa_status *check_memory(version *v, const tooling_estimate *estimate, int64_t batch,
                                  const placement_device *d) {
     const int64_t runs = v->repository->options.concurrent_runs;
@@ -72,7 +79,7 @@ tufa_status *version_admit(void *context) {
     const placement_device *d = v->repository->placement.devices.items;
     tufa_options *options = NULL;
     tufa_status *error = choose_format(v) ?: choose_batching(v) ?: version_options(v, d, &options);
-    if (!error) error = validate(v, d, options);
+    if (!error) error = check_warm_up_file(v) ?: validate(v, d, options);
     tufa_options_free(options);
     if (error) version_count_load(v, false);
     return error;

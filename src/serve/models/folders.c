@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,26 +86,4 @@ uint64_t folders_fingerprint(const char *folder) {
 uint64_t folders_fingerprint_root(const char *root) {
     enum { DEPTH = 8 };
     return fingerprint(AT_FDCWD, root, DEPTH);
-}
-
-tufa_status *folders_resolve(const char *path, mem_arena *arena, const char **out) {
-    char *known, resolved[PATH_MAX];
-    struct stat info;
-    TRY_ALLOC(known = arena_strdup(arena, path));
-    while (*known && lstat(known, &info)) {
-        char *slash = strrchr(known, '/');
-        if (!slash || !strcmp(slash, "/..")) break;
-        *slash = '\0';
-    }
-    if (!realpath(*known ? known : "/", resolved))
-        return status_wrap(status_from_errno(errno), "%s", path);
-    const char *rest = path + strlen(known);
-    TRY_ALLOC(*out =
-                  arena_printf(arena, "%s%s", resolved, rest + (*rest && !strcmp(resolved, "/"))));
-    return NULL;
-}
-
-bool folders_contains(const char *root, const char *path) {
-    const size_t size = strcmp(root, "/") ? strlen(root) : 0;
-    return !strncmp(path, root, size) && (!path[size] || path[size] == '/');
 }

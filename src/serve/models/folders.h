@@ -33,9 +33,3 @@ uint64_t folders_fingerprint(const char *folder);
 
 /* The same for a folder of models. */
 uint64_t folders_fingerprint_root(const char *root);
-
-/* An absolute path, with links resolved as far as it exists. */
-tufa_status *folders_resolve(const char *path, mem_arena *arena, const char **out);
-
-/* For paths that are resolved. */
-bool folders_contains(const char *root, const char *path);

@@ -4,6 +4,7 @@
 #include "serve/models/state.h"
 
 #define FIRST_PAUSE SECOND
+#define OVERDUE_AFTER (SECOND * 20)
 #define LISTED_AFTER_END (SECOND * 24 * 60 * 60)
 
 enum { MOST_LINGERING = 16 }; /* glibc has few more heaps than that on a small machine */
@@ -67,7 +68,7 @@ static void fail(version *v, tufa_status *error) {
     const int64_t pause =
         int_clamp(options->longest_pause, 0, FIRST_PAUSE << int_min(v->failure_count++, 30));
     const bool gives_up = options->retries >= 0 && v->failure_count > options->retries;
-    v->retry_at = gives_up ? 0 : v->ended_at + pause;
+    v->retry_at = gives_up ? NEVER : v->ended_at + pause;
     if (gives_up)
         VERSION_LOG(LOG_ERROR, v, "failed, and waits for its files to change: %s",
                     tufa_status_message(error));
@@ -86,21 +87,36 @@ static job *job_of(version *v, version_step step) {
     return step == STEP_ADMITTING || step == STEP_UNLOADING ? &v->chore : NULL;
 }
 
-static int64_t *jobs_like(repository *r, version_step step) {
-    return step == STEP_UNLOADING ? &r->unloads : &r->loads;
+bool version_is_overdue(const version *v) {
+    return job_of((version *)v, v->step) && v->overdue_at <= clock_now();
 }
 
-/* Unless too many are running. */
-static void start_job(version *v, version_step step, tufa_status *(*work)(void *context)) {
+/* How many more jobs may start. */
+typedef struct {
+    int64_t loads, unloads;
+} vacancies;
+
+static int64_t *vacancies_for(vacancies *left, version_step step) {
+    return step == STEP_UNLOADING ? &left->unloads : &left->loads;
+}
+
+static vacancies count_vacancies(const repository *r) {
+    vacancies left = {r->options.most_loads, r->options.most_unloads};
+    EACH_VERSION(v, r)
+        if (job_of(v, v->step) && !version_is_overdue(v)) --*vacancies_for(&left, v->step);
+    return left;
+}
+
+static void start_job(version *v, version_step step, tufa_status *(*work)(void *context),
+                      vacancies *left) {
     repository *r = v->repository;
-    int64_t *running = jobs_like(r, step);
-    if (*running >= (step == STEP_UNLOADING ? r->options.most_unloads : r->options.most_loads))
-        return;
+    if (*vacancies_for(left, step) <= 0) return;
     const bool lingers = step == STEP_LOADING && r->lingering < MOST_LINGERING;
     tufa_status *error = job_start(job_of(v, step), (job_request){work, announce, v, lingers});
     if (!error) {
         v->step = step;
-        ++*running;
+        v->overdue_at = clock_now() + OVERDUE_AFTER;
+        --*vacancies_for(left, step);
         r->lingering += lingers;
         return;
     }
@@ -110,7 +126,6 @@ static void start_job(version *v, version_step step, tufa_status *(*work)(void *
 
 static void finish_job(version *v) {
     repository *r = v->repository;
-    --*jobs_like(r, v->step);
     tufa_status *error = job_collect(job_of(v, v->step));
     if (v->step == STEP_UNLOADING) {
         end(v);
@@ -129,7 +144,7 @@ static void finish_job(version *v) {
 /* ---- Steps ---- */
 
 static void follow_policy(const model *m, version *v, int64_t now) {
-    const bool is_due = !v->failure || (v->retry_at && v->retry_at <= now);
+    const bool is_due = !v->failure || v->retry_at <= now;
     const bool is_in_line =
         v->step == STEP_QUEUED || v->step == STEP_WAITING || v->step == STEP_PLACED;
     if (v->step == STEP_ENDED && v->is_wanted && is_due) v->step = STEP_QUEUED;
@@ -199,16 +214,17 @@ int64_t life_advance(repository *r) {
     follow_policies(r, now);
     forget_what_is_old(r, now);
 
+    vacancies left = count_vacancies(r);
     /* A rehearsal's memory is outside the budget, so it had better come before that is used up. */
     EACH_VERSION(v, r)
-        if (v->step == STEP_QUEUED) start_job(v, STEP_ADMITTING, version_admit);
-    int64_t next_retry = 0;
+        if (v->step == STEP_QUEUED) start_job(v, STEP_ADMITTING, version_admit, &left);
+    int64_t next = NEVER;
     EACH_VERSION(v, r) {
-        if (v->step == STEP_PLACED) start_job(v, STEP_LOADING, version_load);
+        if (v->step == STEP_PLACED) start_job(v, STEP_LOADING, version_load, &left);
         if (v->step == STEP_DRAINING && !atomic_load(&v->users))
-            start_job(v, STEP_UNLOADING, version_unload);
-        if (v->step == STEP_ENDED && v->is_wanted && v->failure && v->retry_at)
-            next_retry = next_retry ? int_min(next_retry, v->retry_at) : v->retry_at;
+            start_job(v, STEP_UNLOADING, version_unload, &left);
+        if (v->step == STEP_ENDED && v->is_wanted && v->failure) next = int_min(next, v->retry_at);
+        if (job_of(v, v->step) && v->overdue_at > now) next = int_min(next, v->overdue_at);
     }
-    return next_retry;
+    return next;
 }

@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "serve/models/folders.h"
 #include "serve/models/state.h"
+#include "serve/request_limits.h"
 
 static const metric_def load_count = {
     METRIC_COUNTER, ":tensorflow:cc:saved_model:load_attempt_count", "Tries to load a version.",
@@ -25,6 +26,12 @@ void version_forget_metrics(const version *v) {
     metrics_forget(m, &load_latency, METRIC_LABELS(v->folder));
 }
 
+tufa_status *options_set_count(tufa_options *options, const char *name, int64_t count) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%" PRId64, count);
+    return count ? tufa_options_set(options, name, digits) : NULL;
+}
+
 tufa_status *version_options(const version *v, const placement_device *d, tufa_options **out) {
     const manager_options *given = &v->repository->options;
     TRY(tufa_options_new(out));
@@ -32,9 +39,8 @@ tufa_status *version_options(const version *v, const placement_device *d, tufa_o
     if (given->readable) TRY(tufa_options_set(*out, "allow-read", given->readable));
     /* A request may be larger than was estimated for, but none may take more than the device has.
      */
-    char cap[32];
-    snprintf(cap, sizeof cap, "%" PRId64, d->capacity);
-    if (d->capacity) TRY(tufa_options_set(*out, "max-memory", cap));
+    TRY(options_set_count(*out, "max-memory", d->capacity));
+    TRY(options_set_count(*out, "timeout", REQUEST_RUN_SECONDS)); /* for an init op */
     return tooling_use_device(*out, d->handle);
 }
 

@@ -1,5 +1,4 @@
 /* The manager's thread, and how others reach it. */
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -50,14 +49,14 @@ static void answer_reloads(repository *r, reload **pending) {
     }
 }
 
-/* Gives the time by which there is more to do, or 0. */
+/* Gives the time by which there is more to do, or NEVER. */
 static int64_t take_turn(repository *r, reload **pending) {
     apply_reloads(r, pending);
-    if (r->poll_at && r->poll_at <= clock_now()) {
+    if (r->poll_at <= clock_now()) {
         EACH_MODEL(m, r) policy_poll(r, m);
         r->poll_at = clock_now() + r->options.poll_interval;
     }
-    const int64_t retry_at = life_advance(r);
+    const int64_t next = life_advance(r);
     tufa_status *error = catalog_publish(r);
     if (error) {
         tufa_status_free(error);
@@ -67,12 +66,12 @@ static int64_t take_turn(repository *r, reload **pending) {
     if (!manager_has_started(r) && reconfigure_is_settled(r, &r->first, &error))
         atomic_store(&r->has_started, true);
     tufa_status_free(error);
-    return retry_at && r->poll_at ? int_min(retry_at, r->poll_at) : retry_at ?: r->poll_at;
+    return int_min(next, r->poll_at);
 }
 
 /* Adds new reloads to those that are pending. False once the repository is frozen. */
 static bool await_news(repository *r, int64_t until, reload **pending) {
-    const struct timespec limit = {until ? until / SECOND : INT32_MAX, until % SECOND};
+    const struct timespec limit = {int_min(until / SECOND, INT32_MAX), until % SECOND};
     pthread_mutex_lock(&r->lock);
     while (!r->has_news && !pthread_cond_timedwait(&r->woken, &r->lock, &limit)) continue;
     r->has_news = false;
@@ -136,17 +135,11 @@ bool manager_has_started(repository *r) { return atomic_load(&r->has_started); }
 
 /* ---- Starting and stopping ---- */
 
-static tufa_status *set_count(tufa_options *options, const char *name, int64_t count) {
-    char digits[32];
-    snprintf(digits, sizeof digits, "%" PRId64, count);
-    return count ? tufa_options_set(options, name, digits) : NULL;
-}
-
 static tufa_status *make_devices(repository *r) {
     const int64_t count = int_max(r->options.devices, 1);
     tufa_options *options;
     TRY(tufa_options_new(&options));
-    tufa_status *error = set_count(options, "threads", r->options.threads) ?: set_count(options, "devices", count)
+    tufa_status *error = options_set_count(options, "threads", r->options.threads) ?: options_set_count(options, "devices", count)
                              ?: tooling_device_new(options, &r->cores);
     tufa_options_free(options);
     TRY(error);
@@ -165,7 +158,7 @@ static tufa_status *start(repository *r) {
     TRY(reconfigure(r, &r->first));
     TRY(reconfigure_find_roots(r));
     TRY(catalog_publish(r));
-    if (r->options.poll_interval) r->poll_at = clock_now() + r->options.poll_interval;
+    r->poll_at = r->options.poll_interval ? clock_now() + r->options.poll_interval : NEVER;
     const int error = pthread_create(&r->thread, NULL, manage, r);
     r->has_thread = !error;
     return error ? status_wrap(status_from_errno(error), "starting a thread") : NULL;

@@ -32,7 +32,8 @@ typedef struct {
 /* `config` is an encoded ModelServerConfig. This does not wait for any model. */
 tufa_status *manager_start(const manager_options *options, str config, repository **out);
 
-/* True once each of those models has had its first try. */
+/* True once each of those models has had its first try; or sooner, if one is serving and
+ * the rest are overdue. */
 bool manager_has_started(repository *r);
 
 /* As repository_reload, but for the operator's own file: any path will do, and no load is awaited.

@@ -1,5 +1,5 @@
 /* Replacing the list of models. */
-#include "serve/models/folders.h"
+#include "base/file.h"
 #include "serve/models/state.h"
 
 /* ---- Where a client may point ---- */
@@ -7,7 +7,7 @@
 static tufa_status *add_root(repository *r, str path) {
     const char *given, *root;
     TRY_ALLOC(given = arena_copy(&r->arena, path.data, path.size));
-    TRY(folders_resolve(given, &r->arena, &root));
+    TRY(file_resolve(given, &r->arena, &root));
     LIST_EACH(known, &r->roots)
         if (!strcmp(*known, root)) return NULL;
     return LIST_PUSH(&r->arena, &r->roots, root);
@@ -35,9 +35,9 @@ static tufa_status *check_path(const repository *r, const model_config *config,
         if (m->config && !strcmp(m->config->base_path, config->base_path)) return NULL;
     /* The answer is the same whether or not such a path exists. */
     const char *resolved = NULL;
-    tufa_status_free(folders_resolve(config->base_path, scratch, &resolved));
+    tufa_status_free(file_resolve(config->base_path, scratch, &resolved));
     LIST_EACH(root, &r->roots)
-        if (resolved && folders_contains(*root, resolved)) return NULL;
+        if (resolved && file_is_within(resolved, *root)) return NULL;
     return status_new(
         TUFA_PERMISSION_DENIED,
         "model \"%s\": base_path \"%s\" is outside the server's --allowed_model_roots",
@@ -146,10 +146,19 @@ static tufa_status *explain_unless_available(const model *m) {
                       reason ? tufa_status_message(reason) : "its policy chooses no version");
 }
 
+/* The first models hold the ports shut, which one that is stuck must not do to the others. */
+static bool is_awaited(repository *r, const reload *request, const version *v) {
+    if (!version_is_arriving(v)) return false;
+    if (request != &r->first || !version_is_overdue(v)) return true;
+    EACH_VERSION(other, r)
+        if (other->step == STEP_SERVING) return false;
+    return true;
+}
+
 bool reconfigure_is_settled(repository *r, const reload *request, tufa_status **out) {
     EACH_MODEL(m, r)
         EACH_VERSION_OF(v, m)
-            if (m->added_by == request && version_is_arriving(v)) return false;
+            if (m->added_by && is_awaited(r, request, v)) return false;
     *out = NULL;
     EACH_MODEL(m, r) {
         if (m->added_by != request) continue;

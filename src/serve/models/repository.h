@@ -70,7 +70,7 @@ typedef LIST(model_listing) model_listings;
 /* The configured models, in order of name. */
 tufa_status *repository_list(repository *r, mem_arena *arena, model_listings *out);
 
-/* True once every model that the server started with has had its first try, and while some version
+/* True once manager_has_started, and while some version
  * is available or no model is configured. One bad model does not make a server unready. */
 bool repository_is_ready(repository *r);
 

@@ -10,6 +10,8 @@
 #include "serve/models/manager.h"
 #include "serve/placement/placement.h"
 
+#define NEVER INT64_MAX
+
 /* A version is at one step at a time, so at most one job ever runs for it. */
 typedef enum {
     STEP_QUEUED,
@@ -43,7 +45,8 @@ typedef struct version {
     version_step step;
     bool is_wanted;
     tufa_status *failure; /* of the last try, until one succeeds */
-    int64_t failure_count, retry_at, ended_at; /* retry_at is 0 for never */
+    int64_t failure_count, retry_at, ended_at; /* retry_at may be NEVER */
+    int64_t overdue_at; /* of the job that is running */
     placement_claim claim;
 
     /* While a job runs, these and the lease's servable are its own. */
@@ -96,8 +99,7 @@ struct repository {
     mem_arena config_arena;
     model *models; /* in order of name */
     reload first; /* the config that it started with */
-    int64_t poll_at; /* 0 for never */
-    int64_t loads, unloads; /* jobs that are running */
+    int64_t poll_at; /* or NEVER */
     int64_t lingering; /* threads of loads */
 
     pthread_t thread;
@@ -122,8 +124,8 @@ tufa_status *reconfigure_find_roots(repository *r);
 /* It changes nothing if the config is refused. */
 tufa_status *reconfigure(repository *r, const reload *request);
 
-/* False while a model that the request added is on its first try. Otherwise *out is why one of them
- * is not available, or NULL. */
+/* False while a model that this request added, or another that still waits, is on its first try.
+ * Otherwise *out is why one of its own is not available, or NULL. */
 bool reconfigure_is_settled(repository *r, const reload *request, tufa_status **out);
 
 /* ---- policy.c ---- */
@@ -144,12 +146,16 @@ void version_forget_failure(version *v);
 /* True if it is wanted, has not failed, and is on its way to serving without waiting for room. */
 bool version_is_arriving(const version *v);
 
+/* True if its job has run so long that nothing else should wait for it. It may never end. */
+bool version_is_overdue(const version *v);
+
 /* Why it is not serving, or NULL. */
 static inline const tufa_status *version_trouble(const version *v) {
     return v->step == STEP_WAITING && v->claim.refusal ? v->claim.refusal : v->failure;
 }
 
-/* Takes every version as far as it can go now. Gives the time of the next retry, or 0. */
+/* Takes every version as far as it can go now. Gives the time at which one may go further with no
+ * news, or NEVER. */
 int64_t life_advance(repository *r);
 
 /* ---- admit.c and load.c: the jobs, whose context is the version ---- */
@@ -157,6 +163,9 @@ int64_t life_advance(repository *r);
 tufa_status *version_admit(void *context);
 tufa_status *version_load(void *context);
 tufa_status *version_unload(void *context);
+
+/* A count of 0 leaves the option as it is. */
+tufa_status *options_set_count(tufa_options *options, const char *name, int64_t count);
 
 /* For loading the version on this device. The caller frees *out, even on failure. */
 tufa_status *version_options(const version *v, const placement_device *d, tufa_options **out);

@@ -79,7 +79,7 @@ static tufa_status *run_joined(const batch *b, int64_t deadline, mem_arena *aren
     TRY_ALLOC(inputs = arena_copy(arena, leader->inputs, leader->input_count * sizeof *inputs));
     for (size_t i = 0; i < leader->input_count; i++)
         if (r->rows[i].has_rows) TRY(join_input(b, i, rows, arena, &inputs[i]));
-    TRY(runner_run(r, inputs, leader->input_count, deadline, out));
+    TRY(runner_run(r, inputs, leader->input_count, (tooling_until){deadline, NULL}, out));
     const tufa_tensor *result;
     for (size_t i = 0; (result = tufa_result_output((*out)->result, i)); i++)
         REQUIRE(r->verdict.is_shared[i] || (result->rank && result->shape[0] == rows),

@@ -142,32 +142,44 @@ static tufa_status *read_input(query *q, task *t, size_t index, str message, mem
 
 /* ---- Predict ---- */
 
-static tufa_status *list_strange_keys(const ports *inputs, str request, text *out) {
+/* Appends "a,b,c": the request's keys, other than those of `known`, which may be NULL. */
+static tufa_status *list_keys(str request, const ports *known, text *out) {
+    const char *comma = "";
     str key;
     EACH_FIELD(part, request) {
         if (!holds(&part, REQUEST_INPUT)) continue;
         TRY(find(contents(&part), ENTRY_KEY, &key));
-        if (ports_find(inputs, key) < 0)
-            text_printf(out, "%s%.*s", out->size ? "," : "", STR_ARGS(key));
+        if (known && ports_find(known, key) >= 0) continue;
+        text_printf(out, "%s%.*s", comma, STR_ARGS(key));
+        comma = ",";
     }
     return NULL;
 }
 
+/* The request has been read once, so listing its keys cannot fail. */
 static tufa_status *refuse_keys(const task *t, str request, size_t sent) {
     const ports *inputs = &t->signature->inputs;
-    text message = {0}, extra = {0};
-    tufa_status_free(list_strange_keys(inputs, request, &extra)); /* it has been read once */
-    if (sent == inputs->count)
-        text_printf(&message, "input tensor alias not found in signature: %s. ", text_cstr(&extra));
-    else
-        text_printf(&message, "input size does not match signature: %zu!=%zu. Sent extra: {%s}. ",
-                    sent, inputs->count, text_cstr(&extra));
-    text_add(&message, "Missing but required: {");
-    for (size_t i = 0, start = message.size; i < inputs->count; i++)
-        if (!t->inputs[i].dtype && !inputs->items[i].own.has_default)
-            text_printf(&message, "%s%s", message.size > start ? "," : "", inputs->items[i].key);
+    text message = {0};
+    if (sent == inputs->count) {
+        text_add(&message, "input tensor alias not found in signature: ");
+        tufa_status_free(list_keys(request, inputs, &message));
+        text_add(&message, ". Inputs expected to be in the set {");
+        ports_list(inputs, &message);
+    } else {
+        text_printf(&message, "input size does not match signature: %zu!=%zu len({", sent,
+                    inputs->count);
+        tufa_status_free(list_keys(request, NULL, &message));
+        text_add(&message, "}) != len({");
+        ports_list(inputs, &message);
+        text_add(&message, "}). Sent extra: {");
+        tufa_status_free(list_keys(request, inputs, &message));
+        text_add(&message, "}. Missing but required: {");
+        for (size_t i = 0, start = message.size; i < inputs->count; i++)
+            if (!t->inputs[i].dtype && !inputs->items[i].own.has_default)
+                text_printf(&message, "%s%s", message.size > start ? "," : "",
+                            inputs->items[i].key);
+    }
     text_add(&message, "}.");
-    text_free(&extra);
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
 

@@ -175,7 +175,8 @@ tufa_status *query_take_outputs(query *q, task *t, run_outcome *outcome) {
 
 tufa_status *query_run_task(query *q, task *t, int64_t deadline) {
     run_outcome *outcome = NULL;
-    TRY(runner_run(t->runner, t->inputs, t->input_count, deadline, &outcome));
+    TRY(runner_run(t->runner, t->inputs, t->input_count,
+                   (tooling_until){deadline, q->is_called_off}, &outcome));
     tufa_status *error = query_take_outputs(q, t, outcome);
     object_release(outcome);
     return error;

@@ -25,6 +25,7 @@ typedef struct {
     servable *servable;
     serving_api api;
     int64_t allowance; /* bytes that tensors may decode to; passing it is TUFA_RESOURCE_EXHAUSTED */
+    const _Atomic bool *is_called_off; /* once nobody waits for the answer; or NULL */
     LIST(task) tasks; /* one, but for API_MULTI_INFERENCE */
     bool is_in_rows; /* REST's choice of layout */
 } query;

@@ -156,19 +156,22 @@ static void outcome_destroy(object *self) {
 
 static const object_class outcome_class = {"outcome", outcome_destroy};
 
-tufa_status *runner_run(runner *r, const tufa_tensor *inputs, size_t count, int64_t deadline,
+tufa_status *runner_run(runner *r, const tufa_tensor *inputs, size_t count, tooling_until until,
                         run_outcome **out) {
     const int64_t start = clock_now();
-    if (start > deadline)
+    if (start > until.deadline)
         return status_new(TUFA_DEADLINE_EXCEEDED,
                           "The request's time ran out before it could run.");
+    if (r->verdict.has_state) until.is_called_off = NULL;
     TRY_ALLOC(*out = mem_alloc(sizeof **out));
     object_init(&(*out)->base, &outcome_class);
-    tufa_status *error = tooling_run_until(r->entry, inputs, count, deadline, &(*out)->result);
-    const bool was_quick = clock_now() - start < INLINE_USUAL_NS;
+    tufa_status *error = tooling_run_until(r->entry, inputs, count, until, &(*out)->result);
+    const int64_t end = clock_now();
+    const bool was_quick = end - start < INLINE_USUAL_NS;
     if (!error || !was_quick) learn(r, runner_bytes(inputs, count), was_quick);
     if (!error) return NULL;
     object_release(*out);
     *out = NULL;
-    return error;
+    const bool is_early = tufa_status_code(error) == TUFA_DEADLINE_EXCEEDED && end < until.deadline;
+    return is_early ? code_change(error, CODE_CANCELLED) : error;
 }

@@ -48,6 +48,8 @@ typedef struct {
 /* In order of name; NULL past the last. */
 const servable_signature *servable_signature_at(const servable *s, size_t index);
 
+#define SERVABLE_WARM_UP_FILE "assets.extra/tf_serving_warmup_requests"
+
 /* Replays the version's warm-up file so many times, and fails if a record does. With no such file,
  * it runs each signature that changes no state on made-up inputs, and passes over any failure. */
 tufa_status *servable_warm_up(servable *s, int64_t iterations);

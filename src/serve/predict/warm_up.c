@@ -7,8 +7,6 @@
 #include "serve/schema/warm_up.pb-c.h"
 #include "wire/message.h"
 
-#define WARM_UP_FILE "assets.extra/tf_serving_warmup_requests"
-
 enum { MADE_UP_SECONDS = 10, MADE_UP_RUNS = 2 }; /* the second shows how long a run takes */
 
 static tufa_status *answer(query *q, int64_t runs, int seconds) {
@@ -96,7 +94,7 @@ static void try_signatures(servable *s) {
 
 static tufa_status *warm_up(servable *s, int64_t iterations, mem_arena *arena) {
     const char *path;
-    TRY_ALLOC(path = arena_printf(arena, "%s/" WARM_UP_FILE, s->options.folder));
+    TRY_ALLOC(path = arena_printf(arena, "%s/" SERVABLE_WARM_UP_FILE, s->options.folder));
     if (file_kind_of(path) == FILE_ABSENT) {
         try_signatures(s);
         return NULL;

@@ -36,12 +36,6 @@ static bool take_segment(str *rest, const char *prefix, str *out) {
     return size;
 }
 
-static int hex_value(char c) {
-    return (unsigned)(c - '0') < 10           ? c - '0'
-           : (unsigned)((c | 0x20) - 'a') < 6 ? (c | 0x20) - 'a' + 10
-                                              : -1;
-}
-
 static tufa_status *percent_decode(str *s, mem_arena *arena) {
     if (!s->size || !memchr(s->data, '%', s->size)) return NULL;
     char *decoded;

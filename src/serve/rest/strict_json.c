@@ -53,8 +53,8 @@ static int unicode_escape(const char *at) {
     if (at[0] != '\\' || at[1] != 'u') return -1;
     int code = 0;
     for (int i = 2; i < 6; i++) {
-        if (!is_digit(at[i]) && (unsigned)((at[i] | 0x20) - 'a') >= 6) return -1;
-        code = code << 4 | (is_digit(at[i]) ? at[i] - '0' : (at[i] | 0x20) - 'a' + 10);
+        if (hex_value(at[i]) < 0) return -1;
+        code = code << 4 | hex_value(at[i]);
     }
     return code >> 8;
 }

@@ -4,6 +4,12 @@
 
 #include "data/json.h"
 
+/* Of a digit in an escape, here or in a path; -1 for any other byte. */
+static inline int hex_value(char c) {
+    if ((unsigned)(c - '0') < 10) return c - '0';
+    return (unsigned)((c | 0x20) - 'a') < 6 ? (c | 0x20) - 'a' + 10 : -1;
+}
+
 /* A value in JSON that has been checked. */
 typedef struct {
     const char *start, *end; /* NULL if it is absent */

@@ -1,5 +1,7 @@
 """A new config from TensorFlow Serving's own client."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import grpc
 import pytest
 from google.protobuf import text_format
@@ -8,7 +10,7 @@ from tensorflow_serving.apis.model_service_pb2_grpc import ModelServiceStub
 
 from oracle.library import PATIENCE
 from oracle.server import model_list, wait_for
-from oracle.versions import answer, publish
+from oracle.versions import answer, endless, publish
 
 ALL = "model_version_policy { all {} }"
 
@@ -46,6 +48,15 @@ def test_it_says_which_model_did_not_load(serve, config, root):
     assert code == "DATA_LOSS" and message.startswith('model "bad" did not become available')
     assert (answer(server, "a"), answer(server, "b")) == (1, 2)
     assert reload(server, ("none", root / "none"))[0] == "NOT_FOUND"
+
+
+def test_a_model_that_is_stuck_can_be_dropped(serve, config, root):
+    server = serve(config(("a", root / "a")))
+    with ThreadPoolExecutor() as threads:
+        threads.submit(reload, server, ("stuck", publish(root / "stuck", 1, endless())))
+        wait_for(lambda: server.versions("stuck"))
+        assert reload(server, ("b", root / "b")) == ("OK", "")
+    assert answer(server, "b") == 2
 
 
 def test_paths_stay_under_the_roots(serve, config, root, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from oracle.cli import DIGITS
 from oracle.server import wait_for
-from oracle.versions import answer, constant, node, publish, rewrite, saved_model, scaling, withdraw
+from oracle.versions import answer, endless, publish, rewrite, scaling, withdraw
 
 ALL = "model_version_policy { all {} }"
 ENDED = ("END", "OK", "")
@@ -171,24 +171,9 @@ def test_only_a_few_versions_are_tried_as_stand_ins(serve, config, tmp_path):
     assert set(serve(config(("m", tmp_path / "m"))).versions("m")) == {5, 6, 7, 8}
 
 
-ENDLESS_INIT = """
-node { name: "nan" op: "IsNan" input: "loop" }
-node { name: "init" op: "Assert" input: "nan" input: "loop" }
-node { name: "loop" op: "While" input: "k" attr { key: "T" value { list { type: DT_FLOAT } } }
-  attr { key: "cond" value { func { name: "same" } } }
-  attr { key: "body" value { func { name: "same" } } } }
-library { function {
-  signature { name: "same" input_arg { name: "a" type: DT_FLOAT }
-    output_arg { name: "b" type: DT_FLOAT } }
-  ret { key: "b" value: "a" } } }
-"""
-
-
 @pytest.mark.sweep
 def test_a_load_that_never_ends_holds_up_neither_others_nor_the_exit(watch, config, base, tmp_path):
-    text = saved_model(constant("k", 1), node("y", "Mul", "x", "k"), ENDLESS_INIT)
-    init = 'collection_def { key: "legacy_init_op" value { node_list { value: "init" } } }'
-    stuck = publish(tmp_path / "stuck", 1, text.replace("signature_def", init + "signature_def"))
+    stuck = publish(tmp_path / "stuck", 1, endless())
     server = watch(config(("m", base)))
     config(("m", base), ("stuck", stuck))
     wait_for(lambda: server.versions("stuck").get(1, "?")[0] == "LOADING")
@@ -196,3 +181,10 @@ def test_a_load_that_never_ends_holds_up_neither_others_nor_the_exit(watch, conf
         publish(base, number)
         wait_for(lambda n=number: server.versions("m")[n - 1] == ENDED)
     assert server.versions("stuck")[1][0] == "LOADING" and answer(server, "m") == 3
+
+
+@pytest.mark.sweep
+def test_nor_does_it_keep_the_ports_shut_or_the_only_load_thread(serve, config, base, tmp_path):
+    stuck = publish(tmp_path / "stuck", 1, endless())
+    server = serve(config(("a", stuck), ("b", base)), "--num_load_threads=1")
+    assert server.versions("a")[1][0] == "LOADING" and answer(server, "b") == 1
