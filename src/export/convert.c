@@ -4,6 +4,7 @@
 #include "export/conversion.h"
 #include "export/foreign.h"
 #include "export/quantize/quantize.h"
+#include "export/sharing.h"
 #include "export/sparse.h"
 #include "export/summary.h"
 #include "export/target/target.h"
@@ -26,6 +27,7 @@ static tufa_status *convert(conversion *c, text *report) {
     if (c->quantizer) TRY(quantize_report(c));
     else if (!c->settings->skips_check) TRY(export_check(c));
     TRY(foreign_customise(c->model, c->settings));
+    TRY(export_guard_views(c->model));
     TRY(target_judge(c));
     TRY(export_summarise(c->model, report));
     text_add(report, text_cstr(c->report));

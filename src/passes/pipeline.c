@@ -84,6 +84,7 @@ const pass_def *const pass_pipeline_specialise[] = {
     &pass_lower_einsum,
     &pass_recognise_norms,
     &pass_recognise_activations,
+    &pass_spell_powers,
     &pass_fold_small_constants,
     &pass_fold_dilation,
     &pass_simplify_moves,

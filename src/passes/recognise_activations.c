@@ -188,26 +188,11 @@ static ir_value *prelu_by_subtraction(ir_builder *b, const ir_op *op) {
     return ir_defined_by(op->in[0], &op_relu) ? prelu(b, op) : NULL;
 }
 
-/* Powers that ops with vector kernels can spell. Pow takes -0 and -infinity for positive. */
-static ir_value *simple_power(ir_builder *b, const ir_op *op) {
-    ir_value *x = op->in[0];
-    double power;
-    if (x->type.dtype != TUFA_F32 || !match_scalar(op->in[1], &power) ||
-        !shape_same(&x->type.shape, &op->out->type.shape))
-        return NULL;
-    if (power == -1) return IR_BUILD(b, &op_reciprocal, NULL, x);
-    if (power == 4) return IR_BUILD(b, &op_square, NULL, IR_BUILD(b, &op_square, NULL, x));
-    if (fabs(power) != 0.5) return NULL;
-    ir_value *size = IR_BUILD(b, &op_abs, NULL, x);
-    /* Only zeros and infinities equal their doubles. */
-    ir_value *is_limit = IR_BUILD(b, &op_equal, NULL, x, IR_BUILD(b, &op_add, NULL, x, x));
-    x = IR_BUILD(b, &op_select_v2, NULL, is_limit, size, x);
-    return IR_BUILD(b, power > 0 ? &op_sqrt : &op_rsqrt, NULL, x);
-}
-
 static const pass_rule rules[] = {
-    {NULL, from_polynomials},        {&op_mul, swish},        {&op_add, prelu},
-    {&op_sub, prelu_by_subtraction}, {&op_pow, simple_power},
+    {NULL, from_polynomials},
+    {&op_mul, swish},
+    {&op_add, prelu},
+    {&op_sub, prelu_by_subtraction},
 };
 
 const pass_def pass_recognise_activations = PASS_OF_RULES("recognise-activations", rules);

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
+from tensorflow.lite.python.convert_phase import ConverterError
 
 from oracle import TufaError, check_saved_model, convert, random_array
 
@@ -158,9 +159,16 @@ IMAGES = [
     ),
     layer("Resizing", 4, 6, crop_to_aspect_ratio=True),
     layer("UpSampling2D", interpolation="bilinear"),
-    *each("CenterCrop RandomCrop", 4, 6),
-    *each("AutoContrast CutMix MixUp Mosaic Solarization"),
+    layer("CenterCrop", 4, 6),
+    layer("AutoContrast"),
     layer("Equalization", (0, 1), 4, call=wrapped),
+    layer("ContrastLimitedAdaptiveHistogramEqualization", tile_grid_size=(2, 2), call=wrapped),
+    layer("MaxNumBoundingBoxes", 2),
+]
+
+AUGMENTATIONS = [
+    layer("RandomCrop", 4, 6),
+    *each("CutMix MixUp Mosaic Solarization"),
     layer("RandomGrayscale", call=wrapped),
     *each("RandomColorJitter RandomElasticTransform RandomErasing RandomFlip RandomGaussianBlur"),
     *each("RandomInvert RandomPerspective RandomShear"),
@@ -168,8 +176,6 @@ IMAGES = [
     *each("RandomRotation RandomSaturation RandomSharpness RandomWidth RandomZoom", 0.2),
     layer("RandomTranslation", 0.2, 0.2),
     layer("RandomPosterization", 4),
-    layer("ContrastLimitedAdaptiveHistogramEqualization", tile_grid_size=(2, 2), call=wrapped),
-    layer("MaxNumBoundingBoxes", 2),
 ]
 
 AUDIO = [
@@ -185,6 +191,7 @@ GROUPS = {
     "integers": (INTEGERS, lambda: [random_array((3, 4), np.int64, 0, 20)]),
     "strings": (STRINGS, lambda: [WORDS]),
     "images": (IMAGES, lambda: [random_array((2, 8, 8, 3), np.float32, 0, 1)]),
+    "augmentations": (AUGMENTATIONS, lambda: [random_array((2, 8, 8, 3), np.float32, 0, 1)]),
     "audio": (AUDIO, lambda: [random_array((2, 200))]),
     "1d": (spatial(1), lambda: [random_array((2, 7, 4))]),
     "2d": (spatial(2), lambda: [random_array((2, 6, 7, 4))]),
@@ -198,8 +205,19 @@ NOT_CASES = """AbstractRNNCell InputLayer Layer Wrapper GRUCell LSTMCell SimpleR
     AugMix RandAugment""".split()
 
 
-# The layers that `tufa convert` refuses, as TensorFlow's converter does.
-NO_BUILT_IN_FORM = {}
+# The layers that `tufa convert` refuses, as TensorFlow's converter does: those that are exported
+# with their seeded draws, and those that hash text. Models that take strings are not tried.
+NO_BUILT_IN_FORM = {
+    (keras, "augmentations"): """CutMix MixUp Mosaic RandomBrightness RandomColorDegeneration
+        RandomContrast RandomCrop RandomElasticTransform RandomErasing RandomFlip RandomGaussianBlur
+        RandomGrayscale RandomHue RandomInvert RandomPerspective RandomPosterization RandomRotation
+        RandomSaturation RandomSharpness RandomShear RandomTranslation RandomZoom
+        Solarization""".split(),
+    (tf_keras, "augmentations"): """RandomBrightness RandomContrast RandomCrop RandomFlip
+        RandomHeight RandomRotation RandomTranslation RandomWidth RandomZoom""".split(),
+    (keras, "integers"): ["Hashing"],
+    (tf_keras, "integers"): ["Hashing"],
+}
 
 
 def unconverted(path, inputs, expected):
@@ -211,7 +229,6 @@ def unconverted(path, inputs, expected):
     except TufaError as refusal:
         assert "no built-in form" in str(refusal)
         if len(keys := sorted(expected)) == 1:
-            print(refusal)
             return [keys[0].rsplit("_", 1)[0]]
         halves = keys[: len(keys) // 2], keys[len(keys) // 2 :]
         return [
@@ -258,6 +275,18 @@ def test_layers(library, group, tmp_path, monkeypatch):
     expected = check_saved_model(tmp_path, inputs)
     if group != "strings":
         assert unconverted(tmp_path, inputs, expected) == NO_BUILT_IN_FORM.get((library, group), [])
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("library, group", NO_BUILT_IN_FORM)
+def test_tensorflows_converter_refuses_them_too(library, group, tmp_path, monkeypatch):
+    monkeypatch.setattr(tf.compat.v2, "keras", library)
+    cases, make_inputs = GROUPS[group]
+    for index, case in enumerate(cases):
+        if case[0] in NO_BUILT_IN_FORM[library, group] and library in case[1]:
+            build_model(library, [case], make_inputs()).export(path := f"{tmp_path}/{index}")
+            with pytest.raises(ConverterError):
+                tf.lite.TFLiteConverter.from_saved_model(path).convert()
 
 
 @pytest.mark.parametrize("library", BOTH, ids=lambda library: library.__name__)

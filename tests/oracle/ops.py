@@ -17,9 +17,10 @@ from tensorflow.python.framework import op_def_library, op_def_registry
 
 from .arrays import as_array, dtype_of
 from .compare import Comparison, noting
-from .coverage import note_ops
+from .coverage import has_converted, is_convertible, note_conversion, note_ops
 from .graphs import check_graph_def, make_constant, run_graph, run_session, variants
 from .library import TufaError
+from .lowering import check_lowering
 from .surroundings import surround
 
 INTERNAL = 13  # the status of a fault in tufa, which is never a proper refusal
@@ -28,6 +29,9 @@ INTERNAL = 13  # the status of a fault in tufa, which is never a proper refusal
 # How many of each pure op's cases also run inside a random graph.
 SURROUNDED_CASES = int(os.environ.get("TUFA_SURROUNDED_CASES", 1))
 _cases = Counter()
+
+# Each op's cases are converted until one is not refused. If this is set, all are, in every form.
+CONVERT_ALL = bool(os.environ.get("TUFA_CONVERT_ALL"))
 
 
 def _is_typed(value):
@@ -115,6 +119,22 @@ def _can_be_surrounded(op, arrays):
     return not (op_def.is_stateful or op_def.deprecation.version or quantized)
 
 
+def _differs_in_litert(op, arrays, keywords):
+    """An integer power that overflows; shapes that turn out not to broadcast; and rounding to one
+    grid, whose ties LiteRT's QUANTIZE breaks otherwise."""
+    if re.fullmatch("FakeQuantWithMinMax(Args|Vars)|QuantizeAndDequantize.*", op):
+        return True
+    overflows = op == "Pow" and arrays[0].dtype.kind == "i"
+    return overflows or keywords.get("incompatible_shape_error") is False
+
+
+def _check_conversion(op, graph, feeds, fetches, outputs, comparison):
+    if re.search("^Resize|FFT", op):  # their rounding errors go by the largest value
+        largest = float(np.abs(outputs[0]).max(initial=0))
+        comparison = comparison | {"atol": max(comparison["atol"] or 0, 1e-5 * largest)}
+    note_conversion(op, check_lowering(graph, feeds, fetches, CONVERT_ALL, **comparison))
+
+
 def check(op, /, *, calls=1, only=None, **keywords):
     """`only` lists the positions of the outputs to compare, where the others are undefined."""
     comparison = {f.name: keywords.pop(f.name, None) for f in dataclasses.fields(Comparison)}
@@ -125,6 +145,10 @@ def check(op, /, *, calls=1, only=None, **keywords):
     if _cases[op] <= SURROUNDED_CASES and _can_be_surrounded(op, [*feeds.values(), *outputs]):
         with noting(f"inside a random graph, as case {_cases[op]}"):
             check_graph_def(*surround(graph, feeds, fetches, f"{op}{_cases[op]}"), **comparison)
+    is_wanted = is_convertible(op) and (CONVERT_ALL or not has_converted(op))
+    if is_wanted and not op_def_registry.get(op).is_stateful:
+        if not _differs_in_litert(op, list(feeds.values()), keywords):
+            _check_conversion(op, graph, feeds, fetches, outputs, comparison)
     return outputs
 
 

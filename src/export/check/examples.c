@@ -8,6 +8,14 @@
 static const int64_t sizes[EXAMPLE_GUESSES / 2] = {8, 32, 3, 1, 64, 224, 1024, 16000};
 enum { MOST_ELEMENTS = 1 << 22 };
 
+/* Sizes past a picture's side are for sequences, and are not tried along two axes at once. */
+static bool is_plausible(const tensor_shape *declared, int64_t size) {
+    enum { LONGEST_SIDE = 224 };
+    int open = 0;
+    for (int i = 1; i < declared->rank; i++) open += !dim_is_known(declared->dims[i]);
+    return open < 2 || size <= LONGEST_SIDE;
+}
+
 /* In [0, 1). */
 static double next_random(uint64_t *state) {
     *state = *state * 6364136223846793005u + 1442695040888963407u;
@@ -49,7 +57,9 @@ tufa_status *example_make(import_ports inputs, int guess, int64_t rows, mem_aren
             *t = *port->value;
             continue;
         }
-        REQUIRE(!guess || shape_is_static(&port->shape) || shape_count(&shape) <= MOST_ELEMENTS,
+        REQUIRE(!guess || shape_is_static(&port->shape) ||
+                    (shape_count(&shape) <= MOST_ELEMENTS &&
+                     is_plausible(&port->shape, sizes[guess / 2])),
                 "input \"%s\" would be too large", port->key);
         TRY(tensor_alloc(NULL, port->dtype, &shape, t));
         TRY(arena_adopt(arena, t->owner));

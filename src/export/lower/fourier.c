@@ -121,7 +121,7 @@ static ir_value *axis_by_axis(ir_builder *b, const ir_op *op) {
     while (separable[kind].op != op->def) kind++;
     int count = separable[kind].axes, rank = lower_rank(op->in[0]);
     const op_def *last = separable[kind].last;
-    int64_t n[3];
+    int64_t n[3] = {0};
     ir_value *x = op->in[0];
     if (op->in_count > 1 && !match_ints(op->in[1], count, n)) return NULL;
     for (int i = 0; i < count; i++) {

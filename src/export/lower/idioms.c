@@ -49,7 +49,9 @@ static ir_value *square_of_self(ir_builder *b, const ir_op *op) {
 }
 
 static ir_value *square_of_difference(ir_builder *b, const ir_op *op) {
-    const ir_op *difference = part_of(op->in[0], &op_sub);
+    const ir_op *difference = part_of(op->in[0], &op_sub), *sum = part_of(op->in[0], &op_add);
+    if (sum && ir_constant_of(sum->in[1]))
+        return F2(squared_difference, sum->in[0], F1(neg, sum->in[1]));
     return difference ? F2(squared_difference, difference->in[0], difference->in[1]) : NULL;
 }
 

@@ -71,7 +71,6 @@ static const lower_rule rules[] = {
     {&op_unique, UNIQUE_DTYPES, .code = TFLITE_UNIQUE},
     {&op_unique_v2, UNIQUE_DTYPES, .rewrite_all = unique},
     {&op_unique_with_counts, UNIQUE_DTYPES, .rewrite_all = unique},
-    {&op_unique_with_counts_v2, UNIQUE_DTYPES, .rewrite_all = unique},
     {&op_list_diff, .rewrite_all = list_diff},
     {&op_concat_offset, .rewrite_all = concat_offset},
     RANKED(unravel_index, 0, unravel_index),

@@ -28,6 +28,9 @@ static ir_value *pool2d(ir_builder *b, const ir_op *op) {
     tensor_shape image = x->type.shape;
     if (image.rank == RANK_UNKNOWN) ir_check(b, shape_of_rank(4, &image));
     if (!padding_options(b, op->attrs, &image, NULL, &attrs.options)) x = pad_below_all(b, op);
+    /* XNNPACK may leave the result of a pool that does nothing unwritten. */
+    const tflite_options *o = &attrs.options;
+    if (o->window_h == 1 && o->window_w == 1 && o->stride_h == 1 && o->stride_w == 1) return x;
     return BUILTIN_OP(b, &attrs, &op->out->type, x);
 }
 

@@ -107,7 +107,28 @@ static ir_value *pad(ir_builder *b, const ir_op *op) {
     return x;
 }
 
+static ir_value *concat(ir_builder *b, const ir_op *op) {
+    int count = op->in_count - 1, rank = lower_rank(op->out), axis;
+    ir_value **parts =
+        rank > 3 && lower_match_axis(op->in[count], rank, &axis) ? lower_operands(b, op) : NULL;
+    if (!parts) return NULL;
+    for (int i = 0; i < count; i++) parts[i] = lower_around(b, parts[i], rank, axis);
+    ir_value *y = lower_join_list(b, parts, count, 1);
+    return lower_put_back(b, op->in[0], rank, axis, y, lower_dims(b, y, 1, 2));
+}
+
+static ir_value *expand_dims(ir_builder *b, const ir_op *op) {
+    ir_value *x = op->in[0];
+    int axis, rank = lower_rank(x);
+    if (!lower_match_axis(op->in[1], rank + 1, &axis)) return NULL;
+    return F2(
+        reshape, x,
+        LOWER_JOIN(b, lower_dims(b, x, 0, axis), LOWER_INTS(b, 1), lower_dims(b, x, axis, rank)));
+}
+
 static const lower_rule rules[] = {
+    RANKED(concat, MOVABLE, concat),
+    RANKED(expand_dims, 0, expand_dims),
     {NULL, .needs_ranks = true, .rewrite = elementwise},
     RANKED(transpose, MOVABLE, transpose),
     RANKED(pad, MOVABLE, pad),

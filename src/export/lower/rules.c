@@ -60,12 +60,14 @@ static bool lower_directly(ir_builder *b, const lower_rule *rule, const ir_op *o
 }
 
 const lower_rule *lower_rule_for(const op_def *def, tufa_dtype dtype) {
+    const lower_rule *found = NULL;
     for (size_t f = 0; f < COUNT_OF(families); f++)
         for (size_t i = 0; i < families[f]->count; i++) {
             const lower_rule *rule = &families[f]->rules[i];
-            if (rule->op == def && (!rule->dtypes || dtype_in(dtype, rule->dtypes))) return rule;
+            bool fits = rule->op == def && (!rule->dtypes || dtype_in(dtype, rule->dtypes));
+            if (fits && (!found || rule->most_rank > found->most_rank)) found = rule;
         }
-    return NULL;
+    return found;
 }
 
 static bool has_ranks(const ir_op *op) {

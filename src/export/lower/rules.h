@@ -13,7 +13,6 @@ typedef struct {
     /* Where it applies. A field left at zero sets no condition. */
     dtype_set dtypes; /* of the operands that share the op's main dtype, or else of the first */
     int most_rank; /* of every operand and result whose rank is known */
-    bool needs_ranks; /* of every operand */
     bool (*when)(const ir_op *op);
 
     /* Each gives NULL or false, having built nothing, if it does not apply after all. */
@@ -25,6 +24,8 @@ typedef struct {
     int code;
     unsigned as_int32; /* a bit for each operand that it takes only as int32 */
     dtype_set gives; /* for its last result; any other is cast from int32 */
+
+    bool needs_ranks; /* a further condition: every operand's is known */
 } lower_rule;
 
 typedef struct {
@@ -44,7 +45,7 @@ extern const pass_def lower_recognise_idioms, lower_pass, lower_merge_repeats;
 /* The dtype that a rule's `dtypes` is matched with. */
 tufa_dtype lower_main_dtype(const ir_op *op);
 
-/* The first rule for this very op on that dtype, whatever its other conditions; or NULL. */
+/* Of the rules for this very op on that dtype, the one that states the most axes; or NULL. */
 const lower_rule *lower_rule_for(const op_def *def, tufa_dtype dtype);
 
 /* The attributes of that built-in op, as a rule with no function would set them. */

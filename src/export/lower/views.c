@@ -121,7 +121,7 @@ static const lower_rule rules[] = {
     {&op_squeeze, .rewrite = view},
     {&op_squeeze, .code = TFLITE_SQUEEZE},
     {&op_expand_dims, .rewrite = view},
-    {&op_expand_dims, .code = TFLITE_EXPAND_DIMS, .as_int32 = 2},
+    {&op_expand_dims, 0, 6, .code = TFLITE_EXPAND_DIMS, .as_int32 = 2},
     {&op_transpose, .needs_ranks = true, .rewrite = transpose_as_view},
     {&op_broadcast_to, .when = lower_keeps_shape, .rewrite = lower_to_operand},
     {&op_tile, .when = lower_keeps_shape, .rewrite = lower_to_operand},
