@@ -11,7 +11,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
 C_FILES = $(shell find $(wildcard bench examples include python src tests tools) -name '*.[ch]')
 
-.PHONY: all demo install image test test-quick test-arm test-cluster test-full lint lint-quick tidy docs bench clean setup-build setup-test setup-arm
+.PHONY: all demo install deb image test test-quick test-arm test-cluster test-full lint lint-quick tidy docs bench clean setup-build setup-test setup-arm
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -22,6 +22,10 @@ demo: all
 
 install: all
 	cmake --install build --prefix $(abspath $(PREFIX))
+
+deb: all
+	@tools/setup packages deb
+	cpack --config build/CPackConfig.cmake
 
 image: all
 	tools/image build/bin build/tufa-image.tar
@@ -57,7 +61,7 @@ test-cluster: setup-test build-test
 	TUFA_KUBERNETES=$(KUBERNETES) $(PYTEST) -m sweep tests/kube
 
 test-full: test test-arm test-cluster build-tsan
-	@tools/setup packages full
+	@tools/setup packages full deb
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py
 	TUFA_BUILD=build/tsan $(PYTEST) -m "" tests/serve

@@ -10,7 +10,8 @@ function(add_stand_in name)
   add_library(${name} SHARED ${ARGN})
   set_target_properties(${name} PROPERTIES SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY ${compat_folder}
                         BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tufa)
+  install(TARGETS ${name} EXPORT tufa DESTINATION ${CMAKE_INSTALL_LIBDIR}/tufa
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tufa)
 endfunction()
 
 # A program asks for each function by the version that the library it was linked with gave it.

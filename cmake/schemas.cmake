@@ -17,6 +17,8 @@ function(add_schemas target folder)
       DEPENDS ${CMAKE_SOURCE_DIR}/src/${schema}
       WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src)
     target_sources(${target} PRIVATE ${stem}.c ${stem}.h)
+    # Their assertions would carry this folder's path into what is installed.
+    set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS -fmacro-prefix-map=${generated}/=)
   endforeach()
 endfunction()
 

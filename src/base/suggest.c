@@ -44,7 +44,8 @@ void suggest_offer(suggestion *s, const char *format, ...) {
     char name[SUGGEST_LONGEST + 1];
     va_list args;
     va_start(args, format);
-    const int size = vsnprintf(name, sizeof name, format, args);
+    const int size =
+        vsnprintf(name, sizeof name, format, args); // NOLINT(*-valist.*): started above
     va_end(args);
     if (size <= 0 || size > SUGGEST_LONGEST || str_is(s->typed, name)) return;
     const int distance = distance_to(s->typed, str_of(name));

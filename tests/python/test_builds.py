@@ -1,6 +1,5 @@
 """The package as other builds make it."""
 
-import os
 import re
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import pytest
 
 from oracle.build import ROOT, SHADOW
 from oracle.cli import DIGITS
+from oracle.installed import check_command, output, passing_checkout
 from oracle.library import sanitizer_environment
 
 HERE = Path(__file__).parent
@@ -31,22 +31,26 @@ def test_under_the_sanitizers():
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
 
 
-@pytest.mark.sweep
-def test_the_wheel_needs_only_numpy(tmp_path):
-    def output(*command):
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+def install_wheel(pip, folder):
+    output(pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+    (wheel,) = folder.glob("tufa-*-abi3-*.whl")
+    output(pip, "install", wheel)
 
+
+def install_from_git(pip, folder):
+    with passing_checkout(folder) as checkout:
+        output(pip, "install", f"git+{checkout.as_uri()}")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("install", [install_wheel, install_from_git])
+def test_the_package_needs_only_numpy(tmp_path, install):
     venv.create(tmp_path / "venv", with_pip=True)
     pip, python, command = (tmp_path / "venv/bin" / name for name in ("pip", "python", "tufa"))
-    output(pip, "wheel", "--no-deps", ROOT)
-    (wheel,) = tmp_path.glob("tufa-*-abi3-*.whl")
-    output(pip, "install", wheel)
+    install(pip, tmp_path)
     assert re.findall(r"^\w+", output(pip, "freeze"), re.M) == ["numpy", "tufa"]
     assert output(python, "-c", USE).split() == ["seven", "4"]
-    assert '"seven"' in output(command, "run", DIGITS / "model", "--input", DIGITS / "sample.npy")
-
-    assert output(command, "serve", "--version").startswith("tufa ")
+    check_command(command)
 
     (package,) = tmp_path.glob("venv/lib/*/site-packages/tufa")
     assert (package / "py.typed").exists()
