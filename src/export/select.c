@@ -50,7 +50,9 @@ static tufa_status *add_signature(conversion *c, const char *name, bool is_alone
     TRY(terminated(c, &c->settings->feeds, &s.wanted.feeds));
     TRY(terminated(c, &c->settings->fetches, &s.wanted.fetches));
     TRY(terminated(c, c->request->constants, &s.wanted.constants));
-    TRY(select_entry(c->source, &s.wanted, &c->arena, &s.spec));
+    program_spec spec;
+    TRY(select_entry(c->source, &s.wanted, &c->arena, &spec));
+    s.spec = spec;
     if (is_alone && !s.wanted.feeds) TRY(take_example_feeds(c, &s));
     s.name = *s.spec.ends.name ? s.spec.ends.name : "serving_default";
     s.inputs = s.spec.ends.inputs, s.outputs = s.spec.ends.outputs;
