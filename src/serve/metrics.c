@@ -124,7 +124,8 @@ void metrics_forget(metrics *m, const metric_def *def, const char *const *labels
     text rendered = render(def, labels, SIZE_MAX / 2);
     size_t at;
     pthread_mutex_lock(&m->lock);
-    if (!rendered.failed && search(m, def, &rendered, &at)) {
+    if (!rendered.failed && search(m, def, &rendered, &at) &&
+        object_is_unique(&m->all.items[at]->base)) {
         object_release(m->all.items[at]);
         memmove(m->all.items + at, m->all.items + at + 1, (--m->all.count - at) * sizeof(series *));
     }

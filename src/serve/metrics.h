@@ -59,7 +59,7 @@ void metrics_record_cached(metrics *m, metric_cache *cache, const metric_def *de
                            const char *const *labels, double value);
 void metric_cache_free(metric_cache *cache);
 
-/* Stops listing a series. */
+/* Stops listing a series, unless a cache still serves it. */
 void metrics_forget(metrics *m, const metric_def *def, const char *const *labels);
 
 /* Lists a metric's name and type even while it has no series. */

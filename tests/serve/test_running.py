@@ -45,6 +45,14 @@ def begin(client, signature, timeout=PATIENCE, /, **inputs):
     return client.prediction.Predict.future(predict_request("zoo", signature, **inputs), timeout)
 
 
+def begin_endless_run(client):
+    """Once a channel is connected, its calls arrive in order."""
+    refusal(client.predict, "no")
+    call = begin(client, "spin", None, n=FOREVER)
+    refusal(client.predict, "no")
+    return call
+
+
 def batches(server):
     return total(server, f"{THEIRS}batching_session:wrapped_run_count")
 
@@ -66,9 +74,7 @@ def test_a_run_that_turns_out_long_holds_up_nothing_and_ends_at_its_deadline(ser
 def test_a_run_ends_when_its_client_has_gone(serve_zoo):
     server = serve_zoo("--grpc_max_threads=1", "--rest_api_timeout_in_ms=-1")
     client, connection = Client(server), server.connect()
-    call = begin(client, "spin", None, n=FOREVER)
-    refusal(client.predict, "no")  # so that the call is known to have arrived
-    call.cancel()
+    begin_endless_run(client).cancel()
     assert client.predict("zoo", "count", n=1) == {"total": 1}
     body = json.dumps({"signature_name": "spin", "inputs": FOREVER})
     connection.request("POST", "/v1/models/zoo:predict", body)
@@ -93,8 +99,7 @@ def test_state_changes_once_for_each_request_and_not_in_warm_up(serve_zoo):
 def test_a_full_queue_refuses_at_once(serve_zoo):
     server = serve_zoo("--grpc_max_threads=1")
     clients = Client(server), Client(server)
-    calls = [begin(clients[0], "spin", n=FOREVER)]
-    refusal(clients[0].predict, "no")  # so that the first call is known to have arrived
+    calls = [begin_endless_run(clients[0])]
     calls += [begin(clients[i % 2], "count", n=1) for i in range(1100)]
     refused = wait_for(lambda: next((c for c in calls if c.done() and c.exception()), None))
     assert refusal(refused.result).startswith("RESOURCE_EXHAUSTED: The server is overloaded")
@@ -280,3 +285,16 @@ def test_clients_cannot_break_or_flood_the_metrics(serve_zoo):
     assert total(server, count, model_name=odd) == total(server, count, model_name="x" * 128) == 1
     assert total(server, count, model_name="(other)") == 302 - 256
     assert total(server, count, model_name="zoo") == 1
+
+
+def test_a_version_keeps_its_series_when_it_moves_to_another_folder(zoo, watch, config, tmp_path):
+    server = watch(config(("zoo", zoo)), monitoring(tmp_path))
+    client, count = Client(server), ":tufa:serving:version_request_count"
+    call = begin_endless_run(client)  # which keeps the old one loaded
+    client.predict("zoo", "fill", n=1)
+    config(("zoo", shutil.copytree(zoo, tmp_path / "moved")))
+    wait_for(lambda: "UNLOADING" in str(server.get("/v1/models/zoo")))
+    client.predict("zoo", "fill", n=1)
+    call.cancel()
+    wait_for(lambda: "is unloaded" in server.log)
+    assert total(server, count, status="OK") == 2

@@ -60,6 +60,11 @@ def test_a_side_signature_need_not_run(serve, config, tmp_path):
     assert 'cannot run signature "train"' in server.log
 
 
+def test_many_open_dimensions_do_not_overrun_the_budget(serve, config, tmp_path):
+    text = scaling(1).replace("dim { size: 1 }", "dim { size: -1 } " * 5)
+    assert serve(config(("m", publish(tmp_path / "m", 1, text))), "--max_memory=1G").available("m")
+
+
 def estimated(server):
     number, unit = re.search(r"needs (\S+) (.)iB at its peak", server.log).groups()
     return float(number) * 1024 ** " KMG".index(unit)

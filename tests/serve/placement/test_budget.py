@@ -73,7 +73,7 @@ def test_twenty_models_and_a_budget_for_ten(monitored, config, base, size, tmp_p
 
     config()
     wait_for(lambda: reserved(server) == 0)
-    assert IS_SANITIZED or server.memory() - idle < size / 2
+    wait_for(lambda: IS_SANITIZED or server.memory() - idle < size)  # so not one was kept
 
 
 def test_a_version_that_waits_for_room_leaves_the_old_one_serving(monitored, config, base, size):
