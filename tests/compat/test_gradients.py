@@ -210,10 +210,11 @@ def _elementwise_lines():
 def test_tensorflow_runs_the_nodes_of_every_rule(tmp_path):
     cases = (ROOT / "tests/passes/gradient/ops.txt").read_text()
     lines = cases.replace("[2,0,-2]", "[2,0,1]").splitlines()  # that Transpose crashes TensorFlow
-    beyond_tensorflow = re.compile(r"#|Xla|Conj |Conv2D .*(dilations|NCHW)|.*compute_u?v=false|$")
-    varied_in_part = re.compile(r"(Polygamma|Zeta|Igammac?|Betainc) \$")
+    beyond_tensorflow = re.compile(r"#|Xla|Conj |Conv2D .*(dilations|NCHW)|$")
+    # Too steep for float32, not varied in every operand, or giving vectors of either sign.
+    unfit = re.compile(r"Polygamma|Zeta|Igamma|Betainc|. = (Svd|SelfAdjointEig)")
     lines = [line for line in [*lines, *_elementwise_lines()] if not beyond_tensorflow.match(line)]
-    lines = [line for line in lines if not varied_in_part.match(line)]
+    lines = [line for line in lines if not unfit.match(line)]
     feeds = [{} for _ in lines]
     with tf.Graph().as_default() as graph:
         cases = [(_apply(line, fed).name, list(fed)) for line, fed in zip(lines, feeds)]

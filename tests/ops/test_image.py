@@ -179,6 +179,16 @@ def test_draw_bounding_boxes(channels):
     check_refused("DrawBoundingBoxes", images=images, boxes=boxes[:1])
 
 
+@pytest.mark.parametrize("height, dtype", [(4, np.float32), (1, np.uint8)])
+def test_crop_and_resize_gradient_of_boxes(height, dtype):
+    boxes = random_array((3, 4), np.float32, -0.2, 1.2)
+    boxes[0] = [0, 0, 1, 1]
+    given = {"grads": random_array((3, height, 5, 2), np.float32), "boxes": boxes}
+    given["image"] = random_array((2, 6, 7, 2), dtype, 0, 2)
+    check("CropAndResizeGradBoxes", box_ind=[1, 0, 1], **given)
+    check_refused("CropAndResizeGradBoxes", box_ind=[1, 0], **given)
+
+
 @pytest.mark.parametrize("method", ["bilinear", "nearest"])
 def test_crop_and_resize_gradient(method):
     check(

@@ -3,7 +3,6 @@
 
 #include "ops/grad.h"
 #include "ops/image/resize.h"
-#include "tensor/walk.h"
 
 enum { METHOD_BILINEAR, METHOD_NEAREST };
 
@@ -59,12 +58,13 @@ typedef struct {
     bilinear_pair *ys, *xs;
 } crop_samples;
 
-/* `out` starts as zeros, and may then serve each box in turn. */
-static tufa_status *place_box(const op_call *call, const tensor_shape *images, const int64_t *crops,
-                              int64_t b, crop_samples *out) {
+/* `boxes` is the position of that operand. `out` starts as zeros, and may then serve each box in
+ * turn. */
+static tufa_status *place_box(const op_call *call, int boxes, const tensor_shape *images,
+                              const int64_t *crops, int64_t b, crop_samples *out) {
     int method = ((const crop_attrs *)call->attrs)->method;
-    const int64_t *dims = images->dims, index = tensor_int(&call->in[2], b);
-    const float *box = tensor_at(&call->in[1], 4 * b);
+    const int64_t *dims = images->dims, index = tensor_int(&call->in[boxes + 1], b);
+    const float *box = tensor_at(&call->in[boxes], 4 * b);
     REQUIRE(index >= 0 && index < dims[IMAGE_BATCH],
             "box_ind holds %" PRId64 ", which is not in [0, %" PRId64 ")", index,
             dims[IMAGE_BATCH]);
@@ -85,7 +85,7 @@ static tufa_status *crop_eval(op_call *call) {
     TRY(pixels_load(call, 0, &images));
     float *out = call->out[0].data;
     for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++) {
-        TRY(place_box(call, &call->in[0].shape, crops, b, &s));
+        TRY(place_box(call, 1, &call->in[0].shape, crops, b, &s));
         for (int64_t y = 0; y < crops[IMAGE_HEIGHT]; y++, out += width * dims[IMAGE_CHANNELS])
             crop_row(call->attrs, images + s.image, dims, s.ys[y], s.xs, width, out);
     }
@@ -98,6 +98,7 @@ static void crop_rule(op_grad *g) {
     if (g->wanted[0])
         g->dx[0] = MAKE_WITH(crop_and_resize_grad_image, &attrs, g->dy[0], g->x[1], g->x[2],
                              grad_shape_of(g, g->x[0]));
+    g->dx[1] = MAKE(crop_and_resize_grad_boxes, g->dy[0], g->x[0], g->x[1], g->x[2]);
 }
 
 #define BOXES ARG("boxes", DTYPE(F32), ARG_RANK(2)), ARG("box_ind", DTYPE(I32), ARG_RANK(1))
@@ -149,7 +150,7 @@ static tufa_status *crop_grad_eval(op_call *call) {
     crop_samples s = {0};
     TRY(pixels_new(call, &out->shape, &images));
     for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++) {
-        TRY(place_box(call, &out->shape, crops, b, &s));
+        TRY(place_box(call, 1, &out->shape, crops, b, &s));
         for (int64_t y = 0; y < crops[IMAGE_HEIGHT]; y++)
             for (int64_t x = 0; x < crops[IMAGE_WIDTH]; x++, gradient += crops[IMAGE_CHANNELS])
                 spread_sample(gradient, s.ys[y], s.xs[x], out->shape.dims, images + s.image);
@@ -169,67 +170,65 @@ const op_def op_crop_and_resize_grad_image = {
     .eval = crop_grad_eval,
 };
 
-typedef struct {
-    bool centered, normalized, uniform_noise;
-    str noise;
-} glimpse_attrs;
-
-static tufa_status *glimpse_shape(const op_types *t) {
-    const glimpse_attrs *attrs = t->attrs;
-    REQUIRE(!attrs->uniform_noise || !attrs->noise.size || str_is(attrs->noise, "uniform"),
-            "uniform_noise is set, but noise is \"%.*s\"", STR_ARGS(attrs->noise));
-    TRY(op_expect_shape(t, 2, &SHAPE(t->in[0].shape.dims[IMAGE_BATCH], 2)));
-    return pixels_resized_shape(t, 1);
+static tufa_status *boxes_grad_shape(const op_types *t) {
+    const int64_t *crops = t->in[0].shape.dims;
+    const tensor_shape *images = &t->in[1].shape;
+    REQUIRE(shape_product(images, IMAGE_HEIGHT, IMAGE_CHANNELS) != 0 &&
+                dim_compatible(images->dims[IMAGE_CHANNELS], crops[IMAGE_CHANNELS]),
+            "an image of shape %s is empty, or lacks the channels of grads", SHAPE_TEXT(images));
+    t->out[0].shape = SHAPE(crops[IMAGE_BATCH], 4);
+    TRY(op_expect_shape(t, 2, &t->out[0].shape));
+    return op_expect_shape(t, 3, &SHAPE(crops[IMAGE_BATCH]));
 }
 
-/* Where a glimpse begins. V2 takes the offset as its corner, unless both flags are set. */
-static int64_t glimpse_start(const op_call *call, int64_t image, int axis) {
-    const glimpse_attrs *attrs = call->attrs;
-    float size = (float)call->in[0].shape.dims[axis], extent = (float)call->out[0].shape.dims[axis];
-    float x = (float)tensor_real(&call->in[2], 2 * image + axis - IMAGE_HEIGHT);
-    bool is_center = call->op->def == &op_extract_glimpse || (attrs->normalized && attrs->centered);
-    if (attrs->normalized) x *= size;
-    if (attrs->centered) x = (is_center ? x / 2 : x) + size / 2;
-    return (int64_t)fminf(fmaxf(is_center ? x - extent / 2 : x, -extent), size);
+/* Adds how the gradient's product with one sample changes as that moves down, and to the right. */
+static void sample_slopes(const float *gradient, bilinear_pair y, bilinear_pair x,
+                          const int64_t *dims, const float *image, double slopes[2]) {
+    const int64_t channels = dims[IMAGE_CHANNELS], row_size = dims[IMAGE_WIDTH] * channels;
+    const int64_t left = x.lower * channels, right = x.upper * channels;
+    for (int64_t c = 0; c < channels && y.lower >= 0 && x.lower >= 0; c++) {
+        const float *top = image + y.lower * row_size + c, *bottom = image + y.upper * row_size + c;
+        slopes[0] += gradient[c] * ((1 - x.share) * (bottom[left] - top[left]) +
+                                    x.share * (bottom[right] - top[right]));
+        slopes[1] += gradient[c] * ((1 - y.share) * (top[right] - top[left]) +
+                                    y.share * (bottom[right] - bottom[left]));
+    }
 }
 
-static tufa_status *glimpse_eval(op_call *call) {
-    const tensor *x = &call->in[0], *y = &call->out[0];
-    int64_t x_strides[4], y_strides[4];
-    shape_strides(&x->shape, x_strides);
-    shape_strides(&y->shape, y_strides);
-    tensor_zero(y);
-    for (int64_t b = 0; b < x->shape.dims[IMAGE_BATCH]; b++) {
-        tensor_shape box = y->shape;
-        int64_t from = b * x_strides[0], to = b * y_strides[0];
-        for (int axis = IMAGE_HEIGHT; axis <= IMAGE_WIDTH; axis++) {
-            int64_t start = glimpse_start(call, b, axis), first = int_max(start, 0);
-            box.dims[axis] =
-                int_max(0, int_min(start + box.dims[axis], x->shape.dims[axis]) - first);
-            from += first * x_strides[axis];
-            to += (first - start) * y_strides[axis];
-        }
-        if (!shape_same(&box, &y->shape) &&
-            !str_is(((const glimpse_attrs *)call->attrs)->noise, "zero"))
-            return status_unimplemented(
-                "glimpse %" PRId64 " leaves the image, and only noise=\"zero\" can fill it", b);
-        box.dims[IMAGE_BATCH] = 1;
-        if (shape_count(&box))
-            walk_copy(&box, sizeof(float), tensor_at(y, to), y_strides, tensor_at(x, from),
-                      x_strides);
+/* A sample moves with the two edges of its box along an axis, and more with the nearer. */
+static void share_between_edges(double slope, int64_t place, int64_t count, double *edges) {
+    const double far = count > 1 ? (double)place / (double)(count - 1) : 0.5;
+    edges[0] += slope * (1 - far), edges[2] += slope * far;
+}
+
+static tufa_status *boxes_grad_eval(op_call *call) {
+    const int64_t *crops = call->in[0].shape.dims, *dims = call->in[1].shape.dims;
+    const float *gradient = call->in[0].data, *images;
+    crop_samples s = {0};
+    TRY(pixels_load(call, 1, &images));
+    for (int64_t b = 0; b < crops[IMAGE_BATCH]; b++) {
+        double edges[4] = {0};
+        TRY(place_box(call, 2, &call->in[1].shape, crops, b, &s));
+        for (int64_t y = 0; y < crops[IMAGE_HEIGHT]; y++)
+            for (int64_t x = 0; x < crops[IMAGE_WIDTH]; x++, gradient += crops[IMAGE_CHANNELS]) {
+                double slopes[2] = {0};
+                sample_slopes(gradient, s.ys[y], s.xs[x], dims, images + s.image, slopes);
+                share_between_edges(slopes[0], y, crops[IMAGE_HEIGHT], edges);
+                share_between_edges(slopes[1], x, crops[IMAGE_WIDTH], edges + 1);
+            }
+        for (int i = 0; i < 4; i++)
+            tensor_set_real(&call->out[0], 4 * b + i,
+                            edges[i] * (double)(dims[IMAGE_HEIGHT + i % 2] - 1));
     }
     return NULL;
 }
 
-#define GLIMPSE                                                                   \
-    .inputs = OP_ARGS(ARG("input", DTYPE(F32), ARG_RANK(4)), PIXELS_SIZE("size"), \
-                      ARG("offsets", DTYPE(F32), ARG_RANK(2))),                   \
-    .outputs = OP_ARGS(ARG("glimpse", DTYPE(F32), ARG_RANK(4))),                  \
-    .attrs = OP_ATTRS(glimpse_attrs, OP_ATTR(glimpse_attrs, centered, true),      \
-                      OP_ATTR(glimpse_attrs, normalized, true),                   \
-                      OP_ATTR(glimpse_attrs, uniform_noise, true),                \
-                      OP_ATTR(glimpse_attrs, noise, OP_STRING("uniform"))),       \
-    .traits = OP_SYMBOLIC, .shape = glimpse_shape, .eval = glimpse_eval
-
-const op_def op_extract_glimpse = {.name = "ExtractGlimpse", GLIMPSE};
-const op_def op_extract_glimpse_v2 = {.name = "ExtractGlimpseV2", GLIMPSE};
+const op_def op_crop_and_resize_grad_boxes = {
+    .name = "CropAndResizeGradBoxes",
+    .inputs = OP_ARGS(ARG("grads", DTYPE(F32), ARG_RANK(4)), PIXELS_IMAGES("image"), BOXES),
+    .outputs = OP_ARGS(ARG("output", DTYPE(F32), ARG_RANK(2))),
+    .attrs = OP_ATTRS(crop_attrs, OP_ENUM(crop_attrs, method, "bilinear", METHOD_BILINEAR)),
+    .traits = OP_SYMBOLIC,
+    .shape = boxes_grad_shape,
+    .eval = boxes_grad_eval,
+};
