@@ -57,7 +57,7 @@ static tufa_status *describe_site(const profiler_site *site, mem_arena *arena, t
     TRY_ALLOC(out->node = arena_strdup(arena, site->node));
     TRY_ALLOC(out->op = arena_strdup(arena, site->op));
     TRY_ALLOC(out->kernel = arena_strdup(arena, site->kernel));
-    out->shape = site->shape;
+    out->shape = site->shape, out->address = site->address;
     return NULL;
 }
 

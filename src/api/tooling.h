@@ -56,6 +56,7 @@ typedef struct {
     const char *node, *op, *kernel;
     tensor_shape shape; /* of its first result */
     double calls, flops, median_ms, min_ms;
+    const void *address; /* by which tooling_compiled_graph finds its node */
 } tooling_step;
 
 /* One call of a step, or one thread's task within a call. Thread 0 is the caller's. */
@@ -85,6 +86,81 @@ typedef struct {
 
 tufa_status *tooling_profile_runs(const tooling_profile_request *request, mem_arena *arena,
                                   tooling_profile *out);
+
+enum { TOOLING_NO_NODE = -1 };
+
+typedef struct {
+    int node; /* an earlier one, or none for a constant */
+    const char *type, *value; /* the second only of a short constant */
+} tooling_operand;
+
+typedef struct {
+    const char *op, *name, *attributes;
+} tooling_op;
+
+typedef enum {
+    TOOLING_OP,
+    TOOLING_INPUT,
+    TOOLING_OUTPUT,
+    TOOLING_WEIGHT, /* a variable, or an op on variables and constants alone */
+    TOOLING_UNSUPPORTED,
+} tooling_node_kind;
+
+typedef struct {
+    tooling_node_kind kind;
+    tooling_op what;
+    LIST(tooling_op) fused; /* the ops that it does as one, if several */
+    int parent, region; /* the earlier loop or branch that holds it, or none; and which part does */
+    LIST(tooling_operand) operands;
+    const char *results; /* their types */
+    int64_t result_bytes, weight_bytes; /* as far as shapes are known */
+} tooling_node;
+
+/* A graph for people to look at: calls are inlined, and constants are only operands. */
+typedef struct {
+    mem_arena *arena; /* which the caller sets, and which holds the rest */
+    LIST(tooling_node) nodes;
+    int64_t weight_bytes, arena_bytes; /* of all constants; of the plan that needs the most */
+    int *step_nodes; /* for each step of the profile */
+} tooling_graph;
+
+/* Fills *out, which must outlive the model, when its first entry is imported. So there is a graph
+ * even if that entry does not compile. */
+void tooling_watch_source(tufa_options *options, tooling_graph *out);
+
+/* The entry as compiled, with the plans of its latest run. The profile may be empty. */
+tufa_status *tooling_compiled_graph(const tufa_entry *handle, const tooling_profile *profile,
+                                    tooling_graph *out);
+
+typedef LIST(const char *) tooling_names;
+
+typedef struct {
+    tufa_entry *a;
+    const char *a_path, *b_path;
+    const tufa_options *options;
+    bool has_fetches; /* A's outputs were chosen, so B's are those of the same names */
+    tooling_names pairs; /* "KEY_OF_A=KEY_OF_B" */
+    const tufa_batch *batches; /* for A; with none, inputs are made up */
+    size_t batch_count;
+    double atol, rtol; /* negative for what suits each output's dtype */
+} tooling_diff_request;
+
+typedef struct {
+    const char *a, *b; /* its keys; one is NULL if only the other model has it */
+    const char *words; /* the figures, for people */
+    bool is_close, is_compared; /* there are no figures if it is missing or misshapen */
+    int64_t count, unequal;
+    double worst, largest, rms_share, allowed;
+} tooling_difference;
+
+typedef struct {
+    int64_t runs;
+    LIST(tooling_difference) inputs, outputs; /* the first have only keys */
+} tooling_diff;
+
+/* Loads B, runs both on the same inputs, and measures B's outputs against A's. */
+tufa_status *tooling_diff_models(const tooling_diff_request *request, mem_arena *arena,
+                                 tooling_diff *out);
 
 /* What tufa_model_signature does not say of an input or output. */
 typedef struct {

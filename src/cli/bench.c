@@ -5,11 +5,10 @@
 #include "base/clock.h"
 #include "cli/batch.h"
 #include "cli/command.h"
+#include "cli/invent.h"
 #include "cli/job.h"
 #include "cli/profile.h"
-#include "cli/show.h"
 #include "data/output.h"
-#include "tensor/element.h"
 
 enum { DEFAULT_MS = 2000, FEWEST_RUNS = 5, DEFAULT_MOST_RUNS = 20000, MOST_RUNS = 100000000 };
 enum { MOST_PROFILED_RUNS = 100 };
@@ -38,45 +37,6 @@ static tufa_status *bench_check(cli_args *args) {
     REQUIRE(!flag_value(args, FLAG_DEVICES) || (!trace && !flag_value(args, FLAG_PROFILE)),
             "--profile and --trace follow a run on one device, so leave out --devices");
     return job_check(args);
-}
-
-/* Floats lie in [0, 1), and bytes take any value. Wider integers are often indices, so they are
- * 0 or 1. Strings are empty, which is also an empty tf.Example. */
-static void fill_randomly(const tensor *t, unsigned short seed[3]) {
-    bool is_byte = dtype_size(t->dtype) == 1 && t->dtype != TUFA_BOOL;
-    for (int64_t i = 0; i < t->count; i++) {
-        if (t->dtype == TUFA_STRING) ((str *)t->data)[i] = str_of("");
-        else if (dtype_in(t->dtype, DTYPES_INEXACT)) tensor_set_real(t, i, erand48(seed));
-        else tensor_set_int(t, i, (int64_t)(erand48(seed) * (is_byte ? 256 : 2)));
-    }
-}
-
-static tufa_status *invent_input(tufa_tensor *input, unsigned short seed[3], mem_arena *arena) {
-    REQUIRE(input->rank >= 0, "its rank is open; give it with --input %s=FILE", input->name);
-    REQUIRE(dtype_in(input->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
-            dtype_name(input->dtype));
-    tensor_shape *shape;
-    TRY_NEW(shape, arena, 1);
-    for (int i = 0; i < input->rank; i++)
-        TRY(shape_append(shape, input->shape[i] < 0 ? 1 : input->shape[i]));
-    TRY(shape_check(shape));
-    input->shape = shape->dims;
-    TRY_ALLOC(input->data =
-                  arena_alloc(arena, (size_t)shape_count(shape), dtype_size(input->dtype)));
-    tensor t = tensor_borrow(input->dtype, *shape, input->data);
-    fill_randomly(&t, seed);
-    return NULL;
-}
-
-static tufa_status *invent_inputs(const tufa_signature *signature, mem_arena *arena,
-                                  array_list *out) {
-    unsigned short seed[3] = {1, 2, 3};
-    for (size_t i = 0; i < signature->input_count; i++) {
-        tufa_tensor input = signature->inputs[i];
-        TRY(invent_input(&input, seed, arena), "making up input \"%s\"", input.name);
-        TRY(LIST_PUSH(arena, out, input));
-    }
-    return NULL;
 }
 
 static double ms_since(int64_t start) { return (double)(clock_now() - start) / 1e6; }
@@ -167,18 +127,6 @@ static tufa_status *take_profile(cli_args *args, tufa_entry *entry, measurements
         &args->arena, &m->profile);
 }
 
-static tufa_status *time_made_up_runs(cli_args *args, tufa_entry *entry, measurements *m) {
-    TRY(invent_inputs(tufa_entry_signature(entry), &args->arena, &m->inputs));
-    text note = {0};
-    LIST_EACH(input, &m->inputs) {
-        text_printf(&note, "%s %s ", note.size ? "," : "using random inputs:", input->name);
-        show_type(&note, input);
-    }
-    if (note.size) command_tell("%s", text_cstr(&note));
-    text_free(&note);
-    return time_runs(args, entry, m);
-}
-
 static tufa_status *bench_execute(cli_args *args, text *out) {
     measurements m = {0};
     if (flag_value(args, FLAG_TRACE)) TRY(output_check(flag_value(args, FLAG_TRACE)));
@@ -188,7 +136,8 @@ static tufa_status *bench_execute(cli_args *args, text *out) {
     tufa_status *error = job_open(args, m.inputs.count ? &m.inputs : NULL, &entry);
     m.load_ms = ms_since(start);
     if (!error) error = batch_first_run(args, entry, &m.inputs);
-    if (!error) error = (m.inputs.count ? time_runs : time_made_up_runs)(args, entry, &m);
+    if (!error && !m.inputs.count) error = invent_inputs(entry, &args->arena, &m.inputs);
+    if (!error) error = time_runs(args, entry, &m);
     m.peak_rss_mb = peak_rss_mb();
     if (!error) error = take_profile(args, entry, &m);
     tufa_entry_free(entry);

@@ -5,4 +5,4 @@
 #include "command/command.h"
 
 extern const cli_command command_inspect, command_run, command_bench, command_grad, command_convert,
-    command_devices, command_sync;
+    command_diff, command_devices, command_sync;

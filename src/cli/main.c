@@ -3,8 +3,8 @@
 #include "cli/command.h"
 
 static const cli_command *const commands[] = {&command_inspect, &command_run,     &command_bench,
-                                              &command_grad,    &command_convert, &command_devices,
-                                              &command_sync};
+                                              &command_grad,    &command_convert, &command_diff,
+                                              &command_devices, &command_sync};
 
 static const cli_handover handovers[] = {
     {"serve", "Serve models over REST and gRPC, in place of TensorFlow Serving", "tufa-serve",

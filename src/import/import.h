@@ -13,6 +13,8 @@ typedef struct {
     tensor_shape shape; /* as declared, with DIM_UNKNOWN where open */
     const tensor *value; /* for an input that need not be given: what to feed; else NULL */
     bool is_resizable; /* an input that takes any dimensions, and only the rank as declared */
+    float scale; /* of integers that stand for (code - zero_point) * scale; else 0 */
+    int64_t zero_point;
 } import_port;
 
 /* What is known of the shape of anything that may be fed to this input. */

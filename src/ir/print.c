@@ -39,13 +39,13 @@ static void print_elements(text *out, const tensor *t, int axis, int64_t *next) 
     text_add(out, "]");
 }
 
-static bool is_short(const tensor *t) {
+bool ir_is_short(const tensor *t) {
     return t->data && t->count <= LONGEST_LITERAL &&
            !dtype_in(t->dtype, DTYPES_OBJECT | DTYPES_COMPLEX);
 }
 
-static void print_tensor(text *out, const tensor *t) {
-    if (!is_short(t) || t->count == 0) {
+void ir_print_tensor(text *out, const tensor *t) {
+    if (!ir_is_short(t) || t->count == 0) {
         text_add(out, "...:");
         print_type(out, t->dtype, &t->shape);
         return;
@@ -69,7 +69,7 @@ static void print_field(text *out, const attr_def *row, attr_kind kind, const vo
     case ATTR_STRING: text_quote(out, *(const str *)field); return;
     case ATTR_SHAPE: text_add(out, SHAPE_TEXT(field)); return;
     case ATTR_BOOL: text_add(out, *(const bool *)field ? "true" : "false"); return;
-    case ATTR_TENSOR: print_tensor(out, field); return;
+    case ATTR_TENSOR: ir_print_tensor(out, field); return;
     case ATTR_ENUM: print_choice(out, row->choices, *(const int *)field); return;
     default: break;
     }
@@ -110,13 +110,24 @@ static tufa_status *print_definition(printer *p, const ir_value *value) {
 
 static bool is_literal(const ir_value *value) {
     const tensor *constant = ir_constant_of(value);
-    return constant && is_short(constant);
+    return constant && ir_is_short(constant);
 }
 
 static void print_operand(printer *p, const ir_value *value) {
     const char *name = map_get(&p->by_value, key_of(&value));
-    if (is_literal(value)) print_tensor(p->out, ir_constant_of(value));
+    if (is_literal(value)) ir_print_tensor(p->out, ir_constant_of(value));
     else text_printf(p->out, "%%%s", name ? name : "<undefined>");
+}
+
+void ir_print_attrs(const ir_op *op, const char *separator, text *out) {
+    for (int i = 0; i < op->def->attrs.count; i++) {
+        const attr_def *row = &op->def->attrs.rows[i];
+        const void *field = attr_field(row, op->attrs);
+        if (row->fallback && attr_field_equal(row->kind, field, row->fallback)) continue;
+        text_printf(out, "%s%s=", separator, row->name);
+        print_field(out, row, row->kind, field);
+        separator = ", ";
+    }
 }
 
 static void print_arguments(printer *p, const ir_op *op) {
@@ -125,14 +136,7 @@ static void print_arguments(printer *p, const ir_op *op) {
         text_add(p->out, separator);
         print_operand(p, op->in[i]);
     }
-    for (int i = 0; i < op->def->attrs.count; i++) {
-        const attr_def *row = &op->def->attrs.rows[i];
-        const void *field = attr_field(row, op->attrs);
-        if (row->fallback && attr_field_equal(row->kind, field, row->fallback)) continue;
-        text_printf(p->out, "%s%s=", separator, row->name);
-        print_field(p->out, row, row->kind, field);
-        separator = ", ";
-    }
+    ir_print_attrs(op, separator, p->out);
 }
 
 static void print_notes(printer *p, const ir_op *op) {

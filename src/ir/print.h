@@ -11,3 +11,10 @@ enum {
 
 /* Appends to `out`, which remembers if memory ran out. */
 void ir_print(const ir_func *func, unsigned flags, text *out);
+
+/* The attributes that are not at their defaults, with `separator` before the first. */
+void ir_print_attrs(const ir_op *op, const char *separator, text *out);
+
+/* The elements of a short tensor, and only the type of any other. */
+bool ir_is_short(const tensor *t);
+void ir_print_tensor(text *out, const tensor *t);

@@ -1,5 +1,6 @@
 #include "kube/template.h"
 
+#include "base/embed.h"
 #include "data/utf8.h"
 
 #define TEMPLATES(X)        \
@@ -11,10 +12,7 @@
     X(restricted_container) \
     X(restricted_pod) X(route) X(server) X(validator) X(volume) X(waypoint) X(webhook)
 
-#define EMBED(name)                                                                             \
-    __asm__(".pushsection .rodata\nyaml_" #name ": .incbin \"kube/templates/" #name ".yaml\"\n" \
-            ".byte 0\n.popsection");                                                            \
-    extern const char yaml_##name[] __attribute__((visibility("hidden")));
+#define EMBED(name) EMBED_TEXT(yaml_##name, "kube/templates/" #name ".yaml");
 TEMPLATES(EMBED)
 
 static str template_named(str name) {

@@ -15,7 +15,8 @@ static tufa_status *add_site(profiler *p, profiler_subject subject, str key, pro
     const ir_op *op = subject.op;
     profiler_site *site;
     TRY_NEW(site, &p->arena, 1);
-    *site = (profiler_site){.op = op->def->name, .kernel = subject.kernel, .index = p->sites.count};
+    *site = (profiler_site){
+        .op = op->def->name, .kernel = subject.kernel, .address = op, .index = p->sites.count};
     TRY_ALLOC(site->node = arena_strdup(&p->arena, op->origin.node ?: op->def->name));
     TRY_ALLOC(site->op = arena_strdup(&p->arena, site->op));
     TRY_ALLOC(site->kernel = arena_strdup(&p->arena, site->kernel));

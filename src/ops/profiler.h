@@ -11,6 +11,7 @@
 /* An op, or a step of a plan. Its strings are the profiler's own. */
 typedef struct {
     const char *node, *op, *kernel;
+    const void *address; /* of the op, which may have gone since */
     tensor_shape shape; /* of its first result, when it last ran */
     /* Since profiler_start_run. Time spent in the sites that it holds is theirs. */
     int64_t calls, ns;

@@ -177,3 +177,10 @@ tufa_status *executor_run(executor *e, op_env *env, tensor *args, tensor *result
     env->executor = outer;
     return error;
 }
+
+const ir_block *executor_body(const executor *e) { return e->func->body; }
+
+const plan *executor_latest_plan(const executor *e, const ir_op *cluster_op) {
+    const plan_cache *cache = &e->clusters[((const cluster_attrs *)cluster_op->attrs)->index].cache;
+    return cache->count ? cache->plans[0].plan : NULL;
+}

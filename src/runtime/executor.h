@@ -13,3 +13,8 @@ void executor_free(executor *e);
 
 /* As op_run_block. */
 tufa_status *executor_run(executor *e, op_env *env, tensor *args, tensor *results);
+
+/* For tools, while nothing runs: the block, and the plan by which one of its clusters last ran, or
+ * NULL. */
+const ir_block *executor_body(const executor *e);
+const struct plan *executor_latest_plan(const executor *e, const ir_op *cluster_op);

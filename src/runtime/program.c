@@ -124,3 +124,5 @@ tufa_status *program_run_under(program *p, run_terms terms, tensor *in, tensor *
 tufa_status *program_run_on_part(program *p, int part, run_terms terms, tensor *in, tensor *out) {
     return run(p->model, p->executors[1 + part], terms, in, out);
 }
+
+const executor *program_executor(const program *p) { return p->executors[0]; }

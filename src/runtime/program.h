@@ -40,3 +40,6 @@ static inline tufa_status *program_run(program *p, tensor *in, tensor *out) {
 
 /* The same on one part of the model's parallel device. */
 tufa_status *program_run_on_part(program *p, int part, run_terms terms, tensor *in, tensor *out);
+
+/* What runs it on the whole device. */
+const struct executor *program_executor(const program *p);

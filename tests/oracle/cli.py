@@ -15,8 +15,9 @@ SANITIZERS = {
 }
 
 
-def tufa(*args, status=0, **keywords):
-    """The finished process, which must have ended with `status`, or one of several."""
+def tufa(*args, status=0, reports=False, **keywords):
+    """The finished process, which must have ended with `status`, or one of several. A failure must
+    print nothing but its message, unless it `reports`."""
     done = subprocess.run(
         [*EMULATOR, TUFA, *map(str, args)],
         capture_output=True,
@@ -26,7 +27,7 @@ def tufa(*args, status=0, **keywords):
         **keywords,
     )
     assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
-    assert not done.returncode or (done.stderr and not done.stdout)
+    assert not done.returncode or (done.stderr and (reports or not done.stdout))
     return done
 
 

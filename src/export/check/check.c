@@ -3,9 +3,9 @@
 #include "export/check/examples.h"
 #include "export/check/noise.h"
 
-/* A float output may be off by this share of its largest value, or by a tiny amount; or by a few
- * times what it moves when inputs or weights move by a few roundings. */
-static const double SHARE_ALLOWED = 1e-3, AMOUNT_ALLOWED = 1e-6, NOISE_FACTOR = 8;
+/* An output may also be off by a few times what the source's own answer moves when its inputs move
+ * by a few roundings. */
+static const double NOISE_FACTOR = 8;
 
 typedef struct {
     conversion *conversion;
@@ -79,12 +79,6 @@ static tufa_status *find_noise(checker *k, tally *t) {
     return noise_from_weights(k->conversion, t->index, &t->done, t->noise);
 }
 
-static bool is_close(const difference *d, tufa_dtype dtype) {
-    if (!dtype_in(dtype, DTYPES_INEXACT) || d->is_misshapen) return !d->is_misshapen && !d->unequal;
-    double rounding = dtype == TUFA_BF16 ? 0x1p-5 : dtype == TUFA_F16 ? 0x1p-8 : SHARE_ALLOWED;
-    return d->worst <= AMOUNT_ALLOWED + rounding * d->largest;
-}
-
 static bool is_noise(const difference *d, const difference *noise) {
     if (d->is_misshapen || noise->is_misshapen) return noise->is_misshapen;
     return d->worst <= NOISE_FACTOR * noise->worst &&
@@ -98,7 +92,7 @@ static tufa_status *judge_output(checker *k, tally *t, int index, bool is_chance
     text_printf(report, "  %s: ", port->name);
     if (is_chance) text_add(report, "unchecked, since it depends on random ops");
     else difference_describe(d, report);
-    if (!is_chance && !is_close(d, port->dtype)) {
+    if (!is_chance && !difference_is_within(d, difference_tolerance_of(port->dtype))) {
         TRY(find_noise(k, t));
         if (is_noise(d, &t->noise[index])) {
             text_add(report, " (the model is as sensitive to rounding)");

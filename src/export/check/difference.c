@@ -63,10 +63,21 @@ double difference_rms_share(const difference *d) {
 
 void difference_describe(const difference *d, text *out) {
     if (d->is_misshapen)
-        text_printf(out, "shape %s, where the source gives %s", SHAPE_TEXT(&d->shape),
+        text_printf(out, "shape %s in place of %s", SHAPE_TEXT(&d->shape),
                     SHAPE_TEXT(&d->expected_shape));
     else if (!d->unequal) text_add(out, "equal");
     else
         text_printf(out, "off by at most %.2g on values up to %.3g; relative RMS error %.2g",
                     d->worst, d->largest, difference_rms_share(d));
+}
+
+difference_tolerance difference_tolerance_of(tufa_dtype dtype) {
+    if (!dtype_in(dtype, DTYPES_INEXACT)) return (difference_tolerance){0};
+    return (difference_tolerance){1e-6, dtype == TUFA_BF16  ? 0x1p-5
+                                        : dtype == TUFA_F16 ? 0x1p-8
+                                                            : 1e-3};
+}
+
+bool difference_is_within(const difference *d, difference_tolerance allowed) {
+    return !d->is_misshapen && d->worst <= allowed.amount + allowed.share * d->largest;
 }

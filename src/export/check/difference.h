@@ -23,3 +23,12 @@ double difference_rms_share(const difference *d);
 
 /* "equal", or the figures. */
 void difference_describe(const difference *d, text *out);
+
+/* An output may be off by the amount, plus the share of its largest value. */
+typedef struct {
+    double amount, share;
+} difference_tolerance;
+
+/* What rounding explains, which is nothing unless the dtype is inexact. */
+difference_tolerance difference_tolerance_of(tufa_dtype dtype);
+bool difference_is_within(const difference *d, difference_tolerance allowed);

@@ -1,9 +1,7 @@
 #include "export/check/trial.h"
 
-#include <math.h>
-
+#include "export/check/port.h"
 #include "export/write.h"
-#include "tensor/element.h"
 
 static tufa_status *keys_of(trial *t, const export_tensors *ports, const char *const **out) {
     const char **keys;
@@ -54,33 +52,8 @@ void trial_close(trial *t) {
     *t = (trial){0};
 }
 
-static tufa_status *alloc_like(const tensor *like, tufa_dtype dtype, mem_arena *arena,
-                               tensor *out) {
-    TRY(tensor_alloc(NULL, dtype, &like->shape, out));
-    return arena_adopt(arena, out->owner);
-}
-
-static tufa_status *quantize(const export_tensor *port, mem_arena *arena, tensor *x) {
-    tensor real = *x;
-    double half = ldexp(1, 8 * (int)dtype_size(port->dtype) - 1);
-    double low = port->dtype == TUFA_U8 ? 0 : -half;
-    TRY(alloc_like(&real, port->dtype, arena, x));
-    for (int64_t i = 0; i < x->count; i++) {
-        double code = round(tensor_real(&real, i) / port->scales.items[0]) +
-                      (double)port->zero_points.items[0];
-        tensor_set_real(x, i, fmin(fmax(code, low), low + 2 * half - 1));
-    }
-    return NULL;
-}
-
-static tufa_status *dequantize(const export_tensor *port, mem_arena *arena, tensor *y) {
-    tensor codes = *y;
-    TRY(alloc_like(&codes, TUFA_F32, arena, y));
-    for (int64_t i = 0; i < y->count; i++)
-        tensor_set_real(y, i,
-                        (double)(tensor_int(&codes, i) - port->zero_points.items[0]) *
-                            port->scales.items[0]);
-    return NULL;
+static port_grid grid_of(const export_tensor *port) {
+    return (port_grid){port->dtype, port->scales.items[0], port->zero_points.items[0]};
 }
 
 static tufa_status *adopt_all(const tensor *tensors, int count, mem_arena *arena) {
@@ -100,12 +73,14 @@ tufa_status *trial_run(trial *t, size_t signature, const tensor *in, mem_arena *
     TRY_NEW(*out, arena, e->outputs.count);
     for (int i = 0; i < e->inputs.count; i++) {
         lent[i] = in[i];
-        if (g && g->in.items[i]->scales.count) TRY(quantize(g->in.items[i], arena, &lent[i]));
+        if (g && g->in.items[i]->scales.count)
+            TRY(port_quantize(grid_of(g->in.items[i]), arena, &lent[i]));
         lent[i].owner = NULL;
     }
     TRY(entry_run(e, lent, *out));
     TRY(adopt_all(*out, e->outputs.count, arena));
     for (int i = 0; g && i < e->outputs.count; i++)
-        if (g->out.items[i]->scales.count) TRY(dequantize(g->out.items[i], arena, &(*out)[i]));
+        if (g->out.items[i]->scales.count)
+            TRY(port_dequantize(grid_of(g->out.items[i]), arena, &(*out)[i]));
     return NULL;
 }

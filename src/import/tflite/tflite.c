@@ -49,11 +49,14 @@ static tufa_status *link_subgraph(import_model *model, tflite_subgraph *g) {
 }
 
 static import_port port_of(const tflite_tensor *t, const char *key) {
+    bool is_quantized = t->scales.count == 1 && dtype_in(t->dtype, DTYPES_INTEGER);
     return (import_port){.key = key ? key : t->name,
                          .tensor = t->name,
                          .dtype = t->dtype,
                          .shape = t->declared,
-                         .is_resizable = true};
+                         .is_resizable = true,
+                         .scale = is_quantized ? t->scales.items[0] : 0,
+                         .zero_point = is_quantized ? t->zero_points.items[0] : 0};
 }
 
 static tufa_status *make_ports(mem_arena *arena, tflite_ports from, import_ports *out) {

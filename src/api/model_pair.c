@@ -1,0 +1,87 @@
+#include "api/model_pair.h"
+
+/* B's names for these ports of A, up to a NULL. */
+static tufa_status *names_in_b(model_pair *p, import_ports ports, const char ***out) {
+    TRY_NEW(*out, p->arena, ports.count + 1);
+    for (int i = 0; i < ports.count; i++)
+        (*out)[i] = pairing_asked(&p->request->pairs, ports.items[i].key) ?: ports.items[i].key;
+    return NULL;
+}
+
+/* Whether a tensor is fed that is no input of any signature. */
+static bool is_cut(const entry *e) {
+    const import_model *source = e->model->source;
+    for (int i = 0; i < e->inputs.count; i++) {
+        bool is_declared = false;
+        for (const import_entry *s = source->signatures;
+             s < source->signatures + source->signature_count; s++)
+            for (int k = 0; k < s->inputs.count; k++)
+                is_declared |= !strcmp(s->inputs.items[k].tensor, e->inputs.items[i].tensor);
+        if (!is_declared) return true;
+    }
+    return false;
+}
+
+/* That of A's name; or where B has no choice, its own. */
+static const char *signature_in_b(const model_pair *p) {
+    const import_model *source = p->b_model->model->source;
+    const char *name = p->a->spec.ends.name;
+    return source->signature_count > 1 && *name && p->a->model->source->signature_count > 1 ? name
+                                                                                            : NULL;
+}
+
+static tufa_status *open_b(model_pair *p) {
+    const tooling_diff_request *r = p->request;
+    const char **feeds = NULL, **fetches = NULL;
+    TRY(tufa_model_load(r->b_path, r->options, &p->b_model));
+    if (is_cut(p->a)) TRY(names_in_b(p, p->a->inputs, &feeds));
+    if (r->has_fetches) TRY(names_in_b(p, p->a->outputs, &fetches));
+    tufa_status *error =
+        tufa_entry_open_tensors(p->b_model, signature_in_b(p), feeds, fetches, &p->b_handle);
+    if (tufa_status_code(error) == TUFA_NOT_FOUND && p->a->spec.fixed_count) {
+        /* B may have been converted with those inputs fixed, and so lack them. */
+        tufa_status_free(error);
+        p->b_model->constants = NULL;
+        error =
+            tufa_entry_open_tensors(p->b_model, signature_in_b(p), feeds, fetches, &p->b_handle);
+    }
+    TRY(error, "%s", r->b_path);
+    p->b = p->b_handle->entry;
+    return NULL;
+}
+
+static bool joins(const char *pair, import_ports a, import_ports b, const int *partners) {
+    for (int i = 0; i < a.count; i++) {
+        const char *asked = pairing_asked(&(tooling_names){&pair, 1, 1}, a.items[i].key);
+        if (asked && partners[i] != PAIRING_NONE && !strcmp(asked, b.items[partners[i]].key))
+            return true;
+    }
+    return false;
+}
+
+static tufa_status *pair_ports(model_pair *p) {
+    const tooling_names *pairs = &p->request->pairs;
+    const entry *a = p->a, *b = p->b;
+    TRY(pairing_find(a->inputs, b->inputs, pairs, "inputs", p->arena, &p->inputs));
+    TRY(pairing_find(a->outputs, b->outputs, pairs, "outputs", p->arena, &p->outputs));
+    LIST_EACH(pair, pairs)
+        REQUIRE(joins(*pair, a->inputs, b->inputs, p->inputs.of_a) ||
+                    joins(*pair, a->outputs, b->outputs, p->outputs.of_a),
+                "--pair %s: these are not an input, or an output, of each model", *pair);
+    for (int j = 0; j < b->inputs.count; j++)
+        REQUIRE(p->inputs.of_b[j] != PAIRING_NONE || b->inputs.items[j].value,
+                "input \"%s\" of B has no counterpart in A", b->inputs.items[j].key);
+    return NULL;
+}
+
+tufa_status *model_pair_open(const tooling_diff_request *request, mem_arena *arena,
+                             model_pair *out) {
+    *out = (model_pair){.request = request, .arena = arena, .a = request->a->entry};
+    TRY(open_b(out));
+    return pair_ports(out);
+}
+
+void model_pair_close(model_pair *p) {
+    tufa_entry_free(p->b_handle);
+    tufa_model_free(p->b_model);
+}
