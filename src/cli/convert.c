@@ -37,9 +37,9 @@ const cli_command command_convert = {
     .flags = FLAG(SIGNATURES) | FLAG(TAGS) | FLAG(FEED) | FLAG(OUTPUTS) | FLAG(SHAPE) |
              FLAG(CONST) | FLAG(INPUTS) | FLAG(INPUT) | FLAGS_OF_QUANTIZING |
              (FLAGS_OF_ROWS & ~FLAG(KEEP)) | FLAG(TFLITE) | FLAG(NO_CHECK) | FLAG(THREADS) |
-             FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | FLAG(PRINT_IR) | FLAG(SPARSE) |
-             FLAG(FLEX_OP) | FLAG(CUSTOM_OP) | FLAG(TARGET) | FLAG(ON_GPU) | FLAG(ON_CPU) |
-             FLAG(HELP),
+             FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | FLAG(PRINT_IR) |
+             FLAG(ALLOW_FLOAT32) | FLAG(SPARSE) | FLAG(FLEX_OP) | FLAG(CUSTOM_OP) | FLAG(TARGET) |
+             FLAG(ON_GPU) | FLAG(ON_CPU) | FLAG(HELP),
     .check = convert_check,
     .execute = convert_execute,
 };

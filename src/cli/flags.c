@@ -89,6 +89,8 @@ const flag_def cli_flags[FLAG_LIMIT] = {
                         "keep layers in float until outputs are this close, as in 2%", IS_OPTION},
     [FLAG_TFLITE] = {"output", "FILE", "the .tflite file to write; or .c, .cc or .h for a C array",
                      0},
+    [FLAG_ALLOW_FLOAT32] = {"allow-float32", NULL, "compute outputs of float64 in float32",
+                            IS_OPTION},
     [FLAG_SPARSE] = {"sparse", NULL, "store pruned weights without their zeros", IS_OPTION},
     [FLAG_FLEX_OP] = {"flex-op", "OP", "let an op with no built-in form be a Flex op; '*' for any",
                       REPEATS | IS_OPTION},

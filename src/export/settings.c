@@ -101,6 +101,7 @@ static const setting settings[] = {
     SETTING("integer-only", set_flag, integer_only),
     SETTING("keep-float", add_string, keep_float),
     SETTING("max-error", set_share, max_error),
+    SETTING("allow-float32", set_flag, allows_float32),
     SETTING("sparse", set_flag, is_sparse),
     SETTING("flex-op", add_foreign_op, flex_ops),
     SETTING("custom-op", add_foreign_op, custom_ops),

@@ -40,7 +40,7 @@ typedef struct {
     double max_error; /* 0 for no bound */
     bool integer_only;
 
-    bool skips_check;
+    bool skips_check, allows_float32;
 
     bool is_sparse;
     export_foreign_ops flex_ops, custom_ops;

@@ -26,20 +26,38 @@ static const pass_def *const *const stages[] = {
     lowering,
 };
 
-static void report_narrowing(conversion *c, ir_func **funcs) {
+static bool gives_doubles(const ir_func *func) {
+    const ir_op *end = func->body->last;
+    for (int i = 0; i < end->in_count; i++)
+        if (dtype_in(end->in[i]->type.dtype, DTYPE(F64) | DTYPE(C128))) return true;
+    return false;
+}
+
+/* An output of float64 promises a precision that the file would lack. */
+static tufa_status *judge_narrowing(conversion *c, ir_func **funcs) {
     const ir_op *op = NULL;
-    for (; *funcs && !op; funcs++) op = lower_find_narrowed((*funcs)->body);
-    if (op)
-        text_printf(
-            c->report,
-            "LiteRT has no float64 arithmetic, so float32 stands in for it, first at node \"%s\"\n",
-            op->origin.node ?: op->def->name);
+    bool is_promised = false;
+    for (; *funcs; funcs++) {
+        op = op ?: lower_find_narrowed((*funcs)->body);
+        is_promised |= gives_doubles(*funcs);
+    }
+    if (!op) return NULL;
+    const char *node = op->origin.node ?: op->def->name;
+    if (is_promised && !c->settings->allows_float32)
+        return status_unimplemented("%s has no built-in form on float64, at node \"%s\". With "
+                                    "--allow-float32, outputs of float64 are computed in float32",
+                                    op->def->name, node);
+    text_printf(
+        c->report,
+        "LiteRT has no float64 arithmetic, so float32 stands in for it, first at node \"%s\"\n",
+        node);
+    return NULL;
 }
 
 static tufa_status *run_passes(conversion *c, ir_func **funcs) {
     for (size_t stage = 0; stage < COUNT_OF(stages); stage++)
         for (ir_func **func = funcs; *func; func++) {
-            if (stages[stage] == lowering && func == funcs) report_narrowing(c, funcs);
+            if (stages[stage] == lowering && func == funcs) TRY(judge_narrowing(c, funcs));
             pass_context context = {.func = *func,
                                     .resources = &c->source->resources,
                                     .peers = funcs,

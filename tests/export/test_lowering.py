@@ -110,8 +110,10 @@ def test_seeded_draws_start_as_tensorflows_do():
     assert "unchecked" in check_converted(function, X).report
 
 
-def test_float64_is_computed_in_float32_and_says_so():
-    converted = check_converted(tf.tanh, X.astype(np.float64), rtol=1e-5)
+def test_float64_is_computed_in_float32_only_if_allowed():
+    with pytest.raises(TufaError, match="Tanh has no built-in form on float64.*--allow-float32"):
+        check_converted(tf.tanh, X.astype(np.float64))
+    converted = check_converted(tf.tanh, X.astype(np.float64), flags=["--allow-float32"], rtol=1e-5)
     assert 'float32 stands in for it, first at node "Tanh"' in converted.report
 
 
@@ -122,8 +124,8 @@ def test_the_self_check_fails_a_conversion_that_disagrees(tmp_path):
     graph, (name,) = frozen(needs_float64, tf.TensorSpec([4], tf.float64))
     (path := tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
     with pytest.raises(TufaError, match=f'disagrees with its source(.|\\n)*"{name}": off by'):
-        convert(path, f"--fetch={name}")
-    assert "ABS" in convert(path, f"--fetch={name}", "--no-check").ops
+        convert(path, f"--fetch={name}", "--allow-float32")
+    assert "ABS" in convert(path, f"--fetch={name}", "--allow-float32", "--no-check").ops
 
 
 def test_litert_does_not_overwrite_a_tensor_through_a_view_of_it():

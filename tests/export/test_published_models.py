@@ -8,10 +8,7 @@ from oracle.converted import KERNELS
 from test_corpus import NAMES, assert_matches, read_selection
 
 # Those without strings that cannot be converted, and an op that the refusal must name.
-REFUSED = {"mtcnn": "TensorArrayConcatV3"}
-
-# Those in float64, which say that they are converted to float32's precision.
-NARROWED = {"vespa_float64_text"}
+REFUSED = {"mtcnn": "TensorArrayConcatV3", "vespa_float64_text": "float64"}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -29,8 +26,5 @@ def test_litert_gives_tensorflows_outputs(name):
             refusal
         )
         return
-    if "float32 stands in" in converted.report:
-        assert name in NARROWED
-        case = case | {"rtol": 1e-5, "atol": 1e-5}
     for kernels in KERNELS:
         assert_matches(*converted.run([inputs], kernels=kernels), expected, case)

@@ -53,7 +53,7 @@ def check_form(graph_def, feeds, expected, *flags, **comparison):
     ends = [f"--feed={name}" for name in feeds] + [f"--fetch={name}" for name in expected]
     try:
         with written(graph_def.SerializeToString(), ".pb") as path:
-            converted = convert(path, *ends, *flags)
+            converted = convert(path, *ends, "--allow-float32", *flags)
     except TufaError as refusal:
         if "no built-in form" in str(refusal) or "cannot hold" in str(refusal):
             return None
