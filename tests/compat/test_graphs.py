@@ -69,6 +69,7 @@ def test_shapes_pass_through_calls_and_rules_that_wait_for_values(tmp_path):
         low, unranked = v1.placeholder(tf.float32, []), v1.placeholder(tf.float32)
         tf.transpose(x, order), tf.tile(unranked, order), tf.concat([x, x], order[0])
         tf.signal.rfft(x, order[:1]), tf.quantization.quantize_and_dequantize_v2(x, low, low)
+        tf.linalg.diag_part(tf.linalg.diag(x)), tf.linalg.diag(tf.transpose(x))
     Script(tmp_path).add(without_stated_shapes(graph)).check_walk()
 
 
