@@ -1,13 +1,10 @@
-/* IR as a graph for people to look at. */
+#include "api/graph.h"
+
 #include "api/handles.h"
-#include "api/tooling.h"
 #include "base/map.h"
-#include "ir/clone.h"
 #include "ir/print.h"
 #include "ops/control/unsupported.h"
 #include "ops/ops.h"
-#include "ops/state/variable.h"
-#include "passes/passes.h"
 #include "plan/step.h"
 #include "runtime/executor.h"
 
@@ -25,6 +22,7 @@ typedef struct {
     bool has_inputs; /* without any, everything would count as a weight */
     mem_arena scratch;
     map makers; /* by the address of a value, an op or a constant's elements */
+    map namesakes; /* an op's node, by the op's kind and name; none if several have those */
     text words;
 } describer;
 
@@ -45,6 +43,24 @@ static tufa_status *remember(describer *d, const void *address, maker made) {
     maker *copy = arena_copy(&d->scratch, &made, sizeof made);
     if (!key.data || !copy) return status_no_memory();
     return map_put(&d->makers, &d->scratch, key, copy);
+}
+
+static const char *namesake_key(describer *d, const char *op, const char *name) {
+    return arena_printf(&d->scratch, "%s %s", op, name);
+}
+
+/* A profile's step is found by its op's address; or by name, if it is from another plan. */
+static tufa_status *remember_op(describer *d, const ir_op *op, int index) {
+    if (!d->executor) return NULL;
+    TRY(remember(d, op, (maker){index, NULL}));
+    if (!op->origin.node) return NULL;
+    const char *key;
+    TRY_ALLOC(key = namesake_key(d, op->def->name, op->origin.node));
+    int *known = map_get(&d->namesakes, str_of(key));
+    if (known && *known != index) *known = TOOLING_NO_NODE;
+    if (known) return NULL;
+    TRY_ALLOC(known = arena_copy(&d->scratch, &index, sizeof index));
+    return map_put(&d->namesakes, &d->scratch, str_of(key), known);
 }
 
 /* ---- Words ---- */
@@ -116,10 +132,12 @@ static tufa_status *add_operand(describer *d, int index, const ir_value *value) 
     TRY(take_words(d, &operand.type));
     if (constant && ir_is_short(constant)) ir_print_tensor(&d->words, constant);
     TRY(take_words(d, &operand.value));
-    if (constant) TRY(count_constant(d, constant, bytes_of(type)));
+    TRY(LIST_PUSH(d->graph->arena, &node->operands, operand));
+    /* A few integers are a shape or an axis, and no weight. */
+    if (constant && ir_is_short(constant) && dtype_in(type->dtype, DTYPES_INDEX)) return NULL;
     if (from.node == TOOLING_NO_NODE || node_at(d, from.node)->kind == TOOLING_WEIGHT)
         node->weight_bytes = dim_add(node->weight_bytes, bytes_of(type));
-    return LIST_PUSH(d->graph->arena, &node->operands, operand);
+    return constant ? count_constant(d, constant, bytes_of(type)) : NULL;
 }
 
 static tufa_status *add_results(describer *d, int index, const ir_value *values, int count) {
@@ -132,12 +150,8 @@ static tufa_status *add_results(describer *d, int index, const ir_value *values,
     return take_words(d, &node->results);
 }
 
-static bool is_variable(const ir_op *op) {
-    return op && (op->def == &op_var_handle || op->def == &op_ref_variable);
-}
-
 static bool is_weight(const describer *d, const ir_op *op) {
-    if (is_variable(op)) return d->has_inputs;
+    if (api_is_variable(op)) return d->has_inputs;
     if (op->region_count || (ir_effects(op) && op->def != &op_read_variable)) return false;
     for (int i = 0; i < op->in_count; i++) {
         int from = find_maker(d, op->in[i]).node;
@@ -151,7 +165,7 @@ static tufa_status *add_fused(describer *d, int index, const ir_block *block) {
     IR_EACH_OP(op, block) {
         tooling_node *node = node_at(d, index);
         tooling_op part;
-        TRY(remember(d, op, (maker){index, NULL}));
+        TRY(remember_op(d, op, index));
         for (int r = 0; r < op->region_count; r++) TRY(add_fused(d, index, op->regions[r]));
         if (op->def == &op_const) TRY(add_operand(d, index, op->out));
         if (op->def == &op_const || op->def == &op_return || op->region_count) continue;
@@ -171,7 +185,7 @@ static tufa_status *add_op(describer *d, scope in, const ir_op *op) {
                                                       : TOOLING_OP;
     int index;
     TRY(add_node(d, in, kind, &index));
-    TRY(remember(d, op, (maker){index, NULL}));
+    TRY(remember_op(d, op, index));
     TRY(describe_op(d, op, &node_at(d, index)->what));
     for (int i = 0; i < op->in_count; i++) TRY(add_operand(d, index, op->in[i]));
     TRY(add_results(d, index, op->out, op->out_count));
@@ -229,8 +243,12 @@ static tufa_status *add_block(describer *d, scope in, const ir_block *block) {
 static tufa_status *place_steps(describer *d, const tooling_profile *profile) {
     TRY_NEW(d->graph->step_nodes, d->graph->arena, profile->steps.count);
     for (size_t i = 0; i < profile->steps.count; i++) {
-        const maker *found = maker_of(d, profile->steps.items[i].address);
-        d->graph->step_nodes[i] = found ? found->node : TOOLING_NO_NODE;
+        const tooling_step *step = &profile->steps.items[i];
+        const char *key;
+        TRY_ALLOC(key = namesake_key(d, step->op, step->node));
+        const maker *found = maker_of(d, step->address);
+        const int *node = found ? &found->node : map_get(&d->namesakes, str_of(key));
+        d->graph->step_nodes[i] = node ? *node : TOOLING_NO_NODE;
     }
     return NULL;
 }
@@ -245,32 +263,8 @@ static tufa_status *describe(const ir_block *body, const executor *e,
     return error;
 }
 
-/* The compiler trusts a variable's value and not its declared shape, but a reader wants shapes. */
-static bool assume_declared_shape(pass_context *context, ir_builder *b, ir_op *op) {
-    (void)context, (void)b;
-    const ir_op *handle = op->def == &op_read_variable ? op->in[0]->op : NULL;
-    if (!is_variable(handle)) return false;
-    op->out->type.shape = ((const variable_attrs *)handle->attrs)->shape;
-    IR_EACH_USE(use, op->out) use->op->is_typed = false;
-    return false;
-}
-
-static tufa_status *after_pass(void *context, const char *pass, const ir_func *func) {
-    static const pass_def assume = {.name = "assume-shapes", .visit = assume_declared_shape};
-    static const pass_def *const flatten[] = {&pass_inline, &assume, NULL};
-    tooling_graph *graph = context;
-    if (graph->nodes.count || strcmp(pass, "import")) return NULL;
-    ir_func *copy;
-    TRY(ir_clone_as_func(func->body, &copy));
-    tufa_status *error = pass_run_pipeline(flatten, &(pass_context){.func = copy})
-                             ?: describe(copy->body, NULL, &(tooling_profile){0}, graph);
-    ir_func_free(copy);
-    if (error) graph->nodes.count = 0;
-    return error;
-}
-
-void tooling_watch_source(tufa_options *options, tooling_graph *out) {
-    options->model.observer = (pass_observer){after_pass, out};
+tufa_status *api_describe_graph(const ir_block *body, tooling_graph *out) {
+    return describe(body, NULL, &(tooling_profile){0}, out);
 }
 
 tufa_status *tooling_compiled_graph(const tufa_entry *handle, const tooling_profile *profile,

@@ -22,12 +22,13 @@ static bool is_cut(const entry *e) {
     return false;
 }
 
-/* That of A's name; or where B has no choice, its own. */
+/* That of A's name, unless B lacks it and one of them has no choice. */
 static const char *signature_in_b(const model_pair *p) {
-    const import_model *source = p->b_model->model->source;
+    const import_model *a = p->a->model->source, *b = p->b_model->model->source;
     const char *name = p->a->spec.ends.name;
-    return source->signature_count > 1 && *name && p->a->model->source->signature_count > 1 ? name
-                                                                                            : NULL;
+    for (int i = 0; i < b->signature_count; i++)
+        if (!strcmp(b->signatures[i].name, name)) return name;
+    return *name && a->signature_count > 1 && b->signature_count > 1 ? name : NULL;
 }
 
 static tufa_status *open_b(model_pair *p) {

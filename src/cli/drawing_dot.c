@@ -44,7 +44,8 @@ static void put_label(const dot_writer *w, const tooling_node *node, size_t inde
     }
     put_line(w->out, node->what.name);
     put_line(w->out, node->results);
-    if (node->weight_bytes) text_printf(w->out, "\\nweights %s", SIZE_TEXT(node->weight_bytes));
+    if (node->weight_bytes >= 1024)
+        text_printf(w->out, "\\nweights %s", SIZE_TEXT(node->weight_bytes));
     if (w->ms && w->ms[index]) text_printf(w->out, "\\n%.3g ms", w->ms[index]);
 }
 
@@ -84,10 +85,9 @@ static size_t put_scope(const dot_writer *w, size_t index) {
 static void put_edges(const dot_writer *w) {
     const tooling_node *nodes = w->graph->nodes.items;
     for (size_t i = 0; i < w->graph->nodes.count; i++) {
-        bool opens_region =
-            nodes[i].parent != TOOLING_NO_NODE && nodes[i].kind != TOOLING_WEIGHT &&
-            ((int)i - 1 == nodes[i].parent || nodes[i].kind == TOOLING_INPUT) &&
-            (nodes[i - 1].parent != nodes[i].parent || nodes[i - 1].region != nodes[i].region);
+        /* A region's first node hangs from the node that holds it. */
+        bool opens_region = nodes[i].parent != TOOLING_NO_NODE && nodes[i].kind == TOOLING_INPUT &&
+                            nodes[i - 1].kind != TOOLING_INPUT;
         if (opens_region)
             text_printf(w->out, "    %c%d -> %c%zu [style=dashed];\n", w->prefix, nodes[i].parent,
                         w->prefix, i);

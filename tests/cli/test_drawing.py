@@ -98,6 +98,30 @@ def test_a_loop_holds_its_nodes(loop):
     assert [step["calls"] for step in data["steps"] if step["name"] == "square"] == [3]
 
 
+def test_steps_of_earlier_plans_count_for_their_node(graph):
+    """A loop doubles x's length, so each trip has a plan of its own."""
+    frame = 'attr { key: "frame_name" value { s: "f" } }'
+    model = graph(
+        {"x": ("FLOAT", [-1]), "n": ("INT32", [])},
+        ("enter", "Enter", "x", frame),
+        ("limit", "Enter", "n", frame, 'attr { key: "is_constant" value { b: true } }'),
+        ("merge", "Merge", "enter", "next"),
+        ("size", "Size", "merge"),
+        ("less", "Less", "size", "limit"),
+        ("go", "LoopCond", "less"),
+        ("switch", "Switch", "merge", "go"),
+        ("tanh", "Tanh", "switch:1"),
+        ("zero", "Sub", "limit", "limit"),
+        ("twice", "ConcatV2", "tanh", "tanh", "zero"),
+        ("next", "NextIteration", "twice"),
+        ("y", "Exit", "switch"),
+    )
+    np.savez("x.npz", x=np.ones(4, np.float32), n=np.int32(32))
+    data = drawn(model, "--inputs", "x.npz", "--fetch", "y")
+    nodes = [step["node"] for step in data["steps"] if step["name"] == "tanh"]
+    assert len(nodes) == 3 and {data["compiled"][node]["name"] for node in nodes} == {"tanh"}
+
+
 def test_what_cannot_compile_or_run_is_still_drawn(graph):
     data = drawn(graph({"x": "FLOAT"}, ("y", "NoSuchOp", "x")))
     assert "NoSuchOp" in data["problem"] and not data["compiled"]
@@ -143,8 +167,8 @@ def test_graphviz_shows_fused_steps_and_regions(loop):
 
 
 def in_browser(script, *args):
-    """What the script's last expression gives, after the page's own has run."""
-    probe = f"<script>document.title = JSON.stringify(eval({json.dumps(script)}))</script>"
+    """What the script returns, after the page's own has run."""
+    probe = f"<script>document.title = JSON.stringify((() => {{{script}}})())</script>"
     path = Path("page.html").resolve()
     path.write_text(tufa("inspect", *args, "--html").stdout + probe)
     flags = "--headless --no-sandbox --disable-background-networking --user-data-dir=b --dump-dom"
@@ -159,7 +183,7 @@ def test_a_browser_shows_names_as_they_are(hostile):
           goTo(node), view.draw();
           return document.querySelector("#details p").textContent;
         });
-        [shown, document.images.length, document.scripts.length]"""
+        return [shown, document.images.length, document.scripts.length]"""
     shown, images, scripts = in_browser(script, hostile)
     assert set(HOSTILE[:5]) <= set(shown) and (images, scripts) == (0, 3)
 
@@ -172,5 +196,5 @@ def test_a_browser_finds_a_node_among_tens_of_thousands(graph):
         byId("search").value = "n29998 sub", byId("search").oninput();
         document.querySelector("#found button").click(), view.draw();
         const box = view.cardAt({ offsetX: view.width / 2, offsetY: view.height / 2 });
-        [shown[box].name, new Set(view.layout.boxes.map(({ x, y }) => `${x} ${y}`)).size]"""
+        return [shown[box].name, new Set(view.layout.boxes.map((b) => `${b.x} ${b.y}`)).size]"""
     assert in_browser(script, graph({"n0": ("FLOAT", [2])}, *nodes)) == ["n29998", 30001]

@@ -1,6 +1,7 @@
 // Draws the part of a laid-out graph that is in view, and lets the user move over it.
 
-const LARGEST_SCALE = 2.5, SMALLEST_READABLE = 0.4, MOST_EDGES_DRAWN = 4000, MARGIN = 24;
+const LARGEST_SCALE = 2.5, COMFORTABLE = 0.9, SMALLEST_READABLE = 0.55, SMALLEST_BOXED = 0.15;
+const MOST_EDGES_DRAWN = 4000, MARGIN = 24;
 
 class GraphView {
   // A card is {title, name, shape, cost, heat, color}. `onPick` and `onOpen` get a card's position,
@@ -33,8 +34,8 @@ class GraphView {
   show(cards, layout) {
     Object.assign(this, { cards, layout, picked: -1, marked: new Set() });
     this.fit();
-    if (this.scale > 0.6) return;
-    this.scale = 0.85;
+    if (this.scale > SMALLEST_READABLE) return;
+    this.scale = COMFORTABLE;
     const top = layout.boxes.reduce((best, box) => (box.y < best.y ? box : best));
     this.moveTo(top.x, (this.height / 2 - MARGIN) / this.scale);
   }
@@ -67,7 +68,7 @@ class GraphView {
   }
 
   reveal(index) {
-    this.scale = Math.max(this.scale, 0.85);
+    this.scale = Math.max(this.scale, COMFORTABLE);
     this.moveTo(this.layout.boxes[index].x, this.layout.boxes[index].y);
   }
 
@@ -135,7 +136,7 @@ class GraphView {
     const { pen, scale } = this, card = this.cards[index];
     const isLit = index === this.picked || this.marked.has(index);
     const left = x - BOX.width / 2, top = y - BOX.height / 2, room = BOX.width - 20;
-    if (scale < 0.12) {
+    if (scale < SMALLEST_BOXED) {
       const width = Math.max(BOX.width, (isLit ? 12 : 3) / scale);
       pen.fillStyle = this.color(isLit ? "accent" : card.heat > 0.5 ? "heat" : "edge");
       return pen.fillRect(x - width / 2, top, width, Math.max(BOX.height, (isLit ? 3 : 0.5) / scale));
@@ -148,7 +149,7 @@ class GraphView {
     pen.fill(), pen.stroke();
     pen.fillStyle = this.color("heat");
     pen.fillRect(left + 10, top + BOX.height - 5, room * card.heat, Math.max(2.5, 2 / scale));
-    if (scale < SMALLEST_READABLE) return;
+    if (scale < SMALLEST_READABLE) return this.write(card.title, left + 10, y + 10, room, "600 32px", "ink");
     this.write(card.title, left + 10, top + 17, room, "600 12px", "ink");
     this.write(card.name, left + 10, top + 32, room, "10.5px", "faint", true);
     const costWidth = pen.measureText(card.cost).width;

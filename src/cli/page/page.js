@@ -1,6 +1,7 @@
 // The page around the canvas. A model's words reach it only as text nodes, and never as markup.
 
-const ROWS_AT_ONCE = 25, MOST_LISTED = 50;
+const ROWS_AT_ONCE = 25, MOST_LISTED = 50, MOST_IN_TITLE = 8;
+const REGION_NAMES = new Map([["While", ["condition", "body"]], ["If", ["then", "else"]], ["_Scan", ["work done ahead", "body"]]]);
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const isTimed = data.runs > 0;
@@ -38,7 +39,8 @@ const share = (ms) => (ms ? `${((100 * ms) / totalMs).toFixed(1)}%` : "");
 function prepare(key) {
   const nodes = data[key], top = { key, nodes: [], layouts: [] };
   for (const node of nodes) {
-    node.title = node.fused.map((part) => part.op).join(" + ") || node.op;
+    node.ops = node.fused.length ? node.fused.map((part) => part.op) : [node.op];
+    node.title = node.ops.slice(0, MOST_IN_TITLE).join(" + ") + (node.ops.length > MOST_IN_TITLE ? " + …" : "");
     node.names = [node, ...node.fused].map((part) => part.name).filter(Boolean);
     Object.assign(node, { readers: new Set(), regions: [], steps: [], ms: 0, flops: 0, own: { ms: 0, flops: 0 } });
     const holder = nodes[node.parent];
@@ -69,8 +71,8 @@ function counterparts(node) {
 }
 
 function regionName({ holder, region }) {
-  const names = /While/.test(holder.op) ? ["condition", "body"] : /If/.test(holder.op) ? ["then", "else"] : [];
-  return names[region] ?? (holder.regions.length > 1 ? `branch ${region}` : "body");
+  const names = REGION_NAMES.get(holder.op.replace("Stateless", ""));
+  return names?.[region] ?? (holder.regions.length > 1 ? `branch ${region}` : "body");
 }
 
 // ---- The canvas ----
@@ -103,8 +105,8 @@ function enter(next) {
   for (const key in graphs) byId(key).setAttribute("aria-pressed", key === scope.key);
   const path = [];
   for (let at = scope; at.holder; at = at.holder.scope) {
-    const { holder } = at;
-    path.unshift(" › ", link(`${holder.op} ${regionName(at)}`, ((to) => () => enter(to))(at)));
+    const { holder } = at, region = at;
+    path.unshift(" › ", link(`${holder.op}: ${regionName(at)}`, () => enter(region)));
     if (!holder.scope.holder) path.unshift(link("Top", () => goTo(holder)));
   }
   fill("path", ...path);
@@ -176,7 +178,7 @@ function showDetails(node) {
 function search() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   found = !words.length ? [] : graphs[scope.key].nodes.filter((node) => {
-    node.text ??= [node.title, ...node.names, node.results, kernelsOf(node)].join(" ").toLowerCase();
+    node.text ??= [...node.ops, ...node.names, node.results, kernelsOf(node)].join(" ").toLowerCase();
     return words.every((word) => node.text.includes(word));
   });
   found.sort((a, b) => (a.kind === "weight") - (b.kind === "weight"));
