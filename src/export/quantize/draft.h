@@ -23,7 +23,7 @@ typedef struct quant_value {
     bool is_signal; /* no layer of a network has touched it */
     bool feeds_log; /* it is a signal, and a logarithm is taken of what follows from it */
     bool is_weighed; /* it follows from a product, or from a mark */
-    bool is_exact; /* a verdict or a count depends on it, and it is not weighed */
+    bool is_exact; /* a verdict or a count depends on it, and it is a bound or not weighed */
     double least_step; /* that its maker's kernel can scale to */
 
     export_tensors forms; /* the same numbers in other formats */

@@ -90,21 +90,27 @@ static tufa_status *drop_islands(quant_draft *d, bool *changed) {
 
 /* ---- Ranges and scales that will not do ---- */
 
-static quant_verdict judge_range(const quant_value *v) {
+/* A number this large stands for infinity, and would leave no steps for the others. */
+static bool holds_sentinel(const quantizer *q, const quant_value *v) {
+    return !q->settings->integer_only && range_magnitude(v->range) >= 1e8;
+}
+
+static quant_verdict judge_range(const quantizer *q, const quant_value *v) {
     return !range_is_known(v->range)    ? FLOAT_NO_RANGE
            : !range_is_finite(v->range) ? FLOAT_NOT_FINITE
+           : holds_sentinel(q, v)       ? FLOAT_ILL_SCALED
                                         : QUANTIZED;
 }
 
-static quant_verdict judge_ranges(const quant_draft *d, const quant_site *s) {
+static quant_verdict judge_ranges(const quantizer *q, const quant_draft *d, const quant_site *s) {
     quant_verdict verdict = QUANTIZED;
     if (s->rule->kind == QUANT_MARKS) return verdict;
-    LIST_EACH(result, &s->results) verdict = verdict ?: judge_range(*result);
+    LIST_EACH(result, &s->results) verdict = verdict ?: judge_range(q, *result);
     if (quant_shares_format(s->rule) && s->results.items[0]->is_fixed) return verdict;
     LIST_EACH(source, &s->sources) {
         const quant_value *x = draft_value(d, **source);
         bool gives_nan = s->rule->traits & QUANT_HAS_POLE && x->range.low < 0;
-        verdict = verdict ?: gives_nan ? FLOAT_NOT_FINITE : judge_range(x);
+        verdict = verdict ?: gives_nan ? FLOAT_NOT_FINITE : judge_range(q, x);
     }
     return verdict;
 }
@@ -128,8 +134,15 @@ static double least_step(const quantizer *q, const quant_draft *d, const quant_s
     return (s->rule->gain == GAIN_SQUARE ? largest * largest : largest) / MOST_GAIN;
 }
 
+/* The int16 SOFTMAX scales differences by 6553.5 times its operand's step, within an int32. */
+static bool overflows_softmax(const quantizer *q, const quant_draft *d, const quant_site *s) {
+    return q->dtype == TUFA_I16 && s->node && s->node->code == TFLITE_SOFTMAX &&
+           draft_value(d, *s->sources.items[0])->format.scale > 4;
+}
+
 /* Where float is not allowed, or the result was only ever zero, its format is made coarser. */
 static bool check_gain(const quantizer *q, const quant_draft *d, quant_site *s) {
+    if (!s->verdict && overflows_softmax(q, d, s)) return site_demote(s, FLOAT_ILL_SCALED);
     if (s->verdict || !s->rule->gain) return false;
     double least = least_step(q, d, s);
     if (!s->results.count) return least > 1 && site_demote(s, FLOAT_ILL_SCALED);
@@ -146,7 +159,7 @@ static tufa_status *revise(quantizer *q, quant_draft *d, bool *changed) {
     if (*changed) return NULL;
     quant_find_ranges(q, d);
     LIST_EACH(s, &d->sites)
-        if (!(*s)->verdict) *changed |= site_demote(*s, judge_ranges(d, *s));
+        if (!(*s)->verdict) *changed |= site_demote(*s, judge_ranges(q, d, *s));
     if (*changed) return NULL;
     TRY(quant_find_formats(q, d));
     LIST_EACH(s, &d->sites) *changed |= check_gain(q, d, *s);

@@ -3,7 +3,30 @@
 #include "export/quantize/constants.h"
 #include "export/quantize/drift.h"
 
-static tufa_status *convert(quant_draft *d, export_tensor **place, quant_format wanted) {
+/* Replaces *x, a float form of the value, with its MINIMUM or MAXIMUM with a number. */
+static tufa_status *bound(quant_draft *d, quant_value *v, int code, float limit,
+                          export_tensor **x) {
+    export_tensor *operand = *x, *number;
+    export_node *node;
+    tensor value = tensor_borrow(TUFA_F32, SHAPE_SCALAR, &limit);
+    TRY(export_new_constant(d->model, "limit", &value, &number));
+    number->id = operand->id;
+    TRY(draft_new_form(d, operand, FORMAT_FLOAT, x));
+    TRY(draft_follow(d, v, code, operand, *x, &node));
+    return LIST_PUSH(&d->model->arena, &node->in, number);
+}
+
+/* QUANTIZE rounds to an int32 before it clamps, so a mask of 1e9 would overflow and change sign. */
+static tufa_status *avert_overflow(const quantizer *q, quant_draft *d, quant_value *v,
+                                   quant_format wanted, export_tensor **x) {
+    quant_range seen = q->sightings[v->tensor->id].range, held = format_range(wanted);
+    double most = 0x1p30 * wanted.scale;
+    if (seen.low < -most) TRY(bound(d, v, TFLITE_MAXIMUM, (float)held.low, x));
+    return seen.high > most ? bound(d, v, TFLITE_MINIMUM, (float)held.high, x) : NULL;
+}
+
+static tufa_status *convert(const quantizer *q, quant_draft *d, export_tensor **place,
+                            quant_format wanted) {
     quant_value *v = draft_value(d, *place);
     export_tensor *made = v->tensor;
     if (format_same(format_of(*place = made), wanted)) return NULL;
@@ -12,6 +35,7 @@ static tufa_status *convert(quant_draft *d, export_tensor **place, quant_format 
         if (format_same(format_of(*place = *form), wanted)) return NULL;
     TRY(draft_new_form(d, made, wanted, place));
     TRY(LIST_PUSH(&d->arena, &v->forms, *place));
+    if (made->dtype == TUFA_F32) TRY(avert_overflow(q, d, v, wanted, &made));
     int code = wanted.dtype == TUFA_F32 ? TFLITE_DEQUANTIZE : TFLITE_QUANTIZE;
     return draft_follow(d, v, code, made, *place, &(export_node *){0});
 }
@@ -37,7 +61,7 @@ static tufa_status *quantize_product(const quantizer *q, quant_draft *d, const q
         scales[i] = fmaxf(natural.items[i], (float)(least_unit / in.scale));
         units[i] = in.scale * scales[i];
     }
-    TRY(convert(d, x, in));
+    TRY(convert(q, d, x, in));
     TRY(constant_by_channel(d, *filter, rule->axis, (attr_floats){natural.count, scales}, TUFA_I8,
                             filter));
     if (!bias) return NULL;
@@ -58,7 +82,7 @@ static tufa_status *convert_sources(const quantizer *q, quant_draft *d, const qu
     if (s->rule->kind == QUANT_MARKS) return NULL;
     if (s->rule->kind == QUANT_WEIGHS && !s->verdict) return quantize_product(q, d, s);
     LIST_EACH(source, &s->sources)
-        TRY(convert(d, *source, wanted_by(q, s, draft_value(d, **source))));
+        TRY(convert(q, d, *source, wanted_by(q, s, draft_value(d, **source))));
     return NULL;
 }
 

@@ -10,13 +10,20 @@ static bool spread_weighing(const quant_draft *d, const quant_site *s) {
     return changed;
 }
 
+/* A bound that keeps an index in range must hold exactly, whatever it is put on. */
+static bool may_be_exact(const quant_value *v) {
+    const export_node *maker = v->maker ? v->maker->node : NULL;
+    return !v->is_weighed ||
+           (maker && (maker->code == TFLITE_MINIMUM || maker->code == TFLITE_MAXIMUM));
+}
+
 static bool spread_exactness(const quant_draft *d, quant_site *s) {
     bool is_exact = false, changed = false;
     LIST_EACH(result, &s->results) is_exact |= (*result)->is_exact;
     if (is_exact && s->node) site_demote(s, FLOAT_DECIDES);
     LIST_EACH(source, &s->sources) {
         quant_value *v = draft_value(d, **source);
-        if ((is_exact || s->rule->traits & QUANT_JUMPS) && !v->is_weighed && !v->is_exact)
+        if ((is_exact || s->rule->traits & QUANT_JUMPS) && may_be_exact(v) && !v->is_exact)
             changed = v->is_exact = true;
     }
     return changed;

@@ -104,6 +104,41 @@ def test_a_mask_does_not_swamp_attention(mode, masked):
 
 
 @pytest.mark.parametrize("mode", ["int8", "int16"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_mask_that_is_fed_does_not_overflow_as_it_is_quantized(mode, sign):
+    def attend(x, mask):
+        scores = tf.matmul(x, x @ WEIGHTS[0], transpose_b=True) / 8
+        return tf.nn.softmax(scores - mask if sign > 0 else scores + mask)
+
+    Graph(attend, X, np.float32(np.where(np.tri(16), 0, sign * 1e12))).check(mode, bound=0.06)
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16"])
+@pytest.mark.parametrize(
+    ("masked", "pool"),
+    [(-1e4, lambda y: tf.reduce_max(y, 0)), (-1e9, lambda y: tf.nn.top_k(y, 2).values)],
+    ids=["max", "top_k"],
+)
+def test_a_mask_does_not_swamp_a_choice_of_the_best(mode, masked, pool):
+    mask = np.where(np.tri(16, 64, 3) + np.eye(16, 1), 0, masked).astype(np.float32)
+    Graph(lambda x: pool(x @ WEIGHTS[0] + mask), X).check(mode)
+
+
+def test_an_int16_softmax_of_huge_scores_stays_float():
+    Graph(lambda x: tf.nn.softmax(x @ np.sign(WEIGHTS[0])), X * 1e5).check("int16")
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16"])
+def test_a_bound_on_an_index_holds_exactly(mode):
+    def sample(x):
+        place = tf.minimum(tf.maximum(x @ WEIGHTS[0] * 9, -7.0), 7.0)
+        return tf.gather(np.float32(range(15)), tf.cast(tf.math.ceil(place), tf.int32) + 7)
+
+    converted = Graph(sample, X).check(mode, bound=0.08)
+    assert dtypes(converted, "MINIMUM") == [["float32"] * 3]
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16"])
 def test_dead_channels_and_large_biases_keep_their_values(mode):
     w = WEIGHTS[0] * np.repeat([0, 1e-12, 1e-30, 1], 16).astype(np.float32)
     Graph(lambda x: x @ w + WEIGHTS[1, 0] * 20, X).check(mode)
