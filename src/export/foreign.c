@@ -72,6 +72,13 @@ static const char *obstacle_in(tufa_dtype dtype) {
     return dtype && tflite_type_of(dtype) < 0 ? "a .tflite file cannot hold its dtypes" : NULL;
 }
 
+static bool is_on_codes(const ir_op *op) {
+    const dtype_set codes = DTYPE(I8) | DTYPE(U8) | DTYPE(I16);
+    for (int i = 0; i < op->in_count; i++)
+        if (dtype_in(op->in[i]->type.dtype, codes)) return true;
+    return op->out_count && dtype_in(op->out->type.dtype, codes);
+}
+
 static tufa_status *assess(const ir_op *op, mem_arena *arena, prospect *out) {
     const unsupported_attrs *unknown = unsupported_attrs_of(op);
     *out = (prospect){0};
@@ -88,7 +95,9 @@ static tufa_status *assess(const ir_op *op, mem_arena *arena, prospect *out) {
     if (unknown)
         return wire_decode(wire_over(&tf__node__descriptor, unknown->node), arena, &out->node);
     TRY(export_node_proto(op, arena, &out->node));
-    if (!out->node) out->obstacle = "TensorFlow has no such op either";
+    if (!out->node)
+        out->obstacle = is_on_codes(op) ? "the source is quantized already; convert its float model"
+                                        : "TensorFlow has no such op either";
     return NULL;
 }
 

@@ -165,6 +165,13 @@ def test_the_flex_and_custom_ops_of_a_tflite_file_are_kept(tmp_path):
         assert custom_options(second) == custom_options(first)
 
 
+def test_a_quantized_source_is_called_so(tmp_path):
+    graph = save_graph(tmp_path, lambda x: x @ random_array((2, 600)), tf.TensorSpec([2, 2]))
+    (tmp_path / "first.tflite").write_bytes(convert(*graph, "--quantize=dynamic").content)
+    with pytest.raises(TufaError, match="quantized already"):
+        convert(tmp_path / "first.tflite")
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("name", NAMES)
 def test_published_models_that_need_flex_ops(name):
