@@ -120,8 +120,11 @@ def _can_be_surrounded(op, arrays):
 
 
 def _differs_in_litert(op, arrays, keywords):
-    """An integer power that overflows; shapes that turn out not to broadcast; and rounding to one
-    grid, whose ties LiteRT's QUANTIZE breaks otherwise."""
+    """An integer power that overflows; shapes that turn out not to broadcast; rounding to one
+    grid, whose ties LiteRT's QUANTIZE breaks otherwise; and boxes of equal score, which
+    TensorFlow takes in the order of its heap."""
+    if op == "CombinedNonMaxSuppression":
+        return any(len(np.unique(scores)) < scores.size for scores in arrays[1])
     if re.fullmatch("FakeQuantWithMinMax(Args|Vars)|QuantizeAndDequantize.*", op):
         return True
     overflows = op == "Pow" and arrays[0].dtype.kind == "i"

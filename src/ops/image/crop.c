@@ -1,16 +1,10 @@
 /* Cutting boxes out of images. */
+#include "ops/image/crop.h"
+
 #include <math.h>
 
 #include "ops/grad.h"
 #include "ops/image/resize.h"
-
-enum { METHOD_BILINEAR, METHOD_NEAREST };
-
-typedef struct {
-    int method;
-    float extrapolation_value;
-    tufa_dtype T; /* of the gradient */
-} crop_attrs;
 
 static tufa_status *crop_shape(const op_types *t) {
     const tensor_shape *image = &t->in[0].shape;
@@ -33,7 +27,7 @@ static void place_samples(int method, float low, float high, int64_t size, int64
         float source =
             count > 1 ? low * last + (float)i * step : (float)(0.5 * (low + high) * last);
         if (source >= 0 && source <= last)
-            out[i] = bilinear_neighbours(method == METHOD_NEAREST ? roundf(source) : source, size);
+            out[i] = bilinear_neighbours(method == CROP_NEAREST ? roundf(source) : source, size);
         else out[i] = (bilinear_pair){.lower = -1};
     }
 }
@@ -44,7 +38,7 @@ static void crop_row(const crop_attrs *attrs, const float *image, const int64_t 
     for (const bilinear_pair *x = xs; x < xs + width; x++, out += channels) {
         if (y.lower < 0 || x->lower < 0)
             for (int64_t c = 0; c < channels; c++) out[c] = attrs->extrapolation_value;
-        else if (attrs->method == METHOD_NEAREST)
+        else if (attrs->method == CROP_NEAREST)
             memcpy(out, image + y.lower * row_size + x->lower * channels, channels * sizeof *out);
         else
             resize_blend(image + y.lower * row_size, image + y.upper * row_size, y.share, *x,
@@ -102,7 +96,7 @@ static void crop_rule(op_grad *g) {
 }
 
 #define BOXES ARG("boxes", DTYPE(F32), ARG_RANK(2)), ARG("box_ind", DTYPE(I32), ARG_RANK(1))
-#define METHOD OP_ENUM(crop_attrs, method, "bilinear nearest", METHOD_BILINEAR)
+#define METHOD OP_ENUM(crop_attrs, method, "bilinear nearest", CROP_BILINEAR)
 
 const op_def op_crop_and_resize = {
     .name = "CropAndResize",
@@ -227,7 +221,7 @@ const op_def op_crop_and_resize_grad_boxes = {
     .name = "CropAndResizeGradBoxes",
     .inputs = OP_ARGS(ARG("grads", DTYPE(F32), ARG_RANK(4)), PIXELS_IMAGES("image"), BOXES),
     .outputs = OP_ARGS(ARG("output", DTYPE(F32), ARG_RANK(2))),
-    .attrs = OP_ATTRS(crop_attrs, OP_ENUM(crop_attrs, method, "bilinear", METHOD_BILINEAR)),
+    .attrs = OP_ATTRS(crop_attrs, OP_ENUM(crop_attrs, method, "bilinear", CROP_BILINEAR)),
     .traits = OP_SYMBOLIC,
     .shape = boxes_grad_shape,
     .eval = boxes_grad_eval,

@@ -1,4 +1,6 @@
 /* The block cells of TF1's recurrent networks. */
+#include "ops/nn/recurrent.h"
+
 #include <math.h>
 
 #include "ops/ops.h"
@@ -31,15 +33,6 @@ static tufa_status *widen_operands(op_call *call, int count, double **in) {
     for (int i = 0; i < count; i++) TRY(tensor_reals(&last_ones[i], call->scratch, &in[i]));
     return NULL;
 }
-
-typedef struct {
-    float forget_bias, cell_clip;
-    bool use_peephole;
-} lstm_attrs;
-
-/* The ops over a sequence have its length before these. */
-enum { LSTM_X, LSTM_CS, LSTM_H, LSTM_W, LSTM_WCI, LSTM_WCF, LSTM_WCO, LSTM_B, LSTM_OPERANDS };
-enum { LSTM_GATES = 4 };
 
 static tufa_status *lstm_shape(const op_types *t) {
     int first = t->in_count - LSTM_OPERANDS;
@@ -104,8 +97,6 @@ static tufa_status *lstm_eval(op_call *call) {
     }
     return NULL;
 }
-
-enum { GRU_X, GRU_H, GRU_W_RU, GRU_W_C, GRU_B_RU, GRU_B_C, GRU_OPERANDS };
 
 static tufa_status *gru_shape(const op_types *t) {
     const int64_t *x = t->in[GRU_X].shape.dims, units = t->in[GRU_H].shape.dims[1];
