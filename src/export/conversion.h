@@ -43,6 +43,10 @@ typedef struct {
 /* Loads the source, and settles the signatures and the shapes of their inputs. */
 tufa_status *export_select(conversion *c);
 
+/* Imports a part of the source, and works out its shapes. The caller frees *func, even on failure.
+ */
+tufa_status *export_infer(conversion *c, const program_spec *spec, ir_func **func);
+
 /* The batch's array for the input at this position, or NULL. */
 const tufa_tensor *export_given_for(const tufa_batch *batch, const import_port *port, int position);
 
@@ -51,6 +55,9 @@ tufa_status *export_bind_batches(conversion *c);
 
 /* Fills the model with float ops, or fails and names each op that has no built-in form. */
 tufa_status *export_lower(conversion *c);
+
+/* Finds a size for open inputs at which the model can be prepared. */
+tufa_status *export_size_open_inputs(conversion *c);
 
 /* Runs the file and the source, and reports the error of each output. */
 tufa_status *export_check(conversion *c);

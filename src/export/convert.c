@@ -20,6 +20,7 @@ static tufa_status *convert(conversion *c, text *report) {
     TRY(target_prepare(c));
     TRY(export_bind_batches(c));
     TRY(export_lower(c));
+    TRY(export_size_open_inputs(c));
     TRY(quantize_respell(c->settings, c->model));
     if (c->settings->quantization) TRY(export_quantize(c));
     TRY(target_adapt(c));

@@ -2,6 +2,12 @@
 
 #include "tensor/weight.h"
 
+tensor_shape export_closed(tensor_shape shape, int64_t size) {
+    for (int i = 0; i < shape.rank; i++)
+        if (!dim_is_known(shape.dims[i])) shape.dims[i] = i ? int_max(size, 1) : 1;
+    return shape;
+}
+
 tufa_status *export_new_tensor(export_model *m, const char *name, tufa_dtype dtype,
                                const tensor_shape *shape, export_tensor **out) {
     TRY_NEW(*out, &m->arena, 1);

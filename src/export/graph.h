@@ -10,6 +10,7 @@ typedef struct {
     const char *name; /* the writer makes it unique, and gives inputs and outputs the first pick */
     tufa_dtype dtype;
     tensor_shape shape; /* a dimension that is not known is open */
+    int64_t open_size; /* of an input, until it is resized; see export_closed */
     tensor value; /* of a constant, never deferred; of a sparse one, only what is stored */
     attr_floats scales;
     attr_ints zero_points; /* as many as the scales */
@@ -65,6 +66,10 @@ static inline const char *export_op_name(const export_node *node) {
 static inline const char *export_node_name(const export_node *node) {
     return node->origin.node ?: node->out.count ? node->out.items[0]->name : "";
 }
+
+/* The shape with one row if those are open, and `size`, or at least 1, for other open dimensions.
+ */
+tensor_shape export_closed(tensor_shape shape, int64_t size);
 
 /* The name is borrowed. */
 tufa_status *export_new_tensor(export_model *m, const char *name, tufa_dtype dtype,

@@ -116,13 +116,17 @@ static tufa_status *fix_shape(conversion *c, const export_shape *wanted) {
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
 
-static tufa_status *infer_fetch(conversion *c, const program_spec *spec, ir_func **func,
-                                import_port *port) {
+tufa_status *export_infer(conversion *c, const program_spec *spec, ir_func **func) {
     TRY(program_import(c->source, spec, func));
     pass_context context = {.func = *func, .deadline = model_deadline(c->source)};
     TRY(pass_run_pipeline(pass_pipeline_export_first, &context));
     context.resources = &c->source->resources;
-    TRY(pass_run_pipeline(pass_pipeline_export_second, &context));
+    return pass_run_pipeline(pass_pipeline_export_second, &context);
+}
+
+static tufa_status *infer_fetch(conversion *c, const program_spec *spec, ir_func **func,
+                                import_port *port) {
+    TRY(export_infer(c, spec, func));
     const ir_type *type = &ir_return_of((*func)->body)->in[0]->type;
     port->shape = type->shape, port->dtype = port->dtype ?: type->dtype;
     for (int i = 0; i < port->shape.rank; i++)

@@ -36,9 +36,9 @@ static tufa_status *name_tensors(writer *w, const export_tensors *list, const ch
     return NULL;
 }
 
-static void write_shape(writer *w, flat_slot slot, tensor_shape shape, int64_t open) {
+static void write_shape(writer *w, flat_slot slot, tensor_shape shape) {
     for (int i = 0; i < shape.rank; i++)
-        if (!dim_is_known(shape.dims[i])) shape.dims[i] = open;
+        if (!dim_is_known(shape.dims[i])) shape.dims[i] = -1;
     flat_write_ints(&w->flat, slot, FLAT_I32, shape.dims, int_max(shape.rank, 0));
 }
 
@@ -77,11 +77,11 @@ static tufa_status *write_tensor(writer *w, flat_slot slot, const export_tensor 
     if (is_open) flat_reserve(&r, TENSOR_SIGNATURE);
     flat_set_int(&r, TENSOR_HAS_RANK, FLAT_U8, has_rank, 0);
     flat_write_table(&w->flat, slot, &r);
-    write_shape(w, r.slots[TENSOR_SHAPE], t->shape, 1);
+    write_shape(w, r.slots[TENSOR_SHAPE], export_closed(t->shape, t->open_size));
     flat_write_string(&w->flat, r.slots[TENSOR_NAME], str_of(name));
     if (t->scales.count) write_quantization(w, r.slots[TENSOR_QUANT], t);
     if (t->sparsity) sparsity_write(&w->flat, r.slots[TENSOR_SPARSITY], t->sparsity);
-    if (is_open) write_shape(w, r.slots[TENSOR_SIGNATURE], t->shape, -1);
+    if (is_open) write_shape(w, r.slots[TENSOR_SIGNATURE], t->shape);
     return NULL;
 }
 

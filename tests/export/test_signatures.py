@@ -77,3 +77,21 @@ def test_an_output_that_depends_on_chance_is_unchecked(tmp_path):
     (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
     report = convert(tmp_path / "graph.pb").report
     assert "noisy:0: unchecked" in report and "plain:0: equal" in report
+
+
+@pytest.mark.parametrize(
+    ("layer", "size"),
+    [
+        (lambda x: tf.nn.conv2d(x, random_array((3, 3, 2, 2)), 1, "SAME"), 1),
+        (lambda x: tf.nn.conv2d(x, random_array((9, 9, 2, 2)), 1, "VALID"), 32),
+        (lambda x: tf.nn.max_pool2d(x, 2, 2, "VALID"), 8),
+        (lambda x: tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]], "REFLECT"), 8),
+    ],
+)
+def test_open_inputs_can_be_allocated_before_they_are_resized(layer, size):
+    converted = check_converted(layer, random_array((2, 11, 10, 2)), shapes=[[None, None, None, 2]])
+    interpreter = converted.interpreter()
+    interpreter.allocate_tensors()
+    (end,) = interpreter.get_input_details()
+    assert list(end["shape"]) == [1, size, size, 2]
+    assert list(end["shape_signature"]) == [-1, -1, -1, 2]
