@@ -31,10 +31,23 @@ static const char *signature_in_b(const model_pair *p) {
     return *name && a->signature_count > 1 && b->signature_count > 1 ? name : NULL;
 }
 
+/* Tags may be meant for A alone, where B is of a format that has none. */
+static tufa_status *load_b(model_pair *p) {
+    const tooling_diff_request *r = p->request;
+    tufa_options untagged = *r->options;
+    tufa_status *error = tufa_model_load(r->b_path, r->options, &p->b_model);
+    if (!error || !untagged.model.import.tags) return error;
+    untagged.model.import.tags = NULL;
+    tufa_status_free(tufa_model_load(r->b_path, &untagged, &p->b_model));
+    if (!p->b_model || !strcmp(p->b_model->model->source->format, "SavedModel")) return error;
+    tufa_status_free(error);
+    return NULL;
+}
+
 static tufa_status *open_b(model_pair *p) {
     const tooling_diff_request *r = p->request;
     const char **feeds = NULL, **fetches = NULL;
-    TRY(tufa_model_load(r->b_path, r->options, &p->b_model));
+    TRY(load_b(p));
     if (is_cut(p->a)) TRY(names_in_b(p, p->a->inputs, &feeds));
     if (r->has_fetches) TRY(names_in_b(p, p->a->outputs, &fetches));
     tufa_status *error =

@@ -30,7 +30,7 @@ def cast(name, source, dtype):
 
 def test_a_converted_model_is_close_on_made_up_and_given_inputs():
     tufa("convert", MODEL, "--output", "m.tflite", "--no-check")
-    report = tufa("diff", MODEL, "m.tflite").stdout
+    report = tufa("diff", MODEL, "m.tflite", "--tags", "serve").stdout
     assert "made-up inputs" in report and "ok       digit: equal" in report
     np.save("x.npy", np.zeros((5, 12, 16)))
     assert outputs("m.tflite", MODEL, "--input", "x.npy", close=True)["digit"]["elements"] == 5
