@@ -19,6 +19,9 @@ static void *run(void *context) {
 }
 
 tufa_status *job_start(job *j, job_request request) {
+    /* Where another malloc stands in, the first trim sets up glibc's, and must not race. */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, return_spare_memory);
     j->request = request;
     atomic_store(&j->is_done, false);
     sem_init(&j->dismissed, 0, 0);
