@@ -17,6 +17,7 @@ def is_refusing(server):
 def test_every_request_that_was_begun_is_answered():
     with Server() as server, server.channel() as channel:
         sleep = channel.unary_unary("/test/sleep-later")
+        sleep(b"")  # only a connected channel keeps its calls in order
         call = sleep.future(b"g", metadata=[("number", "300")])
         assert sleep(b"") == b""
         idle = server.peer(post("/echo"))

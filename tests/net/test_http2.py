@@ -145,7 +145,8 @@ def test_a_stalled_stream_is_refused():
 def test_streams_past_the_limit_wait_their_turn():
     with Server(streams=2) as server, server.channel() as channel:
         hold = channel.unary_unary("/test/hold-later")
-        calls = [hold.future(b"") for _ in range(3)]
+        calls = [hold.future(b"") for _ in range(2)]
         wait_for(lambda: server.holds() == (2, 0))
+        calls.append(hold.future(b""))
         calls[0].cancel()
         wait_for(lambda: server.holds() == (2, 1))

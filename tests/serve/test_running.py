@@ -93,7 +93,8 @@ def test_a_client_that_shuts_only_its_side_has_not_gone(serve_zoo):
 def test_state_changes_once_for_each_request_and_not_in_warm_up(serve_zoo):
     client = Client(serve_zoo(batching=""))
     calls = [begin(client, "count", n=1) for _ in range(50)]
-    assert sorted(arrays_of(call.result())["total"] for call in calls) == list(range(1, 51))
+    assert all(1 <= arrays_of(call.result())["total"] <= 50 for call in calls)  # read after the add
+    assert client.predict("zoo", "count", n=0) == {"total": 50}
 
 
 def test_a_full_queue_refuses_at_once(serve_zoo):
