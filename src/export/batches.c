@@ -16,7 +16,8 @@ const tufa_tensor *export_given_for(const tufa_batch *batch, const import_port *
 /* NULL if the batch has every input that the signature needs. */
 static const import_port *first_missing(const tufa_batch *batch, import_ports ports) {
     for (int i = 0; i < ports.count; i++)
-        if (!ports.items[i].value && !export_given_for(batch, &ports.items[i], i)) return &ports.items[i];
+        if (!ports.items[i].value && !export_given_for(batch, &ports.items[i], i))
+            return &ports.items[i];
     return NULL;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "import/tflite/builtins.h"
-#include "ops/lite/product.h"
 #include "ops/control/unsupported.h"
+#include "ops/lite/product.h"
 
 /* math.c */
 tflite_converter tflite_div, tflite_clamp, tflite_prelu, tflite_hard_swish, tflite_gelu,
