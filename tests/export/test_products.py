@@ -52,6 +52,16 @@ def test_a_batch_norm_and_an_activation_fold_into_the_product(name, product):
     assert converted.ops == [name]
 
 
+@pytest.mark.parametrize("shapes", [None, OPEN])
+@pytest.mark.parametrize(("taps", "stride"), [((1, 3), 2), ((3, 1), 2), ((3, 1), 4), ((2, 2), 3)])
+def test_a_stride_longer_than_the_filter(taps, stride, shapes):
+    def layer(x):
+        return tf.nn.depthwise_conv2d(x, weights(*taps, 4, 2), [1, stride, stride, 1], "SAME")
+
+    check_converted(layer, IMAGE, shapes=shapes)
+    check_converted(layer, IMAGE.transpose(0, 2, 1, 3), shapes=shapes)
+
+
 def test_they_fold_through_the_reshape_after_a_1d_convolution():
     def layer(x):
         return tf.nn.relu(tf.nn.conv1d(x, weights(3, 4, 6), 1, "SAME") * CHANNELS - CHANNELS)

@@ -36,11 +36,33 @@ static ir_value *padded_input(ir_builder *b, const ir_op *op, int rank, tflite_o
     return OP(b, pad, op->in[0], padding_operand(b, op->attrs));
 }
 
+/* A stride longer than the window may leave the last pixels of an axis unread. The XNNPACK of
+ * TensorFlow 2.19 then gets a depthwise convolution's SAME padding wrong, so they are cut off. */
+static ir_value *without_unread(ir_builder *b, const ir_op *op, ir_value *x,
+                                const tflite_options *options) {
+    tensor_shape image = shape_with_rank(op->in[0], 4), filter = shape_with_rank(op->in[1], 4);
+    const int64_t strides[] = {options->stride_h, options->stride_w},
+                  rates[] = {options->dilation_h, options->dilation_w};
+    for (int i = 0; i < 2 && options->padding == TFLITE_SAME; i++) {
+        int64_t size = image.dims[i + 1], window = (filter.dims[i] - 1) * rates[i] + 1;
+        int64_t from_last = dim_is_known(size) ? (size - 1) % strides[i] + 1 : strides[i];
+        if (!dim_is_known(filter.dims[i]) || from_last <= window) continue;
+        ir_value *stride = lower_int(b, strides[i]), *whole = lower_int(b, INT32_MAX);
+        ir_value *last =
+            OP(b, floor_div, OP(b, sub, lower_dim(b, x, i + 1), lower_int(b, 1)), stride);
+        ir_value *end = OP(b, add, OP(b, mul, last, stride), lower_int(b, window));
+        x = OP(b, strided_slice, x, LOWER_INTS(b, 0, 0, 0),
+               OP(b, pack, whole, i ? whole : end, i ? end : whole), LOWER_INTS(b, 1, 1, 1));
+    }
+    return x;
+}
+
 /* From [h, w, in, multiplier], or [h, w, 1, out], to [1, h, w, out]. */
 static ir_value *depthwise_by(ir_builder *b, const ir_op *op, int64_t multiplier) {
     builtin_attrs attrs = builtin_of(TFLITE_DEPTHWISE_CONV_2D);
     attrs.options.depth_multiplier = multiplier;
     ir_value *x = padded_input(b, op, 4, &attrs.options), *filter = op->in[1];
+    x = without_unread(b, op, x, &attrs.options);
     filter =
         LOWER_RESHAPE(b, filter, lower_int(b, 1), lower_dim(b, filter, 0), lower_dim(b, filter, 1),
                       OP(b, mul, lower_dim(b, filter, 2), lower_dim(b, filter, 3)));
