@@ -11,10 +11,8 @@ static const struct {
     const op_def *def;
     const char *listed_in;
 } rows[] = {
-    {&op_const, "array/ops.def"},
 #define OP(name) {&op_##name, __FILE__},
 #include "ops/ops.def"
-#undef OP
 };
 
 static str folder_of(const char *path) {
@@ -30,6 +28,13 @@ static void print_words(text *out, const char *key, const char *words) {
         text_add(out, i ? ", " : "");
         json_string(out, word);
     }
+    text_add(out, "]");
+}
+
+static void print_aliases(text *out, const op_def *def) {
+    text_add(out, ", \"aliases\": [");
+    for (int i = 1; op_name_at(def, i); i++)
+        text_printf(out, "%s\"%s\"", i > 1 ? ", " : "", op_name_at(def, i));
     text_add(out, "]");
 }
 
@@ -105,7 +110,7 @@ static void print_op(text *out, const op_def *def, str family) {
     text_printf(out, "{\"name\": \"%s\", \"family\": \"%.*s\"", def->name, STR_ARGS(family));
     text_printf(out, ", \"gradient\": \"%s\"", def->grad ? "rule" : def->expand ? "parts" : "");
     text_printf(out, ", \"converts\": %s", converts(def, family) ? "true" : "false");
-    print_words(out, "aliases", def->aliases);
+    print_aliases(out, def);
     print_words(out, "regions", def->regions);
     print_args(out, "inputs", &def->inputs);
     print_args(out, "outputs", &def->outputs);

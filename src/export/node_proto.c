@@ -86,8 +86,9 @@ static tufa_status *try_name(const ir_op *op, str name, mem_arena *arena, Tf__No
 
 /* An older name may take more dtypes, as Add does strings. */
 tufa_status *export_node_proto(const ir_op *op, mem_arena *arena, Tf__Node **out) {
-    TRY(try_name(op, str_of(op->def->name), arena, out));
-    for (str rest = str_of(op->def->aliases ?: ""), name; !*out && str_next(&rest, ' ', &name);)
-        TRY(try_name(op, name, arena, out));
+    *out = NULL;
+    const char *name;
+    for (int i = 0; !*out && (name = op_name_at(op->def, i)); i++)
+        TRY(try_name(op, str_of(name), arena, out));
     return NULL;
 }

@@ -9,7 +9,6 @@ static tufa_status *const_shape(const op_types *t) {
 
 const op_def op_const = {
     .name = "Const",
-    .aliases = "HostConst",
     .outputs = OP_ARGS(ARG("output")),
     .attrs = OP_ATTRS(ir_const_attrs, OP_ATTR(ir_const_attrs, value)),
     .shape = const_shape,

@@ -93,7 +93,6 @@ typedef struct {
 
 struct op_def {
     const char *name;
-    const char *aliases; /* other names of the same op, separated by spaces */
     op_args inputs, outputs;
     attr_table attrs;
     const char *regions; /* attributes that name a function, or a list of them, by spaces */

@@ -1,17 +1,30 @@
 #include "ops/ops.h"
 
 static const op_def *const table[] = {
-    &op_const,
-#define OP(name) &op_##name,
+#define OP(id) &op_##id,
 #include "ops/ops.def"
-#undef OP
+};
+
+static const struct {
+    const op_def *def;
+    const char *name;
+} aliases[] = {
+#define OP(id)
+#define ALIAS(id, name) {&op_##id, name},
+#include "ops/ops.def"
 };
 
 const op_def *op_find(str name) {
-    for (size_t i = 0; i < COUNT_OF(table); i++) {
-        const op_def *def = table[i];
-        if (str_is(name, def->name) || (def->aliases && str_find_word(def->aliases, name) >= 0))
-            return def;
-    }
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (str_is(name, table[i]->name)) return table[i];
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (str_is(name, aliases[i].name)) return aliases[i].def;
+    return NULL;
+}
+
+const char *op_name_at(const op_def *def, int index) {
+    if (index == 0) return def->name;
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (aliases[i].def == def && --index == 0) return aliases[i].name;
     return NULL;
 }

@@ -5,16 +5,29 @@
 #include "ops/ops.h"
 #include "wire/encode.h"
 
+/* Has one or the other. */
 typedef struct {
-    const char *names, *text;
+    const op_def *def;
+    const char *name;
+} member;
+
+typedef struct {
+    const member *members; /* ends with an empty one */
+    const char *text;
     bool is_stateful;
 } row;
 
 static const row rows[] = {
-#define SIGNATURE(names, text) {names, text, false},
-#define STATEFUL(names, text) {names, text, true},
-#include "ops/signatures.def"
+#define SIGNATURE(members, text) {(const member[]){members{0}}, text, false},
+#define STATEFUL(members, text) {(const member[]){members{0}}, text, true},
+#define INTERNAL(members)
+#define OP(id) {&op_##id, NULL},
+#define ALIAS(id, name) {NULL, name},
+#define NODE(name) {NULL, name},
+#include "ops/ops.def"
 };
+
+static const char *name_of(const member *m) { return m->def ? m->def->name : m->name; }
 
 static const struct {
     const char *name;
@@ -168,7 +181,8 @@ static tufa_status *parse_row(const row *r, str name, mem_arena *arena, Tf__OpDe
 
 static const row *find_row(str name) {
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (str_find_word(rows[i].names, name) >= 0) return &rows[i];
+        for (const member *m = rows[i].members; name_of(m); m++)
+            if (str_is(name, name_of(m))) return &rows[i];
     return NULL;
 }
 
@@ -187,9 +201,9 @@ static int compare_names(const void *a, const void *b) {
 tufa_status *signature_list(mem_arena *arena, Tf__OpList **out) {
     LIST(Tf__OpDef *) all = {0};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        for (str names = str_of(rows[i].names), name; str_next(&names, ' ', &name);) {
+        for (const member *m = rows[i].members; name_of(m); m++) {
             Tf__OpDef *op;
-            TRY(parse_row(&rows[i], name, arena, &op));
+            TRY(parse_row(&rows[i], str_of(name_of(m)), arena, &op));
             TRY(LIST_PUSH(arena, &all, op));
         }
     if (all.items) qsort(all.items, all.count, sizeof *all.items, compare_names);

@@ -7,15 +7,9 @@
     .traits = OP_VIEW | OP_ANY_RANK, .shape = op_same_shape
 
 /* A PlaceholderWithDefault that is fed never reaches the IR. */
-const op_def op_identity = {
-    .name = "Identity",
-    .aliases = "Snapshot PlaceholderWithDefault GuaranteeConst DebugGradientIdentity "
-               "DebugIdentity DebugIdentityV2 DebugIdentityV3",
-    IDENTITY_LIKE,
-    .grad = grad_identity};
+const op_def op_identity = {.name = "Identity", IDENTITY_LIKE, .grad = grad_identity};
 
-const op_def op_stop_gradient = {
-    .name = "StopGradient", .aliases = "PreventGradient", IDENTITY_LIKE, .grad = grad_stop};
+const op_def op_stop_gradient = {.name = "StopGradient", IDENTITY_LIKE, .grad = grad_stop};
 
 const op_def op_deep_copy = {
     .name = "DeepCopy",

@@ -101,7 +101,6 @@ static tufa_status *stitch_eval(op_call *call) {
 
 const op_def op_dynamic_stitch = {
     .name = "DynamicStitch",
-    .aliases = "ParallelDynamicStitch",
     .inputs = OP_ARGS(
         ARG("indices", DTYPE(I32), ARG_LIST, ARG_LENGTH(stitch_attrs, N)),
         ARG("data", DTYPES_PLAIN | DTYPE(STRING), ARG_T | ARG_LIST, ARG_LENGTH(stitch_attrs, N))),

@@ -100,10 +100,8 @@ static void scatter_extreme_grad(op_grad *g) {
 
 const op_def op_tensor_scatter_update = {
     .name = "TensorScatterUpdate", TENSOR_SCATTER(COMBINE_ASSIGN, 0), .grad = grad_by_moves};
-const op_def op_tensor_scatter_add = {.name = "TensorScatterAdd",
-                                      .aliases = "ScatterNdNonAliasingAdd",
-                                      TENSOR_SCATTER(COMBINE_ADD, DTYPE(BOOL)),
-                                      .grad = scatter_sum_grad};
+const op_def op_tensor_scatter_add = {
+    .name = "TensorScatterAdd", TENSOR_SCATTER(COMBINE_ADD, DTYPE(BOOL)), .grad = scatter_sum_grad};
 const op_def op_tensor_scatter_sub = {
     .name = "TensorScatterSub", TENSOR_SCATTER(COMBINE_SUB, 0), .grad = scatter_sum_grad};
 const op_def op_tensor_scatter_min = {.name = "TensorScatterMin",

@@ -70,14 +70,12 @@ static tufa_status *branch_eval(op_call *call) {
 
 const op_def op_if = {
     .name = "If",
-    .aliases = "StatelessIf",
     .regions = "then_branch else_branch",
     BRANCH("cond"),
 };
 
 const op_def op_case = {
     .name = "Case",
-    .aliases = "StatelessCase",
     .regions = "branches",
     BRANCH("branch_index", DTYPE(I32), ARG_RANK(0)),
 };

@@ -27,10 +27,7 @@ static tufa_status *cluster_eval(op_call *call) {
     .inputs = OP_ARGS(__VA_ARGS__), .outputs = OP_ARGS(ARG("output", 0, ARG_LIST)), \
     .regions = "f", .traits = OP_DYNAMIC | OP_TAKES_DEFERRED, .infer_regions = call_infer
 
-const op_def op_call_function = {.name = "PartitionedCall",
-                                 .aliases = "StatefulPartitionedCall",
-                                 CALL_LIKE(ARGS),
-                                 .eval = call_eval};
+const op_def op_call_function = {.name = "PartitionedCall", CALL_LIKE(ARGS), .eval = call_eval};
 
 /* A producer and the elementwise ops after it, or those alone, which become one step of a plan. */
 const op_def op_fused = {.name = "_Fused", CALL_LIKE(ARGS), .eval = call_eval};

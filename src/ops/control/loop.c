@@ -100,7 +100,6 @@ static tufa_status *while_eval(op_call *call) {
 
 const op_def op_while = {
     .name = "While",
-    .aliases = "StatelessWhile",
     .inputs = OP_ARGS(ARG("input", 0, ARG_LIST)),
     .outputs = OP_ARGS(ARG("output", 0, ARG_LIST)),
     .regions = "cond body",

@@ -5,4 +5,4 @@ static tufa_status *no_op_eval(op_call *call) {
     return NULL;
 }
 
-const op_def op_no_op = {.name = "NoOp", .aliases = "ControlTrigger", .eval = no_op_eval};
+const op_def op_no_op = {.name = "NoOp", .eval = no_op_eval};

@@ -200,7 +200,6 @@ static tufa_status *batch_mat_mul_eval(op_call *call) {
 
 const op_def op_batch_mat_mul = {
     .name = "BatchMatMulV2",
-    .aliases = "BatchMatMul",
     .inputs = OP_ARGS(ARG("x", DTYPES_NUMBER, ARG_T | ARG_MIN_RANK(2)),
                       ARG("y", 0, ARG_T | ARG_MIN_RANK(2))),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),

@@ -53,19 +53,16 @@ static tufa_status *anonymous_eval(op_call *call) {
 
 const op_def op_hash_table = {
     .name = "HashTableV2",
-    .aliases = "HashTable",
     NAMED(TABLE_STATIC),
 };
 
 const op_def op_mutable_hash_table = {
     .name = "MutableHashTableV2",
-    .aliases = "MutableHashTable",
     NAMED(TABLE_MUTABLE),
 };
 
 const op_def op_mutable_hash_table_of_tensors = {
     .name = "MutableHashTableOfTensorsV2",
-    .aliases = "MutableHashTableOfTensors",
     NAMED(TABLE_MUTABLE, VALUE_SHAPE),
 };
 

@@ -12,7 +12,6 @@ static tufa_status *find_eval(op_call *call) {
 
 const op_def op_lookup_table_find = {
     .name = "LookupTableFindV2",
-    .aliases = "LookupTableFind",
     .inputs = OP_ARGS(HANDLE, ARG("keys"), ARG("default_value", 0, ARG_T)),
     .outputs = OP_ARGS(ARG("values", 0, ARG_T)),
     .traits = OP_DYNAMIC | OP_READS_STATE,
@@ -28,7 +27,6 @@ static tufa_status *size_eval(op_call *call) {
 
 const op_def op_lookup_table_size = {
     .name = "LookupTableSizeV2",
-    .aliases = "LookupTableSize",
     .inputs = OP_ARGS(HANDLE),
     .outputs = OP_ARGS(ARG("size", DTYPE(I64), ARG_RANK(0))),
     .traits = OP_READS_STATE,
@@ -44,7 +42,6 @@ static tufa_status *export_eval(op_call *call) {
 
 const op_def op_lookup_table_export = {
     .name = "LookupTableExportV2",
-    .aliases = "LookupTableExport",
     .inputs = OP_ARGS(HANDLE),
     .outputs = OP_ARGS(ARG("keys", 0, 0, ARG_DTYPE(table_export_attrs, Tkeys)),
                        ARG("values", 0, 0, ARG_DTYPE(table_export_attrs, Tvalues))),
@@ -85,18 +82,15 @@ static tufa_status *write_eval(op_call *call) {
 
 const op_def op_lookup_table_insert = {
     .name = "LookupTableInsertV2",
-    .aliases = "LookupTableInsert",
     WRITES(table_insert, 0),
 };
 
 const op_def op_lookup_table_import = {
     .name = "LookupTableImportV2",
-    .aliases = "LookupTableImport",
     WRITES(table_import, 0),
 };
 
 const op_def op_initialize_table = {
     .name = "InitializeTableV2",
-    .aliases = "InitializeTable",
     WRITES(table_initialize, ARG_RANK(1)),
 };

@@ -99,7 +99,6 @@ static tufa_status *text_file_eval(op_call *call) {
 
 const op_def op_initialize_table_from_text_file = {
     .name = "InitializeTableFromTextFileV2",
-    .aliases = "InitializeTableFromTextFile",
     .inputs = OP_ARGS(ARG("table_handle", 0, ARG_REF), ARG("filename", DTYPE(STRING), ARG_RANK(0))),
     .attrs = OP_ATTRS(
         text_file_attrs, OP_ATTR(text_file_attrs, key_index), OP_ATTR(text_file_attrs, value_index),

@@ -86,5 +86,5 @@ DERIVATIVE(sigmoid_grad, "SigmoidGrad", INEXACT((1 - x) * x * y), .grad = sigmoi
 DERIVATIVE(tanh_grad, "TanhGrad", INEXACT((1 - x * x) * y), .grad = tanh_grad_slopes);
 DERIVATIVE(sqrt_grad, "SqrtGrad", CONJUGATING(y / (2 * x)), .grad = sqrt_grad_slopes);
 DERIVATIVE(rsqrt_grad, "RsqrtGrad", CONJUGATING(-0.5 * y * x * x * x), .grad = rsqrt_grad_slopes);
-DERIVATIVE(reciprocal_grad, "ReciprocalGrad", CONJUGATING(-1 * y * x * x), .aliases = "InvGrad",
+DERIVATIVE(reciprocal_grad, "ReciprocalGrad", CONJUGATING(-1 * y * x * x),
            .grad = reciprocal_grad_slopes);

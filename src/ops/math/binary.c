@@ -26,7 +26,6 @@ SLOPES(add, d, d)
 
 const op_def op_add = {
     .name = "AddV2",
-    .aliases = "Add",
     TAKES_2(DTYPES_NUMBER | DTYPE(STRING), "x", "y"),
     GIVES("z"),
     .traits = OP_ELEMENTWISE | OP_ANY_RANK | OP_COMMUTATIVE,
@@ -100,7 +99,7 @@ BINARY(truncate_div, "TruncateDiv", DTYPES_REAL, 0,
 BINARY(floor_div, "FloorDiv", DTYPES_REAL, 0,
        QUOTIENT(floored_quotient) REALS(floor(wide_round(lanes->dtype, x / y))), .grad = grad_stop);
 BINARY(truncate_mod, "TruncateMod", DTYPES_REAL, 0,
-       REMAINDER(truncated_remainder) REALS(fmod(x, y)), .aliases = "Mod");
+       REMAINDER(truncated_remainder) REALS(fmod(x, y)));
 SLOPED_BINARY(floor_mod, "FloorMod", DTYPES_REAL, 0,
               REMAINDER(floored_remainder) REALS(floored_fmod(x, y)), d,
               MAKE(neg, TIMES(d, MAKE(floor_div, x, y))));

@@ -22,7 +22,6 @@ static tufa_status *check_numerics_eval(op_call *call) {
 /* The check is a side effect: it is made even if nothing uses the result. */
 const op_def op_check_numerics = {
     .name = "CheckNumerics",
-    .aliases = "CheckNumericsV2",
     TAKES_1(DTYPES_FLOAT, "tensor"),
     GIVES("output"),
     .attrs = OP_ATTRS(check_attrs, OP_ATTR(check_attrs, message)),

@@ -177,7 +177,6 @@ static void add_n_grad(op_grad *g) {
 
 const op_def op_add_n = {
     .name = "AddN",
-    .aliases = "AccumulateNV2",
     .inputs = OP_ARGS(ARG("inputs", DTYPES_NUMBER | DTYPE(VARIANT), ARG_T | ARG_LIST)),
     GIVES("sum"),
     .traits = OP_ANY_RANK,

@@ -274,7 +274,6 @@ const op_def op_segment_min = SORTED("SegmentMin", DTYPES_REAL, TOTAL_MIN, SCALE
 /* The V2 forms of the sorted ops only add a promise that the ids are sorted. */
 #define UNSORTED(id, total, dtypes, rule)                                                         \
     const op_def op_unsorted_segment_##id = {                                                     \
-        .aliases = "Segment" total "V2",                                                          \
         .grad = (rule) == TOTAL_PRODUCT ? segment_prod_grad : segment_grad,                       \
         SEGMENT_FIELDS("UnsortedSegment" total, rule, SCALE_NONE, 0, dense_shape, unsorted_eval,  \
                        ARG("data", dtypes, ARG_T), ARG("segment_ids", DTYPES_INDEX | DTYPE(I16)), \

@@ -35,15 +35,14 @@ UNARY(sign, "Sign", DTYPES_NEGATABLE,
       .grad = grad_stop);
 SLOPED_UNARY(square, "Square", DTYPES_NUMBER, NUMBERS((x * x)), TIMES(d, TIMES(x, NUMBER(2))));
 SLOPED_UNARY(reciprocal, "Reciprocal", DTYPES_INEXACT, INEXACT(1 / x),
-             MAKE(neg, TIMES(d, MAKE(square, out))), .aliases = "Inv");
+             MAKE(neg, TIMES(d, MAKE(square, out))));
 SLOPED_UNARY(sqrt, "Sqrt", DTYPES_INEXACT, INEXACT(sqrt(x)), OVER(TIMES(d, NUMBER(0.5)), out));
 SLOPED_UNARY(rsqrt, "Rsqrt", DTYPES_INEXACT, INEXACT(1 / sqrt(x)),
              TIMES(TIMES(TIMES(d, out), NUMBER(-0.5)), MAKE(square, out)));
 
 UNARY(floor, "Floor", DTYPES_FLOAT, REALS(floor(x)), .grad = grad_stop);
 UNARY(ceil, "Ceil", DTYPES_FLOAT, REALS(ceil(x)), .grad = grad_stop);
-UNARY(round, "Round", DTYPES_FLOAT | DTYPES_INDEX, REALS(rint(x)) INTS(x), .aliases = "Rint",
-      .grad = grad_stop);
+UNARY(round, "Round", DTYPES_FLOAT | DTYPES_INDEX, REALS(rint(x)) INTS(x), .grad = grad_stop);
 
 SLOPED_UNARY(exp, "Exp", DTYPES_INEXACT, INEXACT(exp(x)), TIMES(d, out));
 SLOPED_UNARY(expm1, "Expm1", DTYPES_INEXACT, REALS(expm1(x)) COMPLEXES(complex_expm1(x)),

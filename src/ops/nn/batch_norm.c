@@ -174,8 +174,7 @@ static void norm_rule(op_grad *g) {
     .attrs = OP_ATTRS(batch_norm_attrs, SHARED_ROWS), .traits = OP_SYMBOLIC,                       \
     .shape = norm_grad_shape, .eval = norm_grad_eval
 
-const op_def op_fused_batch_norm = {
-    .name = "FusedBatchNormV2", .aliases = "FusedBatchNorm", NORM()};
+const op_def op_fused_batch_norm = {.name = "FusedBatchNormV2", NORM()};
 
 const op_def op_fused_batch_norm_v3 = {
     .name = "FusedBatchNormV3",
@@ -184,7 +183,6 @@ const op_def op_fused_batch_norm_v3 = {
 
 const op_def op_fused_batch_norm_grad = {
     .name = "FusedBatchNormGradV2",
-    .aliases = "FusedBatchNormGrad",
     NORM_GRAD("reserve_space_3", "reserve_space_4"),
 };
 

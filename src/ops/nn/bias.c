@@ -59,7 +59,6 @@ static void bias_rule(op_grad *g) {
 
 const op_def op_bias_add = {
     .name = "BiasAdd",
-    .aliases = "BiasAddV1",
     .inputs = OP_ARGS(ARG("value", DTYPES_NUMBER, ARG_T | ARG_MIN_RANK(2)),
                       ARG("bias", DTYPES_NUMBER, ARG_T | ARG_RANK(1))),
     .outputs = OP_ARGS(ARG("output", 0, ARG_T)),

@@ -102,7 +102,6 @@ static tufa_status *fill_grad_eval(op_call *call) {
 
 const op_def op_sparse_fill_empty_rows_grad = {
     .name = "SparseFillEmptyRowsGrad",
-    .aliases = "RaggedFillEmptyRowsGrad",
     .inputs =
         OP_ARGS(INT64_VECTOR("reverse_index_map"), SPARSE_VALUES("grad_values", DTYPES_NUMBER)),
     .outputs =

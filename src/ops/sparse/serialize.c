@@ -177,7 +177,6 @@ static tufa_status *deserialize_eval(op_call *call) {
 
 const op_def op_deserialize_sparse = {
     .name = "DeserializeSparse",
-    .aliases = "DeserializeManySparse",
     .inputs = OP_ARGS(BOXED(ARG_MIN_RANK(1))),
     .outputs =
         OP_ARGS(SPARSE_INDICES("sparse_indices"),

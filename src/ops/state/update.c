@@ -149,7 +149,6 @@ static tufa_status *count_up_eval(op_call *call) {
 
 const op_def op_count_up_to = {
     .name = "CountUpTo",
-    .aliases = "ResourceCountUpTo",
     .inputs = OP_ARGS(VARIABLE_ARG("ref")),
     .outputs = OP_ARGS(ARG("output", DTYPES_INDEX, ARG_RANK(0), ARG_DTYPE(count_attrs, T))),
     .attrs = OP_ATTRS(count_attrs, OP_ATTR(count_attrs, limit), OP_ATTR(count_attrs, T)),

@@ -22,7 +22,6 @@ const op_def op_var_handle = {
 
 const op_def op_ref_variable = {
     .name = "VariableV2",
-    .aliases = "Variable",
     RETURNS_REF("ref"),
     VARIABLE_HANDLE,
 };
@@ -83,7 +82,6 @@ static tufa_status *is_initialized_eval(op_call *call) {
 
 const op_def op_var_is_initialized = {
     .name = "VarIsInitializedOp",
-    .aliases = "IsVariableInitialized",
     .inputs = OP_ARGS(VARIABLE_ARG("resource")),
     .outputs = OP_ARGS(ARG("is_initialized", DTYPE(BOOL), ARG_RANK(0))),
     .traits = OP_READS_STATE,

@@ -25,7 +25,6 @@ typedef enum { KNOWN_SHAPES, UNKNOWN_DIMS, UNKNOWN_RANKS, TYPINGS } typing;
 static const op_def *const all_ops[] = {
 #define OP(name) &op_##name,
 #include "ops/ops.def"
-#undef OP
 };
 static bool is_reached[COUNT_OF(all_ops)];
 
