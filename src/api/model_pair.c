@@ -73,9 +73,34 @@ static bool joins(const char *pair, import_ports a, import_ports b, const int *p
     return false;
 }
 
+/* Whether it is the key of an input or an output. */
+static bool has_port(const entry *e, str key, suggestion *near) {
+    const import_ports sides[] = {e->inputs, e->outputs};
+    *near = suggest_for(key);
+    for (size_t side = 0; side < COUNT_OF(sides); side++)
+        for (int i = 0; i < sides[side].count; i++) {
+            if (str_is(key, sides[side].items[i].key)) return true;
+            suggest_offer(near, "%s", sides[side].items[i].key);
+        }
+    return false;
+}
+
+/* A key may itself hold a "=", so the pair passes if any cut gives two keys. */
+static tufa_status *check_pair(const model_pair *p, const char *pair) {
+    suggestion near = suggest_for(str_of(pair));
+    char lacking = 'A';
+    for (const char *cut = strchr(pair, '='); cut; cut = strchr(cut + 1, '=')) {
+        lacking = has_port(p->a, (str){pair, (size_t)(cut - pair)}, &near) ? 'B' : 'A';
+        if (lacking == 'B' && has_port(p->b, str_of(cut + 1), &near)) return NULL;
+    }
+    return status_invalid("--pair %s: %c has no input or output \"%.*s\"%s", pair, lacking,
+                          STR_ARGS(near.typed), near.hint);
+}
+
 static tufa_status *pair_ports(model_pair *p) {
     const tooling_names *pairs = &p->request->pairs;
     const entry *a = p->a, *b = p->b;
+    LIST_EACH(pair, pairs) TRY(check_pair(p, *pair));
     TRY(pairing_find(a->inputs, b->inputs, pairs, "inputs", p->arena, &p->inputs));
     TRY(pairing_find(a->outputs, b->outputs, pairs, "outputs", p->arena, &p->outputs));
     LIST_EACH(pair, pairs)

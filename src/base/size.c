@@ -16,6 +16,14 @@ tufa_status *size_parse(const char *text, int64_t *out) {
     return NULL;
 }
 
+bool size_parse_share(const char *text, double *out) {
+    const str number = str_of(text);
+    const bool is_percent = str_ends_with(number, str_of("%"));
+    if (!str_to_double(str_slice(number, 0, number.size - is_percent), out)) return false;
+    if (is_percent) *out /= 100;
+    return true;
+}
+
 size_text size_format(int64_t bytes) {
     size_text out;
     int power = 1;

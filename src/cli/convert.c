@@ -3,10 +3,6 @@
 #include "cli/job.h"
 #include "cli/show.h"
 
-#define FLAGS_OF_QUANTIZING                                                                    \
-    (FLAG(QUANTIZE) | FLAG(CALIBRATION) | FLAG(TRUTH) | FLAG(INPUT_TYPE) | FLAG(OUTPUT_TYPE) | \
-     FLAG(INTEGER_ONLY) | FLAG(KEEP_FLOAT) | FLAG(MAX_ERROR))
-
 static tufa_status *convert_check(cli_args *args) {
     REQUIRE(flag_value(args, FLAG_TFLITE), "name the file to write: --output FILE.tflite");
     REQUIRE(!flag_value(args, FLAG_TRUTH) || flag_value(args, FLAG_INPUTS) ||
@@ -34,12 +30,9 @@ const cli_command command_convert = {
         "  tufa convert frozen.pb --shape x=1,224,224,3 --fetch logits:0 --output model.tflite\n"
         "  tufa convert saved_model --quantize int8 --calibration examples.npz --output "
         "int8.tflite\n",
-    .flags = FLAG(SIGNATURES) | FLAG(TAGS) | FLAG(FEED) | FLAG(OUTPUTS) | FLAG(SHAPE) |
-             FLAG(CONST) | FLAG(INPUTS) | FLAG(INPUT) | FLAGS_OF_QUANTIZING |
-             (FLAGS_OF_ROWS & ~FLAG(KEEP)) | FLAG(TFLITE) | FLAG(NO_CHECK) | FLAG(THREADS) |
-             FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | FLAG(PRINT_IR) |
-             FLAG(ALLOW_FLOAT32) | FLAG(SPARSE) | FLAG(FLEX_OP) | FLAG(CUSTOM_OP) | FLAG(TARGET) |
-             FLAG(ON_GPU) | FLAG(ON_CPU) | FLAG(HELP),
+    .flags = FLAGS_FROM(TFLITE, SHAPE) | FLAGS_OF_QUANTIZING | FLAGS_OF_TARGETS | FLAG(HELP) |
+             (FLAGS_OF_JOB &
+              ~(FLAG(SIGNATURE) | FLAG(FETCH) | FLAG(KEEP) | FLAG(DEVICES) | FLAG(REFERENCE))),
     .check = convert_check,
     .execute = convert_execute,
 };

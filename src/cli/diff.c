@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/size.h"
 #include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/show.h"
@@ -10,8 +11,11 @@
 static tufa_status *tolerance(const cli_args *args, cli_flag flag, double *out) {
     const char *value = flag_value(args, flag);
     *out = -1;
-    REQUIRE(!value || (str_to_double(str_of(value), out) && *out >= 0 && isfinite(*out)),
-            "--%s \"%s\": expected a number from 0", flag_name(args, flag), value);
+    if (!value) return NULL;
+    bool is_number =
+        flag == FLAG_RTOL ? size_parse_share(value, out) : str_to_double(str_of(value), out);
+    REQUIRE(is_number && *out >= 0 && isfinite(*out), "--%s \"%s\": expected a number from 0",
+            flag_name(args, flag), value);
     return NULL;
 }
 
@@ -161,7 +165,7 @@ const cli_command command_diff = {
     .name = "diff",
     .summary = "Run two models on the same inputs, and report the error of each output.",
     .examples = "  tufa diff saved_model model.tflite\n"
-                "  tufa diff saved_model int8.tflite --inputs examples.npz --rtol 0.05\n"
+                "  tufa diff saved_model int8.tflite --inputs examples.npz --rtol 5%\n"
                 "  tufa diff old.pb new_model --pair logits:0=scores --json\n",
     .flags = (FLAGS_OF_JOB & ~(FLAG(DEVICES) | FLAG(KEEP))) | FLAG(PAIR) | FLAG(ATOL) | FLAG(RTOL) |
              FLAG(JSON) | FLAG(HELP),

@@ -37,7 +37,7 @@ static tufa_status *run(cli_args *args, tufa_entry *entry, array_list *inputs, d
     bool is_made_up = !inputs->count, is_timed = flag_value(args, FLAG_PROFILE);
     int64_t asked;
     tufa_result *result;
-    TRY(flag_count(args, FLAG_RUNS, &asked));
+    TRY(flag_count(args, FLAG_DRAWN_RUNS, &asked));
     if (is_made_up) TRY(invent_inputs(entry, &args->arena, inputs));
     TRY(tufa_run(entry, inputs->items, inputs->count, &result));
     tufa_result_free(result);

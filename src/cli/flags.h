@@ -3,8 +3,11 @@
 
 #include "command/flags.h"
 
+/* In the order of the help. The sets below are ranges of it. */
 enum {
     FLAG_TFLITE = FLAG_FIRST,
+    FLAG_ALLOW_FLOAT32,
+    FLAG_NO_CHECK,
     FLAG_SIGNATURES,
     FLAG_FEED,
     FLAG_OUTPUTS,
@@ -17,14 +20,12 @@ enum {
     FLAG_INTEGER_ONLY,
     FLAG_KEEP_FLOAT,
     FLAG_MAX_ERROR,
-    FLAG_ALLOW_FLOAT32,
     FLAG_SPARSE,
     FLAG_FLEX_OP,
     FLAG_CUSTOM_OP,
     FLAG_TARGET,
     FLAG_ON_GPU,
     FLAG_ON_CPU,
-    FLAG_NO_CHECK,
     FLAG_SIGNATURE,
     FLAG_TAGS,
     FLAG_FETCH,
@@ -32,6 +33,7 @@ enum {
     FLAG_INPUT,
     FLAG_CONST,
     FLAG_AS,
+    FLAG_BATCH_SIZE,
     FLAG_MAP,
     FLAG_KEEP,
     FLAG_FILL,
@@ -43,10 +45,10 @@ enum {
     FLAG_SCALE,
     FLAG_COLORS,
     FLAG_RATE,
-    FLAG_BATCH_SIZE,
     FLAG_OF,
     FLAG_ELEMENT,
     FLAG_WRT,
+    FLAG_GRADIENTS,
     FLAG_OUTPUT,
     FLAG_FORMAT,
     FLAG_TOP,
@@ -67,6 +69,7 @@ enum {
     FLAG_HTML,
     FLAG_DOT,
     FLAG_DRAWING,
+    FLAG_DRAWN_RUNS,
     FLAG_RUNS,
     FLAG_PROFILE,
     FLAG_TRACE,
@@ -76,4 +79,12 @@ enum {
     FLAG_DRY_RUN,
 };
 
+#define FLAGS_OF_QUANTIZING FLAGS_FROM(QUANTIZE, MAX_ERROR)
+#define FLAGS_OF_TARGETS FLAGS_FROM(SPARSE, ON_CPU)
+#define FLAGS_OF_RESULTS FLAGS_FROM(OUTPUT, SHARD)
+#define FLAGS_OF_RUNNING FLAGS_FROM(THREADS, PRINT_IR)
+#define FLAGS_OF_ROWS FLAGS_FROM(AS, RATE) /* how tables, pictures and sound become rows */
+#define FLAGS_OF_JOB (FLAGS_FROM(SIGNATURE, CONST) | FLAGS_OF_ROWS | FLAGS_OF_RUNNING)
+
 extern const flag_def cli_flags[FLAG_LIMIT];
+extern const flag_group cli_flag_groups[];

@@ -38,7 +38,7 @@ static tufa_status *check_output(const char *path, size_t gradients) {
 }
 
 static tufa_status *deliver(cli_args *args, const tufa_result *result, text *out) {
-    const char *path = flag_value(args, FLAG_OUTPUT);
+    const char *path = flag_value(args, FLAG_GRADIENTS);
     array_list gradients = {0};
     if (is_picture(path)) return saliency_write(path, tufa_result_output(result, 0));
     for (const tufa_tensor *gradient; (gradient = tufa_result_output(result, gradients.count));) {
@@ -49,7 +49,7 @@ static tufa_status *deliver(cli_args *args, const tufa_result *result, text *out
 }
 
 static tufa_status *run(cli_args *args, tufa_entry *entry, const array_list *inputs, text *out) {
-    TRY(check_output(flag_value(args, FLAG_OUTPUT), tufa_entry_signature(entry)->output_count));
+    TRY(check_output(flag_value(args, FLAG_GRADIENTS), tufa_entry_signature(entry)->output_count));
     tufa_result *result;
     TRY(tufa_run(entry, inputs->items, inputs->count, &result));
     tufa_status *error = deliver(args, result, out);
@@ -81,7 +81,7 @@ const cli_command command_grad = {
         "  tufa grad classifier --inputs cat.jpg --element 281 --output saliency.png\n"
         "  tufa grad frozen.pb --inputs batch.npz --of loss:0 --wrt conv1/Relu:0\n",
     .flags = (FLAGS_OF_JOB & ~(FLAG(DEVICES) | FLAG(BATCH_SIZE) | FLAG(KEEP))) | FLAG(OF) |
-             FLAG(ELEMENT) | FLAG(WRT) | FLAG(OUTPUT) | FLAG(HELP),
+             FLAG(ELEMENT) | FLAG(WRT) | FLAG(GRADIENTS) | FLAG(HELP),
     .check = grad_check,
     .execute = grad_execute,
 };

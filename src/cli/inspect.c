@@ -6,7 +6,7 @@
 
 #define FLAGS_OF_DRAWING                                                            \
     ((FLAGS_OF_JOB & ~(FLAG(TAGS) | FLAG(DEVICES) | FLAG(PRINT_IR) | FLAG(KEEP))) | \
-     FLAG(DRAWING) | FLAG(PROFILE) | FLAG(RUNS))
+     FLAG(DRAWING) | FLAG(PROFILE) | FLAG(DRAWN_RUNS))
 
 static bool is_drawing(const cli_args *args) {
     return flag_value(args, FLAG_HTML) || flag_value(args, FLAG_DOT);
@@ -19,9 +19,12 @@ static tufa_status *inspect_check(cli_args *args) {
     for (cli_flag flag = 0; !is_drawing(args) && flag < FLAG_LIMIT; flag++)
         REQUIRE(!flag_is_in(FLAGS_OF_DRAWING, flag) || !flag_value(args, flag),
                 "--%s is for --html and --dot", flag_name(args, flag));
-    REQUIRE(!flag_value(args, FLAG_RUNS) || flag_value(args, FLAG_PROFILE),
+    REQUIRE(!flag_value(args, FLAG_DRAWN_RUNS) || flag_value(args, FLAG_PROFILE),
             "--runs is for --profile");
-    TRY(flag_count(args, FLAG_RUNS, &(int64_t){0}));
+    const char *suffix = strrchr(flag_value(args, FLAG_DRAWING) ?: "", '.');
+    REQUIRE(!suffix || str_find_word(".svg .png .pdf", str_of(suffix)) < 0,
+            "a drawing is HTML or DOT; for a %s file, use --dot | dot -T%s", suffix, suffix + 1);
+    TRY(flag_count(args, FLAG_DRAWN_RUNS, &(int64_t){0}));
     return job_check(args);
 }
 

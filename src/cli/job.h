@@ -4,18 +4,7 @@
 #include "cli/flags.h"
 #include "data/arrays.h"
 
-/* Those that say how tables, pictures and sound become rows. */
-#define FLAGS_OF_ROWS                                                                    \
-    (FLAG(AS) | FLAG(MAP) | FLAG(KEEP) | FLAG(FILL) | FLAG(HEADER) | FLAG(DELIMITER) |   \
-     FLAG(DECIMAL) | FLAG(SIZE) | FLAG(MEAN) | FLAG(SCALE) | FLAG(COLORS) | FLAG(RATE) | \
-     FLAG(BATCH_SIZE))
-
-#define FLAGS_OF_JOB                                                                         \
-    (FLAG(SIGNATURE) | FLAG(TAGS) | FLAG(FETCH) | FLAG(INPUTS) | FLAG(INPUT) | FLAG(CONST) | \
-     FLAG(THREADS) | FLAG(REFERENCE) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ) | \
-     FLAG(DEVICES) | FLAG(PRINT_IR) | FLAGS_OF_ROWS)
-
-/* A command's `check`, for these flags. */
+/* A command's `check`, for FLAGS_OF_JOB. */
 tufa_status *job_check(cli_args *args);
 
 /* Files of rows, for the input of this name; or with no name, for all that have no array. */

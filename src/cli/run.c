@@ -72,8 +72,7 @@ const cli_command command_run = {
         "  tufa run classifier --inputs photos --size 224x224 --top 3 --labels labels.txt\n"
         "  tufa run saved_model --inputs batch.npz --output results.npz\n"
         "  tufa run frozen.pb --input x:0=x.npy --const is_training=false --fetch logits:0\n",
-    .flags = FLAGS_OF_JOB | FLAG(OUTPUT) | FLAG(FORMAT) | FLAG(TOP) | FLAG(LABELS) |
-             FLAG(ON_ERROR) | FLAG(REJECTS) | FLAG(SHARD) | FLAG(HELP),
+    .flags = FLAGS_OF_JOB | FLAGS_OF_RESULTS | FLAG(HELP),
     .check = run_check,
     .execute = run_execute,
 };

@@ -34,7 +34,7 @@ static void describe_command(const cli_program *p, const cli_command *command, t
     const char *operands = command->operands ?: "MODEL";
     text_printf(out, "%s\n\nUsage: %s %s %s%s[flags]\n\n", command->summary, p->name, command->name,
                 operands, *operands ? " " : "");
-    flags_describe(p->flags, command->flags, out);
+    flags_describe(p->flags, p->groups, command->flags, out);
     text_printf(out, "\nExamples:\n%s", command->examples);
 }
 
@@ -98,7 +98,9 @@ static int dispatch(const cli_program *p, char **words, cli_args *args, text *ou
     if (!first) return conclude(refuse_command(p, NULL), EXIT_USAGE);
     bool wants_help = str_find_word(HELP_WORDS, str_of(first)) >= 0;
     const char *name = wants_help && words[1] ? words[1] : first;
-    char **rest = (wants_help ? (char *[]){NULL, "--help", NULL} : words) + 1;
+    /* "help kube install" is "kube help install". */
+    char *nested = wants_help && words[1] ? words[2] : NULL;
+    char **rest = (wants_help ? (char *[]){NULL, "--help", nested, NULL} : words) + 1;
     for (size_t i = 0; i < p->command_count; i++)
         if (!strcmp(name, p->commands[i]->name)) return perform(p, p->commands[i], rest, args, out);
     for (size_t i = 0; i < p->handover_count; i++) {

@@ -19,6 +19,7 @@ typedef struct {
     const char *name; /* as it is typed */
     const char *summary, *footer; /* of its help, around the list of commands */
     const flag_def *flags;
+    const flag_group *groups;
     const cli_command *const *commands;
     size_t command_count;
     const cli_handover *handovers;

@@ -6,12 +6,7 @@ static tufa_status *refuse_flag(const cli_args *args, str word, flag_set allowed
     suggestion near = suggest_for(word);
     for (int flag = 0; flag < FLAG_LIMIT; flag++)
         if (flag_is_in(allowed, flag)) suggest_offer(&near, "--%s", args->table[flag].name);
-    REQUIRE(!*near.hint, "there is no flag %.*s here%s", STR_ARGS(word), near.hint);
-    text message = {0};
-    text_printf(&message, "there is no flag %.*s here; choose from:", STR_ARGS(word));
-    for (int flag = 0; flag < FLAG_LIMIT; flag++)
-        if (flag_is_in(allowed, flag)) text_printf(&message, " --%s", args->table[flag].name);
-    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+    return status_invalid("there is no flag %.*s here%s", STR_ARGS(word), near.hint);
 }
 
 static tufa_status *record(int flag, const char *value, cli_args *args) {
@@ -40,6 +35,12 @@ static tufa_status *parse_flag(char ***words, flag_set allowed, cli_args *args) 
     return refuse_flag(args, word, allowed);
 }
 
+static bool has_flag(const cli_args *args, flag_set allowed, const char *name) {
+    for (int flag = 0; flag < FLAG_LIMIT; flag++)
+        if (flag_is_in(allowed, flag) && !strcmp(args->table[flag].name, name)) return true;
+    return false;
+}
+
 static tufa_status *take_bare_word(char **word, flag_set allowed, bool takes_model,
                                    cli_args *args) {
     if (!takes_model) return LIST_PUSH(&args->arena, &args->operands, *word);
@@ -49,8 +50,10 @@ static tufa_status *take_bare_word(char **word, flag_set allowed, bool takes_mod
         if (!flag_is_in(allowed, flag) || !(args->table[flag].traits & GATHERS)) continue;
         word_list *given = &args->values[flag];
         REQUIRE(given->count && given->items[given->count - 1] == word[-1],
-                "\"%s\" was not expected: the model is \"%s\". Give data with --%s %s...", *word,
-                args->model, args->table[flag].name, args->table[flag].value);
+                "\"%s\" was not expected: the model is \"%s\", and any other file needs a flag, "
+                "such as --%s%s",
+                *word, args->model, args->table[flag].name,
+                has_flag(args, allowed, "output") ? " or --output" : "");
         return LIST_PUSH(&args->arena, given, *word);
     }
     return status_invalid("\"%s\" was not expected: the model is \"%s\"", *word, args->model);
@@ -99,7 +102,7 @@ tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out) {
     return NULL;
 }
 
-void flags_describe(const flag_def *table, flag_set flags, text *out) {
+static void describe_each(const flag_def *table, flag_set flags, text *out) {
     enum { HELP_COLUMN = 27 };
     for (int flag = 0; flag < FLAG_LIMIT; flag++) {
         if (!flag_is_in(flags, flag)) continue;
@@ -108,5 +111,15 @@ void flags_describe(const flag_def *table, flag_set flags, text *out) {
                     table[flag].traits & REPEATS ? "..." : "");
         int gap = (int)int_max(HELP_COLUMN - (int64_t)(out->size - start), 2);
         text_printf(out, "%*s%s\n", gap, "", table[flag].help);
+    }
+}
+
+void flags_describe(const flag_def *table, const flag_group *groups, flag_set flags, text *out) {
+    flag_set ungrouped = flags;
+    for (const flag_group *group = groups; group->heading; group++) ungrouped &= ~group->flags;
+    describe_each(table, ungrouped, out);
+    for (const flag_group *group = groups; group->heading; group++) {
+        if (flags & group->flags) text_printf(out, "\n%s:\n", group->heading);
+        describe_each(table, flags & group->flags, out);
     }
 }

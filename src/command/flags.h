@@ -28,6 +28,12 @@ typedef unsigned __int128 flag_set;
 
 static inline bool flag_is_in(flag_set flags, cli_flag flag) { return flags >> flag & 1; }
 
+/* Flags that help lists together, after those that are in no group. */
+typedef struct {
+    const char *heading;
+    flag_set flags;
+} flag_group;
+
 typedef LIST(const char *) word_list;
 
 typedef struct {
@@ -60,5 +66,5 @@ tufa_status *flag_choice(const cli_args *args, cli_flag flag, const char *choice
 /* A positive whole number; or 0 if it was not given. */
 tufa_status *flag_count(const cli_args *args, cli_flag flag, int64_t *out);
 
-/* A line of help for each. */
-void flags_describe(const flag_def *table, flag_set flags, text *out);
+/* A line of help for each. `groups` ends with an empty one. */
+void flags_describe(const flag_def *table, const flag_group *groups, flag_set flags, text *out);

@@ -1,5 +1,6 @@
 #include "export/settings.h"
 
+#include "base/size.h"
 #include "base/suggest.h"
 
 /* `field` is the row's own, and `value` lasts as long as the arena. */
@@ -50,12 +51,10 @@ static tufa_status *set_port_type(void *field, mem_arena *arena, const char *val
 
 static tufa_status *set_share(void *field, mem_arena *arena, const char *value) {
     (void)arena;
-    str number = str_of(value);
-    bool is_percent = str_ends_with(number, str_of("%"));
     double share;
-    REQUIRE(str_to_double(str_slice(number, 0, number.size - is_percent), &share) && share > 0,
+    REQUIRE(size_parse_share(value, &share) && share > 0,
             "expected a share above zero, such as 0.02 or 2%%");
-    *(double *)field = is_percent ? share / 100 : share;
+    *(double *)field = share;
     return NULL;
 }
 

@@ -42,7 +42,7 @@ static const flag_def flags[FLAG_LIMIT] = {
     [FLAG_KEY] = {"key", "FILE", "its key", IS_NEEDED},
     [FLAG_BIND_ADDRESS] = {"bind-address", "ADDRESS",
                            "where to listen; * is every interface (loopback)", 0},
-    [FLAG_PORT] = {"port", "N", "(8443 for the webhook, 8888 for the extender)", 0},
+    [FLAG_PORT] = {"port", "N", "to listen on (8443 for the webhook, 8888 for the extender)", 0},
     [FLAG_MAX_MEMORY] = {"max-memory", "SIZE", "the most that measuring a model may take, as in 4G",
                          0},
     [FLAG_API_SERVER] = {"api-server", "HOST:PORT", "of the cluster (the one that this pod is in)",
@@ -50,6 +50,9 @@ static const flag_def flags[FLAG_LIMIT] = {
     [FLAG_CREDENTIALS] = {"credentials", "FOLDER",
                           "with its ca.crt and a token (the pod's service account)", 0},
 };
+
+static const flag_group groups[] = {
+    {"Istio", FLAGS_FROM(WAYPOINT, CANARY)}, {"Jobs", FLAGS_FROM(JOB, DATA_HOST_PATH)}, {0}};
 
 static const cli_command *const commands[] = {&kube_manifests, &kube_memory,   &kube_install,
                                               &kube_webhook,   &kube_extender, &kube_agent};
@@ -60,6 +63,7 @@ int kube_main(char **words) {
         .summary = "Run models on Kubernetes.\n\nUsage: tufa kube COMMAND [flags]",
         .footer = "`tufa kube COMMAND --help` shows flags and examples.",
         .flags = flags,
+        .groups = groups,
         .commands = commands,
         .command_count = COUNT_OF(commands),
     };

@@ -112,7 +112,7 @@ static tufa_status *run(server *s) {
 static int print_about(const serve_flags *flags) {
     text out = {0};
     if (flags->help) {
-        text_add(&out, "Serve models over REST and gRPC, in place of TensorFlow Serving\n\n"
+        text_add(&out, "Serve models over REST and gRPC, in place of TensorFlow Serving.\n\n"
                        "Usage: tufa serve [flags]\n");
         serve_flags_describe(&out);
         text_add(

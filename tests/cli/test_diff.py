@@ -47,8 +47,9 @@ def test_the_figures_are_numpys_and_the_tolerances_decide(two):
     assert (y["largest"], y["elements"], y["unequal"]) == (0.5, 3, 2)
     outputs(*args, "--atol", 0.021, close=True)
     outputs(*args, "--atol", 0.02, "--rtol", 0, close=False)
-    outputs(*args, "--rtol", 0.042, close=True)
+    outputs(*args, "--rtol", "4.2%", close=True)
     outputs(*args, "--rtol", 0.04, close=False)
+    outputs(*args, "--rtol", "4%", close=False)
     done = tufa("diff", *args, status=1, reports=True)
     assert "differs  y:0: off by at most 0.021" in done.stdout and "1 of 1 output" in done.stderr
 

@@ -6,7 +6,7 @@ import pytest
 from oracle import ROOT, TUFA
 from oracle.cli import DIGITS, assert_fails, tufa
 
-COMMANDS = ["inspect", "run", "bench", "grad", "devices", "sync"]
+COMMANDS = ["inspect", "run", "bench", "grad", "convert", "diff", "devices", "sync"]
 
 
 def test_version():
@@ -23,6 +23,16 @@ def test_help_is_complete_and_documented(command):
     assert [flag for flag in re.findall(r"--[a-z-]+", text) if f"`{flag}" not in docs] == []
 
 
+def test_help_starts_with_a_commands_own_flags():
+    own, shared = tufa("diff", "--help").stdout.split("\nInputs:\n")
+    assert re.findall(r"^  (--\w+)", own, re.M) == "--pair --atol --rtol --json --help".split()
+    assert "\nTables:\n" in shared and "\nQuantizing:\n" not in shared
+
+
+def test_help_of_a_nested_command():
+    assert tufa("help", "kube", "memory").stdout == tufa("kube", "memory", "--help").stdout
+
+
 @pytest.mark.parametrize(
     "words, saying",
     [
@@ -30,6 +40,8 @@ def test_help_is_complete_and_documented(command):
         ("rnu m", ["rnu", *COMMANDS]),
         ("run", ["name a model", "tufa run --help"]),
         ("run m n", ['"n" was not expected']),
+        ("convert m n", ['"n" was not expected', "--inputs or --output"]),
+        ("inspect m --dot --output m.svg", ["dot -Tsvg"]),
         ("run m --thread 2", ["--thread ", "--threads"]),
         ("run m --json", ["--json"]),
         ("run m --threads", ["needs a value"]),
@@ -72,6 +84,8 @@ def test_wrong_usage(words, saying):
         ("bench DIGITS/model --fetch digits", "digit"),
         ("run DIGITS/model --input imgae=DIGITS/sample.npy", "image"),
         ("convert DIGITS/model --output m.tflite --fetch probability --shape Image=1", "image"),
+        ("diff DIGITS/model DIGITS/model --pair digti=digit", "digit"),
+        ("diff DIGITS/model DIGITS/model --pair image=images", "image"),
         ("bench graph.pbtxt --fetch dense/relu:0", "dense/Relu:0"),
         ("bench graph.pbtxt --fetch dense/Rleu", "dense/Relu"),
         ("bench graph.pbtxt --fetch dense/Relu:1", "dense/Relu:0"),

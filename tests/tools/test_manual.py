@@ -45,6 +45,8 @@ COMPLETIONS = {
     "tufa kube man": "tufa kube manifests",
     "tufa kube install --sched": "tufa kube install --scheduler-image",
     "tufa serve --model_b": "tufa serve --model_base_path",
+    "tufa serve --model_base_path ro": "tufa serve --model_base_path root",
+    "tufa serve --model_name mod": "tufa serve --model_name mod",
     "tufa run mod": "tufa run model.pb",
     "tufa run model.pb --refe": "tufa run model.pb --reference",
     "tufa run model.pb --format js": "tufa run model.pb --format jsonl",

@@ -30,7 +30,7 @@ END {
         if (!is_group[c]) print bold(path[c]) roff(substr(usage[c], length(path[c]) + 1))
     print ".fi\n.SH DESCRIPTION\n" roff(summary[1]) "\n" lines(notes[1])
     print ".PP\nResults go to standard output, and messages to standard error."
-    print "A flag's default is in parentheses, and one that ends in ... may be repeated."
+    print "A flag that ends in ... may be repeated."
     print ".SH COMMANDS"
     for (c = 2; c <= commands; c++) describe(c)
     print ".SH EXIT STATUS"

@@ -15,7 +15,7 @@ function read_flag(line,    f, rest) {
     heading[c, f] = next_heading
     next_heading = ""
     if (value[c, f] ~ /^[a-z0-9]+(\|[a-z0-9]+)+$/) choices[c, f] = replace(value[c, f], "|", " ")
-    takes[c, f] = value[c, f] ~ /FOLDER/ ? "folder" : value[c, f] ~ /FILE|PATH|TEXT/ ? "file" : ""
+    takes[c, f] = value[c, f] ~ /FOLDER/ ? "folder" : value[c, f] ~ /FILE|PATH/ ? "file" : ""
 }
 
 function trim(text) {

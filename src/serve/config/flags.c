@@ -8,6 +8,8 @@
 
 typedef enum {
     KIND_TEXT,
+    KIND_FILE,
+    KIND_FOLDER,
     KIND_BOOL,
     KIND_INTEGER,
     KIND_COUNT,
@@ -66,6 +68,8 @@ static tufa_status *parse_value(flag_kind kind, const char *value, void *out) {
     case KIND_PORT: return parse_number(value, 0, UINT16_MAX, out);
     case KIND_SIZE: return size_parse(value, out);
     case KIND_SECONDS: return parse_seconds(value, out);
+    case KIND_FILE:
+    case KIND_FOLDER:
     case KIND_TEXT: *(const char **)out = *value ? value : NULL;
     }
     return NULL;
@@ -111,7 +115,8 @@ tufa_status *serve_flags_parse(char **words, serve_flags *out) {
 
 static void describe(const flag_row *row, text *out) {
     enum { HELP_COLUMN = 32 };
-    static const char *const values[] = {"=TEXT", "", "=N", "=N", "=PORT", "=SIZE", "=S"};
+    static const char *const values[] = {"=TEXT", "=FILE", "=FOLDER", "",  "=N",
+                                         "=N",    "=PORT", "=SIZE",   "=S"};
     const size_t start = out->size;
     text_printf(out, "  --%s%s", row->name, values[row->kind]);
     const int width = (int)(out->size - start);

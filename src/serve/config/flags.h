@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-typedef const char *flag_TEXT; /* NULL if it is absent or empty */
+typedef const char *flag_TEXT, *flag_FILE, *flag_FOLDER; /* NULL if it is absent or empty */
 typedef bool flag_BOOL;
 typedef double flag_SECONDS; /* a negative number is taken as 0 */
 typedef int64_t flag_INTEGER, flag_COUNT, flag_PORT, flag_SIZE;
