@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from oracle.cli import DIGITS
+from oracle.graph_text import graph_text
 
 
 @pytest.fixture(autouse=True)
@@ -18,29 +19,11 @@ def digits(tmp_path):
 
 @pytest.fixture
 def graph(tmp_path):
-    """Writes a text GraphDef. A dict of placeholders gives each a dtype, or (dtype, shape); a node
-    is (name, op, inputs...), where an input that starts with "attr" is an attribute's text."""
-
-    def placeholder(name, declared):
-        dtype, shape = declared if isinstance(declared, tuple) else (declared, None)
-        dims = "unknown_rank: true"
-        if shape is not None:
-            dims = " ".join(f"dim {{ size: {size} }}" for size in shape)
-        return node(
-            name,
-            "Placeholder",
-            f'attr {{ key: "dtype" value {{ type: DT_{dtype} }} }}',
-            f'attr {{ key: "shape" value {{ shape {{ {dims} }} }} }}',
-        )
-
-    def node(name, op, *inputs):
-        fields = (text if text.startswith("attr") else f'input: "{text}"' for text in inputs)
-        return f'node {{ name: "{name}" op: "{op}" {" ".join(fields)} }}\n'
+    """Writes a text GraphDef, given the arguments of `graph_text`."""
 
     def write(placeholders, *nodes):
-        lines = [placeholder(*item) for item in placeholders.items()] + [node(*n) for n in nodes]
         path = tmp_path / "graph.pbtxt"
-        path.write_text("".join(lines) + "versions { producer: 1000 }\n")
+        path.write_text(graph_text(placeholders, *nodes))
         return path
 
     return write

@@ -21,7 +21,7 @@ def column(rows, name, kind=float):
 
 def constant(name, dtype, values, shape=()):
     """A node for the `graph` fixture."""
-    kind = {"FLOAT": "float", "INT32": "int", "STRING": "string"}[dtype]
+    kind = {"FLOAT": "float", "INT32": "int", "STRING": "string", "BOOL": "bool"}[dtype]
     dims = " ".join(f"dim {{ size: {size} }}" for size in shape)
     items = " ".join(f"{kind}_val: {value!r}" for value in values)
     tensor = f"dtype: DT_{dtype} tensor_shape {{ {dims} }} {items}"
