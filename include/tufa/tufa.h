@@ -25,6 +25,7 @@ TUFA_API const char *tufa_version(void);
 /* Numbered as in TensorFlow and gRPC. */
 typedef enum {
     TUFA_OK = 0,
+    TUFA_CANCELLED = 1,
     TUFA_INVALID_ARGUMENT = 3,
     TUFA_DEADLINE_EXCEEDED = 4,
     TUFA_NOT_FOUND = 5,
@@ -105,12 +106,21 @@ TUFA_API tufa_status *tufa_options_new(tufa_options **out);
  *   "devices"     divides those threads into devices that each run a share of a batch's rows.
  *                 An entry then opens only if its rows are independent.
  *   "reference"   "true" runs plain kernels with no optimising pass.
- *   "max-memory"  a cap on tensors and weights, as "512M" or "4G".
- *   "timeout"     a cap on each run, in seconds.
+ *   "max-memory"  a cap on all that the model, its entries and its runs hold, as "512M" or "4G".
+ *   "timeout"     a cap in seconds on loading, on opening an entry, and on each run.
  *   "allow-read"  the folder that the model may read, links resolved. Default: its own.
  *   "const"       "NAME=VALUE" fixes an input, such as "is_training=false". It may be repeated. */
 TUFA_API tufa_status *tufa_options_set(tufa_options *options, const char *name, const char *value);
 TUFA_API void tufa_options_free(tufa_options *options);
+
+/* Returns nonzero to end the call that asks, which then fails with TUFA_CANCELLED. */
+typedef int tufa_interrupt(void *context);
+
+/* Has each long call ask about ten times a second: loading, opening, running and converting, for
+ * models that are given these options. Any thread that is working on the call may be the one that
+ * asks, and the caller's always does. `context` must outlive those models and their entries. */
+TUFA_API void tufa_options_set_interrupt(tufa_options *options, tufa_interrupt *interrupt,
+                                         void *context);
 
 typedef struct tufa_model tufa_model;
 

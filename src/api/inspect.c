@@ -144,7 +144,8 @@ static tufa_status *examine(inspector *in, const import_entry *ends, field **inp
     if (!error && is_signature) error = api_input_fields(ends->inputs, func, &in->arena, inputs);
     in->last_node = NULL;
     ir_func_free(func);
-    if (!error || tufa_status_code(error) == TUFA_RESOURCE_EXHAUSTED) return error;
+    if (!error || tufa_status_code(error) == TUFA_RESOURCE_EXHAUSTED || status_is_halt(error))
+        return error;
     if (!is_signature) error = status_wrap(error, "%s", ends->name);
     *problem = arena_strdup(&in->arena, tufa_status_message(error));
     tufa_status_free(error);
@@ -188,8 +189,13 @@ tufa_status *tooling_inspect(const char *path, const tufa_options *options, tool
     *out = (tooling_summary){.owner = mem_zalloc(sizeof(inspector))};
     TRY_ALLOC(out->owner);
     out->owner->summary = out;
-    TRY(import_open(path, &options->model.import, NULL, &out->owner->model));
-    return summarise(out->owner);
+    const model_options *given = &options->model;
+    mem_budget *budget = NULL;
+    if (given->max_memory) TRY(mem_budget_new(given->max_memory, &budget));
+    TRY(arena_adopt(&out->owner->arena, budget));
+    return CAPS_UNDER(model_caps_from(given, budget, "loading"),
+                      import_open(path, &given->import, budget, &out->owner->model)
+                          ?: summarise(out->owner));
 }
 
 void tooling_summary_free(tooling_summary *summary) {

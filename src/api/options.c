@@ -14,6 +14,10 @@ void tufa_options_free(tufa_options *options) {
     mem_free(options);
 }
 
+void tufa_options_set_interrupt(tufa_options *options, tufa_interrupt *interrupt, void *context) {
+    if (options) options->model.interrupt = (caps_interrupt){interrupt, context};
+}
+
 static tufa_status *set_tags(tufa_options *options, const char *value) {
     TRY_ALLOC(options->model.import.tags = arena_strdup(&options->arena, value));
     return NULL;
@@ -63,8 +67,9 @@ static tufa_status *set_max_memory(tufa_options *options, const char *value) {
 
 static tufa_status *set_timeout(tufa_options *options, const char *value) {
     double seconds;
-    REQUIRE(str_to_double(str_of(value), &seconds) && seconds > 0 && seconds <= 1e9,
-            "expected a positive number of seconds");
+    REQUIRE(str_to_double(str_of(value), &seconds) && seconds > 0 &&
+                seconds <= LIMIT_TIMEOUT_SECONDS,
+            "expected a positive number of seconds, up to %d", LIMIT_TIMEOUT_SECONDS);
     options->model.timeout_ns = (int64_t)ceil(seconds * 1e9);
     return NULL;
 }

@@ -65,8 +65,10 @@ tufa_status *tufa_entry_features(tufa_entry *handle, size_t input, const tufa_te
 tufa_status *tooling_analyse_rows(const tufa_entry *handle, const batching_input *inputs,
                                   mem_arena *arena, batching_verdict *out) {
     ir_func *func;
-    tufa_status *error = program_import(handle->entry->model, &handle->entry->spec, &func);
-    if (!error) error = rowwise_analyse(func, inputs, arena, out);
+    const entry *e = handle->entry;
+    tufa_status *error = CAPS_UNDER(model_caps(e->model, "compiling"),
+                                    program_import(e->model, &e->spec, &func)
+                                        ?: rowwise_analyse(func, inputs, arena, out));
     ir_func_free(func);
     return error;
 }

@@ -8,6 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/caps.h"
+
+enum { LONGEST_READ = 64 << 20 }; /* between looks at the clock */
+
 static void file_destroy(object *self) {
     close(((file *)self)->descriptor);
     mem_free(self);
@@ -137,8 +141,9 @@ tufa_status *file_check_range(const file *f, uint64_t offset, uint64_t size) {
 tufa_status *file_read_at(const file *f, uint64_t offset, void *into, size_t size) {
     TRY(file_check_range(f, offset, size));
     for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(f->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
+        TRY(caps_check_time());
+        const size_t piece = (size_t)int_min((int64_t)(size - done), LONGEST_READ);
+        ssize_t got = pread(f->descriptor, (char *)into + done, piece, (off_t)(offset + done));
         if (got < 0 && errno != EINTR) return system_error(f->path);
         if (got == 0) return status_corrupt("%s was cut short after it was opened", f->path);
         if (got > 0) done += (size_t)got;

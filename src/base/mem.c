@@ -4,15 +4,91 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/caps.h"
 #include "base/object.h"
-#include "base/rehearsal.h"
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h> /* its macros do nothing in other builds */
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#endif
+
+#define LARGEST_BLOCK (SIZE_MAX / 4)
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_DISCARDED = 128 << 10 };
 
-void *mem_alloc(size_t size) { return malloc(size ? size : 1); }
-void *mem_zalloc(size_t size) { return calloc(1, size ? size : 1); }
-void *mem_realloc(void *block, size_t size) { return realloc(block, size ? size : 1); }
-void mem_free(void *block) { free(block); }
+/* It goes before each block, since any thread may free that, under other caps or none. */
+typedef struct {
+    _Alignas(max_align_t) mem_budget *budget; /* a reference, or NULL */
+    size_t charged;
+} receipt;
+
+static bool charge(size_t size, receipt *out) {
+    caps *c = caps_current();
+    *out = (receipt){0};
+    if (!c || !c->budget) return true;
+    if (!mem_budget_try_take(c->budget, size + sizeof *out)) {
+        c->has_refused_memory = true;
+        return false;
+    }
+    *out = (receipt){object_retain(c->budget), size + sizeof *out};
+    return true;
+}
+
+static void refund(receipt r) {
+    if (!r.budget) return;
+    mem_budget_give(r.budget, r.charged);
+    object_release(r.budget);
+}
+
+/* `start` is from the system, which may have refused. */
+static void *attach(receipt *start, receipt r) {
+    if (!start) {
+        refund(r);
+        return NULL;
+    }
+    *start = r;
+    ASAN_POISON_MEMORY_REGION(start, sizeof *start);
+    return start + 1;
+}
+
+static receipt *receipt_of(void *block) {
+    receipt *start = (receipt *)block - 1;
+    ASAN_UNPOISON_MEMORY_REGION(start, sizeof *start);
+    return start;
+}
+
+void *mem_alloc_prepaid(size_t size, size_t paid) {
+    receipt r;
+    if (size > LARGEST_BLOCK || !charge(size - paid, &r)) return NULL;
+    return attach(malloc(sizeof r + size), r);
+}
+
+void *mem_alloc(size_t size) { return mem_alloc_prepaid(size, 0); }
+
+void *mem_zalloc(size_t size) {
+    receipt r;
+    if (size > LARGEST_BLOCK || !charge(size, &r)) return NULL;
+    return attach(calloc(1, sizeof r + size), r);
+}
+
+/* Both sizes must fit at once, since the block may be copied. */
+void *mem_realloc(void *block, size_t size) {
+    if (!block) return mem_alloc(size);
+    receipt r;
+    if (size > LARGEST_BLOCK || !charge(size, &r)) return NULL;
+    receipt *moved = realloc(receipt_of(block), sizeof r + size);
+    if (moved) refund(*moved);
+    return attach(moved, r);
+}
+
+void mem_free(void *block) {
+    if (!block) return;
+    receipt *start = receipt_of(block);
+    refund(*start);
+    free(start);
+}
 
 void *mem_map(size_t size) {
     size = (size_t)int_round_up((int64_t)size, sysconf(_SC_PAGESIZE));
@@ -36,69 +112,4 @@ void mem_discard(const void *data, size_t size) {
     if (size < SMALLEST_DISCARDED) return;
     size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)data % page;
     madvise((char *)data + lead, (size - lead) / page * page, MADV_DONTNEED);
-}
-
-struct mem_budget {
-    object base;
-    size_t limit;
-    atomic_size_t used;
-    bool is_rehearsal, improvises;
-    atomic_size_t peak, noted, improvisations; /* only of a rehearsal */
-};
-
-static void budget_destroy(object *self) { mem_free(self); }
-static const object_class budget_class = {"memory budget", budget_destroy};
-
-tufa_status *mem_budget_new(size_t limit, mem_budget **out) {
-    TRY_ALLOC(*out = mem_zalloc(sizeof **out));
-    object_init(&(*out)->base, &budget_class);
-    (*out)->limit = limit;
-    return NULL;
-}
-
-tufa_status *mem_budget_take(mem_budget *budget, size_t size) {
-    if (!budget) return NULL;
-    size_t used = atomic_load(&budget->used);
-    do {
-        if (size > budget->limit - used)
-            return status_new(TUFA_RESOURCE_EXHAUSTED,
-                              "%zu more bytes, with %zu in use, would pass the memory limit of %zu",
-                              size, used, budget->limit);
-    } while (!atomic_compare_exchange_weak(&budget->used, &used, used + size));
-    if (!budget->is_rehearsal) return NULL;
-    size_t peak = atomic_load(&budget->peak);
-    while (peak < used + size && !atomic_compare_exchange_weak(&budget->peak, &peak, used + size))
-        continue;
-    return NULL;
-}
-
-void mem_budget_give(mem_budget *budget, size_t size) {
-    if (budget) atomic_fetch_sub(&budget->used, size);
-}
-
-tufa_status *rehearsal_new(mem_budget **out) {
-    TRY(mem_budget_new(SIZE_MAX / 4, out));
-    (*out)->is_rehearsal = true;
-    return NULL;
-}
-
-bool rehearsal_is_on(const mem_budget *budget) { return budget && budget->is_rehearsal; }
-
-void rehearsal_note(mem_budget *budget, size_t size) {
-    if (rehearsal_is_on(budget)) atomic_fetch_add(&budget->noted, size);
-}
-
-bool rehearsal_may_improvise(mem_budget *budget) {
-    if (!budget || !budget->improvises) return false;
-    atomic_fetch_add(&budget->improvisations, 1);
-    return true;
-}
-
-void rehearsal_allow_improvising(mem_budget *budget) { budget->improvises = true; }
-
-rehearsal_reading rehearsal_read(mem_budget *budget) {
-    const size_t held = atomic_load(&budget->used);
-    return (rehearsal_reading){(int64_t)held, (int64_t)atomic_load(&budget->noted),
-                               (int64_t)atomic_load(&budget->improvisations),
-                               (int64_t)atomic_exchange(&budget->peak, held)};
 }

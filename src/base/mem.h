@@ -1,4 +1,5 @@
-/* Every allocation goes through here, and every one may fail. */
+/* Every allocation goes through here, and every one may fail. A block is charged to the budget of
+ * the thread's caps, if it has one, until it is freed. */
 #pragma once
 
 #include <string.h>
@@ -12,7 +13,11 @@ void *mem_zalloc(size_t size);
 void *mem_realloc(void *block, size_t size);
 void mem_free(void *block);
 
-/* Zeroed pages straight from the system, huge where it offers them, and returned to it at once. */
+/* As mem_alloc, where the caller has already taken `paid` of the bytes from a budget. */
+void *mem_alloc_prepaid(size_t size, size_t paid);
+
+/* Zeroed pages straight from the system, huge where it offers them, and returned to it at once.
+ * They are charged to no budget. */
 void *mem_map(size_t size);
 void mem_unmap(void *pages, size_t size);
 
@@ -29,4 +34,5 @@ typedef struct mem_budget mem_budget;
 
 tufa_status *mem_budget_new(size_t limit, mem_budget **out);
 tufa_status *mem_budget_take(mem_budget *budget, size_t size);
+bool mem_budget_try_take(mem_budget *budget, size_t size);
 void mem_budget_give(mem_budget *budget, size_t size);

@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/caps.h"
 #include "base/clock.h"
 #include "base/cpu.h"
-#include "base/mem.h"
 
 enum {
     SPIN_WHILE_HELD_NS = 1000000, /* outlasts most steps that run on one thread */
@@ -26,6 +26,7 @@ typedef struct {
     pool_task *run;
     const void *context;
     int64_t first;
+    caps *caps;
 
     thread_pool *pool;
     pthread_t thread;
@@ -74,8 +75,11 @@ static void work(thread_pool *pool, int self) {
     uint32_t task;
     for (int i = 0; i < pool->threads; i++)
         for (pool_worker *from = &pool->workers[(self + i) % pool->threads];
-             claim(from, i > 0, &task); done++)
+             claim(from, i > 0, &task); done++) {
+            caps *own = caps_swap(from->caps);
             from->run(from->context, from->first + task, self);
+            caps_swap(own);
+        }
     if (done) atomic_fetch_sub(&pool->unfinished, done);
 }
 
@@ -148,12 +152,14 @@ void pool_release(thread_pool *pool) { atomic_store(&pool->holder, 0); }
 static void run_loop(thread_pool *pool, int64_t start, uint64_t count, pool_task *run,
                      const void *context) {
     uint64_t threads = (uint64_t)pool->threads;
+    caps *own = caps_current();
     atomic_store_explicit(&pool->unfinished, (int64_t)count, memory_order_relaxed);
     for (uint64_t i = threads; i--;) {
         pool_worker *worker = &pool->workers[i];
         worker->run = run;
         worker->context = context;
         worker->first = start;
+        worker->caps = own;
         uint64_t first = (count * i + threads - 1) / threads;
         uint64_t end = (count * (i + 1) + threads - 1) / threads;
         atomic_store_explicit(&worker->share, end << 32 | first, memory_order_release);
@@ -164,7 +170,7 @@ static void run_loop(thread_pool *pool, int64_t start, uint64_t count, pool_task
     /* Yielding lets a helper finish its task when there are fewer free cores than threads. */
     for (unsigned spins = 1; atomic_load(&pool->unfinished); spins++)
         if (spins % (16 * SPINS_PER_CHECK)) cpu_relax();
-        else sched_yield();
+        else sched_yield(), caps_ask_for_interrupt();
 }
 
 void pool_for(thread_pool *pool, int64_t count, pool_task *run, const void *context) {

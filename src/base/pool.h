@@ -27,5 +27,6 @@ void pool_release(thread_pool *pool);
 typedef void pool_task(const void *context, int64_t task, int worker);
 
 /* Runs tasks 0 to count - 1 on a held pool, or on this thread if `pool` is NULL. Each worker starts
- * on its own even share, so successive loops keep the same rows on the same core. */
+ * on its own even share, so successive loops keep the same rows on the same core. Tasks run
+ * under the caller's caps. */
 void pool_for(thread_pool *pool, int64_t count, pool_task *run, const void *context);

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/mem.h"
+#include "base/caps.h"
 #include "base/text.h"
 
 struct tufa_status {
@@ -13,16 +13,28 @@ struct tufa_status {
 };
 
 static const tufa_status no_memory = {TUFA_RESOURCE_EXHAUSTED, "out of memory"};
+static const tufa_status over_the_cap = {TUFA_RESOURCE_EXHAUSTED, "it would pass the memory limit"};
 
-tufa_status *status_no_memory(void) { return (tufa_status *)&no_memory; }
+static bool is_shared(const tufa_status *status) {
+    return status == &no_memory || status == &over_the_cap;
+}
 
+tufa_status *status_no_memory(void) {
+    const caps *c = caps_current();
+    while (c && !c->has_refused_memory) c = c->outer;
+    return (tufa_status *)(c ? &over_the_cap : &no_memory);
+}
+
+/* Messages are made outside the caps, so that work which has used those up can still say where. */
 tufa_status *status_new(tufa_code code, const char *format, ...) {
+    caps *own = caps_swap(NULL);
     text message = {0};
     va_list args;
     va_start(args, format);
     text_vprintf(&message, format, args);
     va_end(args);
     tufa_status *status = message.failed ? NULL : mem_alloc(sizeof *status);
+    caps_swap(own);
     if (!status) {
         text_free(&message);
         return status_no_memory();
@@ -32,6 +44,7 @@ tufa_status *status_new(tufa_code code, const char *format, ...) {
 }
 
 tufa_status *status_wrap(tufa_status *status, const char *format, ...) {
+    caps *own = caps_swap(NULL);
     text context = {0};
     va_list args;
     va_start(args, format);
@@ -41,7 +54,8 @@ tufa_status *status_wrap(tufa_status *status, const char *format, ...) {
         context.failed ? status_no_memory()
                        : status_new(status->code, "%s: %s", text_cstr(&context), status->message);
     text_free(&context);
-    if (wrapped == &no_memory) return status; /* the cause matters more than its context */
+    caps_swap(own);
+    if (is_shared(wrapped)) return status; /* the cause matters more than its context */
     tufa_status_free(status);
     return wrapped;
 }
@@ -55,9 +69,14 @@ tufa_status *status_from_errno(int number) {
     return status_new(code, "%s", strerror_r(number, buffer, sizeof buffer));
 }
 
+bool status_is_halt(const tufa_status *status) {
+    const tufa_code code = tufa_status_code(status);
+    return code == TUFA_DEADLINE_EXCEEDED || code == TUFA_CANCELLED;
+}
+
 tufa_status *status_unless_harmless(tufa_status *status) {
     tufa_code code = tufa_status_code(status);
-    if (code == TUFA_RESOURCE_EXHAUSTED || code == TUFA_DEADLINE_EXCEEDED || code == TUFA_DATA_LOSS)
+    if (code == TUFA_RESOURCE_EXHAUSTED || code == TUFA_DATA_LOSS || status_is_halt(status))
         return status;
     tufa_status_free(status);
     return NULL;
@@ -68,7 +87,7 @@ tufa_code tufa_status_code(const tufa_status *status) { return status ? status->
 const char *tufa_status_message(const tufa_status *status) { return status ? status->message : ""; }
 
 void tufa_status_free(tufa_status *status) {
-    if (!status || status == &no_memory) return;
+    if (!status || is_shared(status)) return;
     mem_free(status->message);
     mem_free(status);
 }

@@ -14,11 +14,14 @@ STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_new(tufa_code code, const char *
 /* Puts "context: " before the message. Takes over `status`. */
 STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_wrap(tufa_status *status, const char *format, ...);
 
-/* A shared status: reporting it allocates nothing. */
+/* A shared status: reporting it allocates nothing. It blames the memory cap if that has refused. */
 STATUS_MAKER tufa_status *status_no_memory(void);
 
 /* The system's wording for an errno value. */
 STATUS_MAKER tufa_status *status_from_errno(int number);
+
+/* Whether time ran out or the caller interrupted. */
+bool status_is_halt(const tufa_status *status);
 
 /* For optional work: drops an error, unless memory or time ran out or a file is damaged. */
 tufa_status *status_unless_harmless(tufa_status *status);

@@ -72,8 +72,7 @@ static const dataset_row *row_of(const scorer *s, int64_t index, size_t source) 
 
 /* Running out of memory or time is no fault of a row. */
 static bool is_fault_of_row(const tufa_status *error) {
-    tufa_code code = tufa_status_code(error);
-    return code != TUFA_RESOURCE_EXHAUSTED && code != TUFA_DEADLINE_EXCEEDED;
+    return tufa_status_code(error) != TUFA_RESOURCE_EXHAUSTED && !status_is_halt(error);
 }
 
 static tufa_status *refuse_row(scorer *s, int64_t index, size_t source, tufa_status *error) {

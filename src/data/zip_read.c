@@ -143,9 +143,21 @@ static tufa_status *unpack(const entry *e, str packed, mem_arena *arena, str *ou
     return NULL;
 }
 
+static tufa_status *check_total(bytes_reader directory) {
+    for (uint64_t left = LIMIT_INFLATED_ARCHIVE_BYTES; bytes_left(&directory);) {
+        entry e = {0};
+        TRY(read_entry(&directory, &e), "the archive's directory");
+        REQUIRE(e.size <= left, "the archive inflates to over the limit of %" PRId64 " bytes",
+                LIMIT_INFLATED_ARCHIVE_BYTES);
+        left -= e.size;
+    }
+    return NULL;
+}
+
 tufa_status *zip_read(str archive, mem_arena *arena, zip_members *out) {
     bytes_reader directory;
     TRY(find_directory(archive, &directory));
+    TRY(check_total(directory));
     /* Members that shared their data could make a small file unpack without bound. */
     for (size_t unclaimed = archive.size; bytes_left(&directory);) {
         entry e = {0};

@@ -11,15 +11,10 @@
 #include "export/write.h"
 
 /* The report starts with a summary of the finished model, and goes on with what the steps say. */
-static tufa_status *convert(conversion *c, text *report) {
-    TRY(output_check(c->request->output_path));
-    REQUIRE(!output_is_same(c->request->output_path, c->request->model_path),
-            "%s: the output would replace the model", c->request->output_path);
-    TRY(quantize_check_request(c->request));
-    TRY(export_select(c));
+static tufa_status *transform(conversion *c, text *report) {
     TRY(target_prepare(c));
     TRY(export_bind_batches(c));
-    TRY(export_lower(c));
+    TRY(CAPS_UNDER(model_caps(c->source, "compiling"), export_lower(c)));
     TRY(export_size_open_inputs(c));
     TRY(quantize_respell(c->settings, c->model));
     if (c->settings->quantization) TRY(export_quantize(c));
@@ -36,6 +31,17 @@ static tufa_status *convert(conversion *c, text *report) {
     if (c_array_is_wanted(c->request->output_path))
         return c_array_write(c->request->output_path, c->model);
     return output_replace(c->request->output_path, export_write, c->model);
+}
+
+static tufa_status *convert(conversion *c, text *report) {
+    TRY(output_check(c->request->output_path));
+    REQUIRE(!output_is_same(c->request->output_path, c->request->model_path),
+            "%s: the output would replace the model", c->request->output_path);
+    TRY(quantize_check_request(c->request));
+    TRY(export_select(c));
+    caps whole = model_caps(c->source, "converting");
+    whole.deadline = 0; /* it has many runs, each with its own */
+    return CAPS_UNDER(whole, transform(c, report));
 }
 
 tufa_status *export_convert(const export_request *request, text *report) {

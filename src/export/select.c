@@ -116,12 +116,16 @@ static tufa_status *fix_shape(conversion *c, const export_shape *wanted) {
     return text_to_error(&message, TUFA_INVALID_ARGUMENT);
 }
 
-tufa_status *export_infer(conversion *c, const program_spec *spec, ir_func **func) {
+static tufa_status *infer(conversion *c, const program_spec *spec, ir_func **func) {
     TRY(program_import(c->source, spec, func));
-    pass_context context = {.func = *func, .deadline = model_deadline(c->source)};
+    pass_context context = {.func = *func};
     TRY(pass_run_pipeline(pass_pipeline_export_first, &context));
     context.resources = &c->source->resources;
     return pass_run_pipeline(pass_pipeline_export_second, &context);
+}
+
+tufa_status *export_infer(conversion *c, const program_spec *spec, ir_func **func) {
+    return CAPS_UNDER(model_caps(c->source, "compiling"), infer(c, spec, func));
 }
 
 static tufa_status *infer_fetch(conversion *c, const program_spec *spec, ir_func **func,

@@ -61,7 +61,6 @@ static tufa_status *run_passes(conversion *c, ir_func **funcs) {
             pass_context context = {.func = *func,
                                     .resources = &c->source->resources,
                                     .peers = funcs,
-                                    .deadline = model_deadline(c->source),
                                     .observer = c->request->options->observer};
             if (stages[stage] == lowering) TRY(quantize_prepare(c->settings, &context));
             TRY(pass_run_pipeline(stages[stage], &context));

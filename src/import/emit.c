@@ -1,5 +1,6 @@
 #include "import/emit.h"
 
+#include "base/caps.h"
 #include "import/frames.h"
 #include "import/replicas.h"
 #include "import/unknown.h"
@@ -141,6 +142,7 @@ static tufa_status *emit_function(scope *s, const source_call *call, operands in
             return status_unimplemented("it calls itself, and recursion is not supported");
     if ((*s->nodes_left -= (int64_t)s->function->body.nodes.count) < 0)
         return status_new(TUFA_RESOURCE_EXHAUSTED, "calls expand to over %d nodes", LIMIT_OPS);
+    TRY(caps_check_time());
     mem_arena *lasting = &s->builder.block->func->arena;
     TRY_ALLOC(s->builder.origin.function = arena_strdup(lasting, s->function->name));
     TRY_NEW(s->graph, scratch, 1);

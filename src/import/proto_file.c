@@ -1,5 +1,6 @@
 #include "import/proto_file.h"
 
+#include "base/caps.h"
 #include "wire/text_format.h"
 
 static tufa_status *read_contents(const import_request *request, wire_message message,
@@ -25,6 +26,7 @@ tufa_status *proto_file_read(const import_request *request, const ProtobufCMessa
                              proto_reader *read, import_model *model) {
     size_t size = request->file->size;
     char *data;
+    TRY(caps_check_room(size)); /* and no more, since its pages go as the weights are made */
     TRY_ALLOC(data = mem_map(size));
     tufa_status *error = file_read_at(request->file, 0, data, size);
     if (!error) error = read_contents(request, wire_over(type, (str){data, size}), read, model);

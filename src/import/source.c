@@ -54,8 +54,8 @@ static tufa_status *fill_node(source_graph *g, source_node *node, const char *op
 
 static tufa_status *add_node(source_graph *g, source_body *body, const char *name,
                              source_node **out) {
-    if (body->nodes.count == LIMIT_OPS)
-        RETURN_MADE(status_new(TUFA_RESOURCE_EXHAUSTED, "over the limit of %d nodes", LIMIT_OPS));
+    if (body->nodes.count == LIMIT_NODES)
+        RETURN_MADE(status_new(TUFA_RESOURCE_EXHAUSTED, "over the limit of %d nodes", LIMIT_NODES));
     source_node *node;
     TRY_NEW(node, &g->arena, 1);
     *node = (source_node){.device = "", .index = (int)body->nodes.count};

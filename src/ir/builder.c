@@ -1,8 +1,11 @@
 #include "ir/builder.h"
 
+#include "base/caps.h"
 #include "ir/infer.h"
 #include "tensor/element.h"
 #include "tensor/weight.h"
+
+enum { OPS_PER_DEADLINE_CHECK = 64 };
 
 bool ir_check(ir_builder *b, tufa_status *status) {
     if (b->error) tufa_status_free(status);
@@ -53,6 +56,7 @@ static tufa_status *fill_op(ir_op *op, ir_func *func, const void *attrs, ir_valu
     mem_arena *arena = &func->arena;
     if (++func->ops_built > LIMIT_OPS)
         return status_new(TUFA_RESOURCE_EXHAUSTED, "over the limit of %d ops", LIMIT_OPS);
+    if (func->ops_built % OPS_PER_DEADLINE_CHECK == 0) TRY(caps_check_time());
     void *own = NULL;
     if (op->def->attrs.size)
         TRY(attrs ? attr_copy(&op->def->attrs, attrs, arena, &own)

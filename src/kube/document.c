@@ -1,8 +1,7 @@
 #include "kube/document.h"
 
+#include "base/limits.h"
 #include "data/utf8.h"
-
-enum { DEEPEST = 64 };
 
 static tufa_status *check_scalar(str value) {
     if (*value.data != '"') {
@@ -22,7 +21,7 @@ static tufa_status *check_value(str *rest, int depth) {
     str taken;
     char first = json_peek(rest);
     if (first != '[' && first != '{') return json_take_value(rest, &taken) ?: check_scalar(taken);
-    REQUIRE(depth < DEEPEST, "the JSON is nested deeper than %d", DEEPEST);
+    REQUIRE(depth < LIMIT_NESTING, "the JSON is nested deeper than %d", LIMIT_NESTING);
     for (json_items items = json_enter(rest);;) {
         bool more;
         TRY(json_more(rest, &items, &more));

@@ -6,9 +6,10 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/text.h"
 
-enum { LARGEST_ANSWER = 16 << 20, MILLISECOND = 1000000 };
+enum { MILLISECOND = 1000000 };
 
 typedef struct {
     SSL_CTX *context;
@@ -97,8 +98,8 @@ static tufa_status *read_answer(exchange *x) {
         if (!BIO_read_ex(x->peer, piece, sizeof piece, &size)) TRY(await(x, "reading the answer"));
         else if (http_parser_execute(&x->parser, &hooks, piece, size) != size && !x->is_whole)
             return status_corrupt("the answer is not HTTP");
-        if (x->body.size > LARGEST_ANSWER)
-            return status_corrupt("the answer is over %d bytes", LARGEST_ANSWER);
+        if (x->body.size > LIMIT_ANSWER_BYTES)
+            return status_corrupt("the answer is over %d bytes", LIMIT_ANSWER_BYTES);
     }
     return text_status(&x->body);
 }

@@ -10,6 +10,11 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+enum {
+    NET_BYTES_PER_MS = 16, /* each so many bytes that a peer moves add a millisecond to stall_ms */
+    NET_GRACE_MS = 1000, /* that a closing connection waits for what is already on its way */
+};
+
 static void notify(net_connection *c, net_event event) {
     if (c->protocol && !c->is_ending) c->protocol->notify(c, event);
 }

@@ -11,8 +11,8 @@
  */
 #pragma once
 
+#include "base/limits.h"
 #include "base/text.h"
-#include "net/limits.h"
 
 /* ---- Calls ---- */
 
@@ -73,6 +73,23 @@ typedef struct {
     net_handler *http, *grpc; /* without one, such calls get 404 or UNIMPLEMENTED */
     void *context;
 } net_listener;
+
+/* What a peer may use. A field left at zero takes its default. */
+#define NET_LIMITS(X)                            \
+    X(header_bytes, LIMIT_HEADER_BYTES)          \
+    X(body_bytes, LIMIT_BODY_BYTES)              \
+    X(inflated_bytes, LIMIT_INFLATED_BODY_BYTES) \
+    X(buffered_bytes, LIMIT_BUFFERED_BYTES)      \
+    X(connections, LIMIT_CONNECTIONS)            \
+    X(streams, LIMIT_STREAMS)                    \
+    X(stall_ms, LIMIT_STALL_MS)                  \
+    X(idle_ms, LIMIT_IDLE_MS)
+
+typedef struct {
+#define NET_LIMIT_FIELD(name, usual) int64_t name;
+    NET_LIMITS(NET_LIMIT_FIELD)
+#undef NET_LIMIT_FIELD
+} net_limits;
 
 typedef struct {
     const net_listener *listeners;

@@ -14,6 +14,7 @@
 #include "net/listen.h"
 
 enum { DESCRIPTORS_FOR_FILES = 128, RETRY_ACCEPT_MS = 10 };
+enum { NET_SURPLUS = 64 }; /* connections past the limit that are told so; more are just closed */
 
 typedef struct {
     net_endpoint endpoint;

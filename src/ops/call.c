@@ -1,19 +1,13 @@
 #include "ops/call.h"
 
-#include "base/clock.h"
-
-tufa_status *op_check_deadline(const op_env *env) {
-    if (!env->deadline) return NULL;
-    if (clock_now() < env->deadline && !(env->is_called_off && *env->is_called_off)) return NULL;
-    return status_new(TUFA_DEADLINE_EXCEEDED, "the run passed its time limit");
-}
+#include "base/rehearsal.h"
 
 tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape) {
     return tensor_alloc(call->env->budget, call->out[index].dtype, shape, &call->out[index]);
 }
 
 tufa_status *op_check_room(const op_call *call, size_t size) {
-    size += call->scratch->total;
+    if (rehearsal_is_on(call->env->budget)) size += call->scratch->total; /* caps would count it */
     TRY(mem_budget_take(call->env->budget, size));
     mem_budget_give(call->env->budget, size);
     return NULL;

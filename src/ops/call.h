@@ -1,6 +1,7 @@
 /* What a reference kernel is given, and what an op's file includes. */
 #pragma once
 
+#include "base/caps.h"
 #include "ir/builder.h"
 #include "ops/resource.h"
 #include "tensor/element.h"
@@ -12,18 +13,14 @@ typedef struct op_env {
     mem_budget *budget;
     const char *folder; /* where the model may read files; NULL for nowhere */
     const struct file_grant *grant; /* of other files, by the caller; or NULL */
-    int64_t deadline; /* on clock_now; 0 for none */
-    const _Atomic bool *is_called_off; /* once true, it is as if the deadline had passed; or NULL */
     struct profiler *profiler; /* or NULL */
     const struct user_kernel *kernels; /* a list, or NULL */
 
     /* Runs a Cluster on tuned kernels. Without it, a Cluster is interpreted. */
     tufa_status *(*run_cluster)(op_call *call);
     void *executor;
+    double unwatched_cycles; /* that plans have taken since the last look at the clock */
 } op_env;
-
-/* Fails once the deadline has passed. A kernel whose work is not bounded by its data calls it. */
-tufa_status *op_check_deadline(const op_env *env);
 
 struct op_call {
     const ir_op *op;
@@ -41,7 +38,7 @@ struct op_call {
 /* For OP_DYNAMIC kernels. */
 tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape);
 
-/* Fails unless the budget could bear the call's scratch and `size` bytes more. */
+/* Fails unless the budget could bear `size` bytes more. */
 tufa_status *op_check_room(const op_call *call, size_t size);
 
 /* Zeroed scratch for an amount that the inputs' size does not bound: it must fit the budget.

@@ -27,8 +27,7 @@ tufa_status *improvise_tensor(mem_budget *budget, tufa_dtype dtype, tensor_shape
 }
 
 tufa_status *improvise_outputs(const op_call *call, tufa_status *error) {
-    const tufa_code code = tufa_status_code(error);
-    if (code == TUFA_PERMISSION_DENIED || code == TUFA_DEADLINE_EXCEEDED ||
+    if (tufa_status_code(error) == TUFA_PERMISSION_DENIED || status_is_halt(error) ||
         !rehearsal_may_improvise(call->env->budget))
         return error;
     tufa_status_free(error);

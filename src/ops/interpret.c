@@ -96,7 +96,7 @@ static void take_operands(const ir_op *op, tensor *values, tensor *in) {
 
 static tufa_status *run_ops(op_env *env, const ir_block *block, tensor *values, tensor *results) {
     tensor *in = values + block->value_count;
-    TRY(op_check_deadline(env));
+    TRY(caps_check_time());
     for (const ir_op *op = block->first; op != block->last; op = op->next) {
         tensor *out = &values[op->out_count ? op->out[0].id : 0];
         take_operands(op, values, in);
@@ -106,7 +106,7 @@ static tufa_status *run_ops(op_env *env, const ir_block *block, tensor *values, 
         TRY(error);
         for (int i = 0; i < op->out_count; i++)
             if (!op->out[i].uses) tensor_release(&out[i]);
-        TRY(ir_blame(op, op_check_deadline(env)));
+        TRY(ir_blame(op, caps_check_time()));
     }
     take_operands(block->last, values, results);
     return NULL;

@@ -5,7 +5,7 @@
 #include "passes/pass.h"
 
 /* No set of rules that makes progress rewrites this often for each op that has been built. */
-enum { REWRITES_PER_OP = 1000, OPS_PER_DEADLINE_CHECK = 256 };
+enum { REWRITES_PER_OP = 1000, OPS_PER_DEADLINE_CHECK = 16 };
 
 typedef struct {
     const pass_def *pass;
@@ -45,8 +45,7 @@ static tufa_status *offer(sweep *s, ir_op *op, ir_op **next) {
 
 static tufa_status *sweep_block(sweep *s, ir_block *block) {
     for (ir_op *op = block->first, *next; op; op = next ? next : op->next) {
-        if (++s->visits % OPS_PER_DEADLINE_CHECK == 0)
-            TRY(op_check_deadline(&(op_env){.deadline = s->context->deadline}));
+        if (++s->visits % OPS_PER_DEADLINE_CHECK == 0) TRY(caps_check_time());
         next = NULL;
         TRY(offer(s, op, &next));
         if (next || !op->region_count) continue;
@@ -72,6 +71,7 @@ tufa_status *pass_run_pipeline(const pass_def *const *pipeline, pass_context *co
     ir_number(context->func->body);
     for (; *pipeline; pipeline++) {
         const pass_def *pass = *pipeline;
+        TRY(caps_check_time());
         TRY(pass->run ? pass->run(context) : pass_sweep(pass, context, NULL));
         pass_erase_dead_ops(context->func->body);
         ir_number(context->func->body);

@@ -49,7 +49,7 @@ static bool evaluate(const pass_context *context, ir_builder *b, const ir_op *op
         const ir_type *type = &op->in[i]->type;
         in[i] = constant ? tensor_share(constant) : tensor_borrow(type->dtype, type->shape, NULL);
     }
-    op_env env = {.budget = context->func->budget, .deadline = context->deadline};
+    op_env env = {.budget = context->func->budget};
     tufa_status *error = op_run(&env, op, in, out);
     op_release_all(in, op->in_count);
     bool succeeded = !error;

@@ -13,7 +13,6 @@ typedef struct {
     ir_func *func;
     resource_table *resources; /* the model's variables; NULL leaves them alone */
     ir_func *const *peers; /* others that may write them, up to a NULL; or NULL */
-    int64_t deadline;
     pass_observer observer;
     void *state; /* what the running pass gave to pass_sweep */
 } pass_context;

@@ -90,7 +90,7 @@ static tufa_status *lower_op(planner *p, const ir_op *op) {
 tufa_status *lower_block(planner *p, const ir_block *block) {
     TRY(plan_find_homes(p, block));
     for (const ir_op *op = block->first; op != block->last; op = op->next)
-        TRY(ir_blame(op, lower_op(p, op)));
+        TRY(ir_blame(op, caps_check_time() ?: lower_op(p, op)));
     return NULL;
 }
 

@@ -6,6 +6,8 @@ enum {
     PLANNING_CYCLES_PER_STEP = 100000,
     MOST_SLIGHT_CYCLES = 1000000,
     CYCLES_PER_DEADLINE_CHECK = 100000000,
+    MOST_UNWATCHED_CYCLES = 1000000,
+    CYCLES_PER_CALL = 20,
 };
 
 int64_t plan_arena_size(const plan *p) { return p->arena_size; }
@@ -92,7 +94,7 @@ static tufa_status *run_step(const plan_step *step, const plan_frame *frame) {
     const plan *p = frame->plan;
     thread_pool *pool = frame->pool;
     int64_t units = step->units;
-    if (frame->env->deadline && step->cycles > CYCLES_PER_DEADLINE_CHECK)
+    if (step->cycles > CYCLES_PER_DEADLINE_CHECK && caps_are_timed())
         units = int_max((int64_t)((double)units * CYCLES_PER_DEADLINE_CHECK / step->cycles), 1);
     for (int i = 0; step->resumes && i < (pool ? p->target.threads : 1); i++)
         *(int64_t *)((char *)frame->scratch + i * p->scratch_size) = 0;
@@ -100,22 +102,25 @@ static tufa_status *run_step(const plan_step *step, const plan_frame *frame) {
     for (int64_t first = 0; first < step->units; first += units) {
         const int64_t count = int_min(units, step->units - first),
                       tasks = pool ? int_min(step->tasks, count) : 1;
-        if (first) TRY(op_check_deadline(frame->env));
+        if (first) TRY(caps_check_time());
         if (tasks == 1) step->work(step->args, frame, first, first + count);
         else pool_for(pool, tasks, run_task, &(step_part){step, first, count, tasks, *frame});
     }
-    return op_check_deadline(frame->env);
+    return caps_check_time();
 }
 
 tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
-    const bool is_plain = !frame->pool && !frame->env->deadline && !frame->env->profiler;
+    op_env *env = frame->env;
+    const bool is_plain = !frame->pool && !env->profiler;
     LIST_EACH(step, steps) {
-        if (is_plain && !step->call && !step->resumes && step->units) {
+        if (is_plain && !step->call && !step->resumes && step->units &&
+            (env->unwatched_cycles += step->cycles + CYCLES_PER_CALL) < MOST_UNWATCHED_CYCLES) {
             step->work(step->args, frame, 0, step->units);
             continue;
         }
+        env->unwatched_cycles = 0;
         tufa_status *error =
-            frame->env->profiler ? plan_profile_step(run_step, step, frame) : run_step(step, frame);
+            env->profiler ? plan_profile_step(run_step, step, frame) : run_step(step, frame);
         if (error) return ir_blame(step->op, error);
     }
     return NULL;

@@ -41,7 +41,7 @@ static tufa_status *run_trip(const scan_step *s, plan_frame *frame, int64_t trip
     TRY(plan_run_steps(&s->body.steps, frame));
     LIST_EACH(r, &s->results)
         mem_copy(result_at(r, frame, trip), frame->memory[r->row], (size_t)r->size);
-    return s->body.steps.count ? NULL : op_check_deadline(frame->env);
+    return s->body.steps.count ? NULL : caps_check_time();
 }
 
 /* Much of what a share reads was made on another core: all of a carried variable, and its own

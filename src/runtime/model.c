@@ -22,8 +22,9 @@ static void model_destroy(object *self) {
 
 static const object_class model_class = {"model", model_destroy};
 
-int64_t model_deadline(const model *m) {
-    return m->options.timeout_ns ? clock_now() + m->options.timeout_ns : 0;
+caps model_caps_from(const model_options *options, mem_budget *budget, const char *work) {
+    const int64_t deadline = options->timeout_ns ? clock_now() + options->timeout_ns : 0;
+    return (caps){work, budget, deadline, .interrupt = options->interrupt};
 }
 
 tufa_status *model_find_signature(const model *m, const char *name, const import_entry **out) {
@@ -102,6 +103,14 @@ static tufa_status *keep_kernels(model *m, const user_kernel *given) {
     return NULL;
 }
 
+static tufa_status *load(model *m, const char *path, const model_options *options,
+                         mem_arena *scratch) {
+    TRY(import_open(path, &options->import, m->budget, &m->source));
+    TRY(keep_kernels(m, options->kernels));
+    TRY(start(m, options->signature, scratch), "%s", path);
+    return NULL;
+}
+
 static tufa_status *build(model *m, const char *path, const model_options *options,
                           mem_arena *scratch) {
     m->budget = object_retain(options->budget);
@@ -109,10 +118,7 @@ static tufa_status *build(model *m, const char *path, const model_options *optio
     m->device = object_retain(options->device);
     if (!m->device) TRY(device_new(options->threads, options->devices, m->budget, &m->device));
     if (!path) return import_of_graph(options->import.graph, &m->source);
-    TRY(import_open(path, &options->import, m->budget, &m->source));
-    TRY(keep_kernels(m, options->kernels));
-    TRY(start(m, options->signature, scratch), "%s", path);
-    return NULL;
+    return CAPS_UNDER(model_caps(m, "loading"), load(m, path, options, scratch));
 }
 
 tufa_status *model_load(const char *path, const model_options *options, model **out) {

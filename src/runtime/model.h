@@ -14,8 +14,9 @@ typedef struct {
     const struct user_kernel *kernels; /* a list, or NULL */
     bool reference;
     size_t max_memory; /* 0 for no cap */
-    mem_budget *budget; /* in place of that; or NULL */
+    mem_budget *budget; /* for tensors alone, in place of that; or NULL */
     int64_t timeout_ns; /* 0 for none */
+    caps_interrupt interrupt;
     pass_observer observer; /* of entries, not of restore and init */
 } model_options;
 
@@ -36,5 +37,9 @@ tufa_status *model_load(const char *path, const model_options *options, model **
 /* By name; NULL means "serving_default" or the only one. The error lists the choices. */
 tufa_status *model_find_signature(const model *m, const char *name, const import_entry **out);
 
-/* When a run or a compilation that starts now must end; 0 for never. */
-int64_t model_deadline(const model *m);
+/* For work that starts now, such as "compiling". */
+caps model_caps_from(const model_options *options, mem_budget *budget, const char *work);
+
+static inline caps model_caps(const model *m, const char *work) {
+    return model_caps_from(&m->options, m->options.budget ? NULL : m->budget, work);
+}

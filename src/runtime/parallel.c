@@ -102,8 +102,10 @@ tufa_status *parallel_run(const model *m, program *p, const parallel_rows *rows,
     const int64_t count = count_rows(rows, in);
     if (count < 2 || m->profiler || !pool_try_acquire(d->leaders))
         return program_run_under(p, terms, in, out);
-    tufa_status *error = divide(
-        m, &(divided_run){p, rows, terms, in, NULL, count, int_min(count, d->part_count)}, out);
+    divided_run run = {p, rows, terms, in, NULL, count, int_min(count, d->part_count)};
+    const caps shared = {.work = "the run",
+                         .interrupt = m->options.interrupt}; /* ends every part */
+    tufa_status *error = CAPS_UNDER(shared, divide(m, &run, out));
     pool_release(d->leaders);
     /* A slice's message would count rows from its own first, so the whole batch finds the fault. */
     if (error && !(error = status_unless_harmless(error)))

@@ -90,7 +90,7 @@ static tufa_status *specialise(const plan_cache *cache, const op_call *call,
 
 static tufa_status *make_plan(const plan_cache *cache, const op_call *call,
                               const plan_target *target, pass_observer observer, plan **out) {
-    pass_context context = {.deadline = call->env->deadline, .observer = observer};
+    pass_context context = {.observer = observer};
     TRY(ir_clone_as_func(cache->region, &context.func));
     tufa_status *error = specialise(cache, call, &context);
     if (!error) return plan_build(context.func, target, out);

@@ -36,13 +36,12 @@ static tufa_status *fix_inputs(ir_block *body, const program_spec *spec) {
 }
 
 tufa_status *program_import(const model *m, const program_spec *spec, ir_func **out) {
-    TRY(import_to_ir(m->source, &spec->ends, out));
-    return fix_inputs((*out)->body, spec);
+    return CAPS_UNDER(model_caps(m, "compiling"),
+                      import_to_ir(m->source, &spec->ends, out) ?: fix_inputs((*out)->body, spec));
 }
 
 static tufa_status *optimise(model *m, const program_spec *spec, ir_func *func) {
-    pass_context context = {
-        .func = func, .resources = &m->resources, .deadline = model_deadline(m)};
+    pass_context context = {.func = func, .resources = &m->resources};
     if (!spec->once) context.observer = m->options.observer;
     bool plain = spec->once || m->options.reference;
     if (context.observer.after) {
@@ -87,7 +86,7 @@ tufa_status *program_compile(model *m, const program_spec *spec, program **out) 
     *p = (program){.model = m, .generation = atomic_load(&m->resources.generation)};
     object_init(&p->base, &program_class);
     uint64_t float_mode = cpu_enter_float_mode();
-    tufa_status *error = compile(p, spec);
+    tufa_status *error = CAPS_UNDER(model_caps(m, "compiling"), compile(p, spec));
     cpu_restore_float_mode(float_mode);
     if (error) object_release(p);
     else *out = p;
@@ -98,6 +97,19 @@ bool program_is_current(const program *p) {
     return p->generation == atomic_load(&p->model->resources.generation);
 }
 
+static tufa_status *run_capped(const model *m, executor *e, run_terms terms, op_env *env,
+                               tensor *in, tensor *out) {
+    if (!terms.deadline && !m->options.timeout_ns && !m->budget && !m->options.interrupt.is_wanted)
+        return executor_run(e, env, in, out);
+    caps own = model_caps(m, "the run");
+    own.deadline = terms.deadline ?: own.deadline;
+    own.is_called_off = terms.is_called_off;
+    caps *outer = caps_enter(&own);
+    tufa_status *error = executor_run(e, env, in, out);
+    caps_swap(outer);
+    return error;
+}
+
 static tufa_status *run(model *m, executor *e, run_terms terms, tensor *in, tensor *out) {
     op_env env = {
         .resources = &m->resources,
@@ -105,13 +117,11 @@ static tufa_status *run(model *m, executor *e, run_terms terms, tensor *in, tens
         .budget = m->budget,
         .folder = m->source->readable,
         .grant = terms.grant,
-        .deadline = terms.deadline ?: model_deadline(m),
-        .is_called_off = terms.is_called_off,
         .profiler = m->profiler,
         .kernels = m->options.kernels,
     };
     uint64_t float_mode = cpu_enter_float_mode();
-    tufa_status *error = executor_run(e, &env, in, out);
+    tufa_status *error = run_capped(m, e, terms, &env, in, out);
     cpu_restore_float_mode(float_mode);
     resource_table_free(&env.step);
     return error;

@@ -28,7 +28,7 @@ bool program_is_current(const program *p);
 typedef struct {
     const struct file_grant *grant; /* or NULL */
     int64_t deadline; /* by clock_now, in place of the model's timeout; or 0 */
-    const _Atomic bool *is_called_off; /* as in op_env */
+    const _Atomic bool *is_called_off; /* as in caps */
 } run_terms;
 
 /* As op_run_block: it consumes `in`. */

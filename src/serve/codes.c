@@ -11,7 +11,7 @@ const char *code_name(tufa_code code) {
 int code_http_status(tufa_code code) {
     static const short statuses[CODE_COUNT] = {
         [TUFA_OK] = 200,
-        [CODE_CANCELLED] = 499,
+        [TUFA_CANCELLED] = 499,
         [TUFA_INVALID_ARGUMENT] = 400,
         [TUFA_DEADLINE_EXCEEDED] = 504,
         [TUFA_NOT_FOUND] = 404,

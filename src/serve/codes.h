@@ -4,7 +4,6 @@
 #include "net/net.h"
 
 /* Those that the library never gives. */
-#define CODE_CANCELLED ((tufa_code)NET_GRPC_CANCELLED)
 #define CODE_UNAVAILABLE ((tufa_code)NET_GRPC_UNAVAILABLE)
 
 enum { CODE_COUNT = 17 };

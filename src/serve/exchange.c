@@ -5,6 +5,14 @@
 #include "base/clock.h"
 #include "serve/predict/batcher.h"
 
+/* What an I/O thread does itself. Any more goes to another thread. */
+enum {
+    INLINE_BODY_BYTES = 64 << 10,
+    INLINE_TENSOR_BYTES = 256 << 10, /* decoded */
+    INLINE_REPLY_BYTES = 32 << 10, /* of outputs */
+    INLINE_LONGEST_NS = 20000000, /* after which the run is given up, and begun again elsewhere */
+};
+
 typedef struct {
     work work;
     service *service;
@@ -27,7 +35,7 @@ static tufa_status *read_request(exchange *x, course *next) {
     query *q = &x->query;
     if (x->is_on_io_thread && x->call->body.size > INLINE_BODY_BYTES)
         return *next = AGAIN_ON_WORKER, NULL;
-    q->allowance = x->is_on_io_thread ? INLINE_TENSOR_BYTES : REQUEST_TENSOR_BYTES;
+    q->allowance = x->is_on_io_thread ? INLINE_TENSOR_BYTES : LIMIT_REQUEST_TENSOR_BYTES;
     q->tasks.count = 0;
     tufa_status *error = x->dialect->read(q, x->call->body);
     if (!x->is_on_io_thread || tufa_status_code(error) != TUFA_RESOURCE_EXHAUSTED)
@@ -105,7 +113,7 @@ static void leave_batch(ticket *t, tufa_status *error) {
 static void resume(work *item) {
     exchange *x = CONTAINER_OF(item, exchange, work);
     x->is_on_io_thread = false;
-    advance(x, *x->query.is_called_off ? status_new(CODE_CANCELLED, "The client has gone.") : NULL);
+    advance(x, *x->query.is_called_off ? status_new(TUFA_CANCELLED, "The client has gone.") : NULL);
 }
 
 /* The reply goes last, so that a drain which has seen it finds nothing held. */
@@ -125,14 +133,14 @@ static void advance(exchange *x, tufa_status *error) {
         course next = NEXT_STAGE;
         error = stages[x->stage](x, &next);
         if (next == AGAIN_ON_WORKER)
-            error = workers_offer(x->service->runs, &x->work, REQUEST_QUEUE_LENGTH);
+            error = workers_offer(x->service->runs, &x->work, LIMIT_QUEUE_LENGTH);
         if (next != NEXT_STAGE && !error) return;
     }
     finish(x, error);
 }
 
 static int64_t deadline_of(const service *s, const net_call *call, entrypoint via) {
-    const int64_t most_ms = REQUEST_RUN_SECONDS * INT64_C(1000);
+    const int64_t most_ms = LIMIT_REQUEST_SECONDS * INT64_C(1000);
     const int64_t rest_ms = via == VIA_REST && s->options.rest_timeout_ms > 0
                                 ? int_min(s->options.rest_timeout_ms, INT32_MAX)
                                 : most_ms;
@@ -143,7 +151,7 @@ void exchange_count_other(const service *s, const net_call *call, str model,
                           const tufa_status *error) {
     text name = {0};
     text_append(&name, model.data,
-                (size_t)int_min((int64_t)model.size, error ? REQUEST_LABEL_BYTES : INT32_MAX));
+                (size_t)int_min((int64_t)model.size, error ? LIMIT_LABEL_BYTES : INT32_MAX));
     meters_other_request(s->options.metrics, text_cstr(&name), tufa_status_code(error),
                          clock_now() - call->received);
     text_free(&name);

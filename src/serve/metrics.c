@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/object.h"
 #include "data/utf8.h"
-#include "serve/request_limits.h"
 
 /* A counted object. One with no labels at all, not even "", only declares its metric. */
 typedef struct metric_series {
@@ -105,7 +105,7 @@ static series *obtain(metrics *m, const metric_def *def, text labels, bool is_st
     size_t at;
     pthread_mutex_lock(&m->lock);
     bool is_there = !labels.failed && search(m, def, &labels, &at);
-    if (!is_there && !labels.failed && !(is_strange && m->strangers == REQUEST_STRANGE_SERIES)) {
+    if (!is_there && !labels.failed && !(is_strange && m->strangers == LIMIT_STRANGE_SERIES)) {
         is_there = insert(m, at, def, &labels);
         m->strangers += is_strange;
     }
@@ -158,7 +158,7 @@ void metrics_record(metrics *m, const metric_def *def, const char *const *labels
 void metrics_record_strange(metrics *m, const metric_def *def, const char *const *labels,
                             double value) {
     if (!m) return;
-    series *s = obtain(m, def, render(def, labels, REQUEST_LABEL_BYTES), true);
+    series *s = obtain(m, def, render(def, labels, LIMIT_LABEL_BYTES), true);
     if (s) record(s, value);
     else metrics_record(m, def, METRIC_LABELS("(other)", labels[1], labels[2], labels[3]), value);
     object_release(s);

@@ -6,7 +6,7 @@
 static tufa_status *start_workers(service *s) {
     TRY(workers_new(s->options.threads, &s->runs));
     TRY(workers_new(s->options.batch_threads, &s->batches));
-    return workers_new(REQUEST_RELOADS, &s->reloads);
+    return workers_new(LIMIT_RELOADS, &s->reloads);
 }
 
 tufa_status *service_new(const service_options *options, service **out) {

@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
+#include "base/limits.h"
 #include "serve/models/repository.h"
-#include "serve/request_limits.h"
 #include "serve/service.h"
 #include "serve/workers.h"
 
@@ -14,6 +14,6 @@ struct service {
     atomic_bool is_draining;
 
     pthread_mutex_t watch_lock;
-    net_call *watchers[REQUEST_WATCHERS]; /* of gRPC health */
+    net_call *watchers[LIMIT_WATCHERS]; /* of gRPC health */
     int watcher_count;
 };

@@ -4,8 +4,8 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/mem.h"
-#include "serve/request_limits.h"
 
 typedef struct worker {
     workers *owner;
@@ -126,7 +126,7 @@ tufa_status *workers_offer(workers *w, work *item, int most_waiting) {
     const int waiting = w->waiting;
     const bool has_room =
         waiting < most_waiting &&
-        (!w->first || item->due - w->first->due < REQUEST_QUEUE_MS * INT64_C(1000000));
+        (!w->first || item->due - w->first->due < LIMIT_QUEUE_MS * INT64_C(1000000));
     if (has_room) put_in(w, item);
     pthread_mutex_unlock(&w->lock);
     if (has_room) return NULL;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/limits.h"
+
 enum { TO_READ = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
 
 int sync_open_folder(int parent, const char *name) {
@@ -46,7 +48,7 @@ tufa_status *sync_list(int folder, mem_arena *arena, sync_names *out) {
 }
 
 static tufa_status *check_depth(int depth) {
-    REQUIRE(depth < SYNC_MOST_DEPTH, "folders are nested more than %d deep", SYNC_MOST_DEPTH);
+    REQUIRE(depth < LIMIT_FOLDER_DEPTH, "folders are nested more than %d deep", LIMIT_FOLDER_DEPTH);
     return NULL;
 }
 

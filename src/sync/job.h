@@ -13,7 +13,7 @@
 #define SYNC_WORK_PREFIX ".tufa-sync-"
 #define SYNC_WORK_SUFFIX "~"
 
-enum { SYNC_MOST_DEPTH = 200, SYNC_PIECE_BYTES = 1 << 20 };
+enum { SYNC_PIECE_BYTES = 1 << 20 };
 
 typedef enum {
     SYNC_CREATE, /* the source has it, and the destination nothing of that name */

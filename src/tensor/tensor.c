@@ -48,9 +48,11 @@ static void *take_or_map(tensor_pages *pages, size_t size) {
 }
 
 /* Only a lasting tensor is given `pages`. */
-static buffer *buffer_new(size_t size, tensor_pages *pages) {
+static buffer *buffer_new(size_t size, bool is_paid, tensor_pages *pages) {
     bool mapped = pages && tensor_pages_for(size);
-    buffer *b = mem_alloc(sizeof *b + (mapped ? 0 : size + MEM_ALIGNMENT - 1));
+    buffer *b = mapped
+                    ? mem_alloc(sizeof *b)
+                    : mem_alloc_prepaid(sizeof *b + size + MEM_ALIGNMENT - 1, is_paid ? size : 0);
     if (!b) return NULL;
     *b = (buffer){.size = size, .mapped = mapped};
     b->data =
@@ -68,7 +70,7 @@ tufa_status *tensor_alloc_on(tensor_pages *pages, mem_budget *budget, tufa_dtype
     tensor t = tensor_borrow(dtype, *shape, NULL);
     size_t size = tensor_bytes(&t);
     TRY(mem_budget_take(budget, size));
-    buffer *b = buffer_new(size, pages);
+    buffer *b = buffer_new(size, budget, pages);
     if (!b) {
         mem_budget_give(budget, size);
         RETURN_MADE(status_wrap(status_no_memory(), "allocating %s%s", dtype_name(dtype),
@@ -102,7 +104,7 @@ static tufa_status *own_strings(buffer *b) {
         if (__builtin_add_overflow(total, strings[i].size, &total)) return status_no_memory();
     TRY(mem_budget_take(b->budget, total));
     b->string_size = total;
-    TRY_ALLOC(b->string_bytes = mem_alloc(total));
+    TRY_ALLOC(b->string_bytes = mem_alloc_prepaid(total, b->budget ? total : 0));
     char *at = b->string_bytes;
     for (size_t i = 0; i < count; at += strings[i++].size) {
         mem_copy(at, strings[i].data, strings[i].size);

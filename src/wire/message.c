@@ -1,5 +1,7 @@
 #include "wire/message.h"
 
+#include "base/caps.h"
+
 const ProtobufCFieldDescriptor *wire_field(const ProtobufCMessageDescriptor *type, str name) {
     for (unsigned i = 0; i < type->n_fields; i++)
         if (str_is(name, type->fields[i].name)) return &type->fields[i];
@@ -73,6 +75,7 @@ static void *allocate(void *context, size_t size) {
 static void leave_to_arena(void *context, void *block) { (void)context, (void)block; }
 
 tufa_status *wire_decode(wire_message message, mem_arena *arena, void *out) {
+    TRY(caps_check_time());
     TRY(check(message));
     allocator_state state = {arena, false};
     ProtobufCAllocator allocator = {allocate, leave_to_arena, &state};

@@ -12,8 +12,6 @@ enum {
     FOOTER_SIZE = 48,
     UNCOMPRESSED = 0,
     SNAPPY = 1,
-    /* Snappy shrinks by less than this; and so do shared prefixes, which restart every 16 keys. */
-    LARGEST_GROWTH = 32,
 };
 
 /* ---- Reading ---- */
@@ -31,7 +29,7 @@ static tufa_status *uncompress(str *block, mem_arena *arena) {
     size_t size;
     char *plain;
     if (snappy_uncompressed_length(block->data, block->size, &size) == SNAPPY_OK &&
-        size / LARGEST_GROWTH <= block->size) {
+        size / LIMIT_INDEX_GROWTH <= block->size) {
         TRY_NEW(plain, arena, size);
         snappy_status outcome = snappy_uncompress(block->data, block->size, plain, &size);
         *block = (str){plain, size};
@@ -80,7 +78,7 @@ static tufa_status *visit_block(table *t, str block, entry_visitor *visit) {
         TRY(bytes_varint(&r, &value_size));
         TRY(bytes_take(&r, suffix_size, &suffix));
         TRY(bytes_take(&r, value_size, &value));
-        if (shared > key.size || key_bytes / LARGEST_GROWTH > block.size)
+        if (shared > key.size || key_bytes / LIMIT_INDEX_GROWTH > block.size)
             return status_corrupt("a key shares too much with the one before");
         char *joined;
         TRY_NEW(joined, t->arena, shared + suffix.size);

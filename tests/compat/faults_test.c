@@ -10,9 +10,9 @@ static _Atomic int64_t allocations_left = INT64_MAX;
 #define FAILING(name, parameters, arguments)                   \
     void *__real_##name parameters, *__wrap_##name parameters; \
     void *__wrap_##name parameters { return allocations_left-- ? __real_##name arguments : NULL; }
-FAILING(mem_alloc, (size_t size), (size))
-FAILING(mem_zalloc, (size_t size), (size))
-FAILING(mem_realloc, (void *block, size_t size), (block, size))
+FAILING(malloc, (size_t size), (size))
+FAILING(calloc, (size_t count, size_t size), (count, size))
+FAILING(realloc, (void *block, size_t size), (block, size))
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 
 #define INTS "attr { key: 'T' value { type: DT_INT32 } }"

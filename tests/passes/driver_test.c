@@ -56,7 +56,8 @@ TEST(rules_that_never_settle_are_stopped) {
     ir_func *func;
     assert_ok(ir_parse(str_of("func @f(%x: f32[]) {\n%y = Neg %x\nreturn %y\n}"), op_find, &func));
     assert_fails(pass_run_pipeline(pipeline, &(pass_context){.func = func}), "do not settle");
-    assert_fails(pass_run_pipeline(pipeline, &(pass_context){.func = func, .deadline = 1}),
+    assert_fails(CAPS_UNDER(((caps){"compiling", .deadline = 1}),
+                            pass_run_pipeline(pipeline, &(pass_context){.func = func})),
                  "time limit");
     ir_func_free(func);
 }

@@ -61,8 +61,8 @@ def test_options(subtract):
     assert tufa.load(DIGITS / "model", tags=["serve"], reference=True, allow_read=DIGITS).inputs
     with pytest.raises(tufa.InvalidArgumentError, match='threads "0"'):
         tufa.load(subtract, threads=0)
-    with pytest.raises(tufa.ResourceExhaustedError, match="memory limit of 1000"):
-        tufa.load(subtract, max_memory=1000)(a=np.zeros((1000, 2)), b=[0, 0])
+    with pytest.raises(tufa.ResourceExhaustedError, match="memory limit of 100000"):
+        tufa.load(subtract, max_memory=100_000)(a=np.zeros((100_000, 2)), b=[0, 0])
     with pytest.raises(tufa.DeadlineExceededError):
         tufa.load(subtract, timeout=1e-9)(a=np.zeros((1000, 2)), b=[0, 0])
 

@@ -1,10 +1,10 @@
 /* What the formats of sheets share, and the plainest of them: a line to a record. */
 #include "data/rows/sheet.h"
 
+#include "base/limits.h"
 #include "data/utf8.h"
 
 /* It bounds the search for a quote or bracket that is never closed. */
-enum { LONGEST_RECORD = 256 << 20 };
 
 tufa_status *sheet_open(sheet *s, sheet_cursor *cursor, const sheet_wish *wish, mem_arena *arena) {
     cursor->line = 1;
@@ -40,9 +40,9 @@ tufa_status *sheet_next(const sheet *s, sheet_cursor *cursor, sheet_record *out)
         TRY(cut(s, cursor, &w, out));
         stream_skip(cursor->in, size - w.bytes.size);
         if (out->bytes.data || w.is_all || cursor->has_ended) return NULL;
-        REQUIRE(w.bytes.size < LONGEST_RECORD,
+        REQUIRE(w.bytes.size < LIMIT_RECORD_BYTES,
                 "%s %" PRId64 ": the row goes on for over %d MiB; is a quote left open?",
-                s->format->unit, cursor->line, LONGEST_RECORD >> 20);
+                s->format->unit, cursor->line, LIMIT_RECORD_BYTES >> 20);
         wanted = 2 * w.bytes.size + 1;
     }
 }
@@ -51,7 +51,7 @@ tufa_status *sheet_next(const sheet *s, sheet_cursor *cursor, sheet_record *out)
 tufa_status *sheet_sample(const sheet *s, const sheet_cursor *cursor, size_t most, mem_arena *arena,
                           sheet_records *out) {
     *out = (sheet_records){0};
-    for (size_t size = SHEET_SAMPLE_BYTES; !out->count && size < LONGEST_RECORD; size *= 4) {
+    for (size_t size = SHEET_SAMPLE_BYTES; !out->count && size < LIMIT_RECORD_BYTES; size *= 4) {
         sheet_cursor ahead = *cursor;
         stream_window w;
         TRY(stream_peek(ahead.in, size, &w));

@@ -19,11 +19,11 @@ static tufa_status *check_index(int64_t index, int64_t count, const char *what) 
 }
 
 /* Room for what a vector of tables is read into. */
-#define TRY_NEW_FOR(p, pointer, count_field, vector)                            \
-    do {                                                                        \
-        REQUIRE((vector).count <= LIMIT_OPS, "has over %d entries", LIMIT_OPS); \
-        TRY_NEW(pointer, (p)->arena, (vector).count);                           \
-        (count_field) = (int)(vector).count;                                    \
+#define TRY_NEW_FOR(p, pointer, count_field, vector)                                \
+    do {                                                                            \
+        REQUIRE((vector).count <= LIMIT_NODES, "has over %d entries", LIMIT_NODES); \
+        TRY_NEW(pointer, (p)->arena, (vector).count);                               \
+        (count_field) = (int)(vector).count;                                        \
     } while (0)
 
 static tufa_status *read_name(const parser *p, flat_table table, int field, const char **out) {

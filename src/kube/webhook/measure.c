@@ -10,11 +10,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/size.h"
 #include "kube/kube.h"
 #include "kube/spelling.h"
 
-enum { MOST_SECONDS = 300, LOOK_EVERY_MS = 20, LONGEST_MESSAGE = 2000 };
+enum { LOOK_EVERY_MS = 20, LONGEST_MESSAGE = 2000 };
 
 typedef struct {
     pid_t id;
@@ -57,9 +58,9 @@ static int64_t resident_bytes(pid_t id) {
 }
 
 static tufa_status *hear_out(child *c, int64_t most_bytes, const atomic_bool *is_cancelled) {
-    for (const int64_t deadline = clock_now() + MOST_SECONDS * SECOND;;) {
+    for (const int64_t deadline = clock_now() + LIMIT_MEASURING_SECONDS * SECOND;;) {
         REQUIRE(!*is_cancelled && clock_now() < deadline, "measuring it took over %d seconds",
-                MOST_SECONDS);
+                LIMIT_MEASURING_SECONDS);
         REQUIRE(!most_bytes || resident_bytes(c->id) <= most_bytes,
                 "measuring it took over the webhook's --max-memory of %s", SIZE_TEXT(most_bytes));
         if (poll(&(struct pollfd){c->output, POLLIN, 0}, 1, LOOK_EVERY_MS) <= 0) continue;

@@ -13,7 +13,6 @@
 
 enum {
     MOST_AT_ONCE = 256,
-    LARGEST_REVIEW = 8 << 20, /* two copies of the largest object that the API server takes */
     USUAL_SECONDS = 10,
 };
 
@@ -96,7 +95,7 @@ static tufa_status *webhook_execute(cli_args *args, text *out) {
     TRY(scales_new(cap, &w->scales));
     sem_init(&s.room, 0, MOST_AT_ONCE);
     tufa_status *error = listen_until_stopped(
-        args, &(listen_options){routes, COUNT_OF(routes), &s, 8443, LARGEST_REVIEW});
+        args, &(listen_options){routes, COUNT_OF(routes), &s, 8443, LIMIT_REVIEW_BYTES});
     scales_free(w->scales);
     return error;
 }

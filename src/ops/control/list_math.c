@@ -11,7 +11,7 @@ static tufa_status *list_at(const tensor *lists, int64_t index, tensor_list **ou
 /* Sets an element of `lists` to a new list like `model`, none of whose items is set. */
 static tufa_status *blank_list(const op_call *call, const tensor_list *model, const tensor *lists,
                                int64_t index, tensor_list **out) {
-    TRY(op_check_deadline(call->env)); /* lists that share inner lists multiply the work */
+    TRY(caps_check_time()); /* lists that share inner lists multiply the work */
     TRY(list_new(call->env->budget, model->dtype, &model->element_shape, out));
     TRY(arena_adopt(call->scratch, *out));
     ((tensor_list **)lists->data)[index] = *out;

@@ -69,7 +69,7 @@ static tufa_status *draw_eval(op_call *call) {
             double color[4];
             pick_color(call, i, color);
             draw_box(images, image, box, color);
-            TRY(op_check_deadline(call->env));
+            TRY(caps_check_time());
         }
     return NULL;
 }

@@ -71,7 +71,7 @@ static tufa_status *nms_prepare(nms *n, mem_arena *arena) {
     return NULL;
 }
 
-static tufa_status *nms_search(nms *n, const op_env *env) {
+static tufa_status *nms_search(nms *n) {
     n->candidates.count = n->chosen_count = 0;
     for (int64_t i = 0; i < n->count; i++) {
         float score = n->scores[i * n->score_step];
@@ -80,7 +80,7 @@ static tufa_status *nms_search(nms *n, const op_env *env) {
     }
     int64_t limit = int_min(n->limit, n->candidates.count);
     while (n->chosen_count < limit && n->candidates.count) {
-        TRY(op_check_deadline(env));
+        TRY(caps_check_time());
         heap_item best = heap_pop(&n->candidates);
         float score = rescore(n, best);
         if (score == best.key) n->chosen[n->chosen_count++] = best;
@@ -145,7 +145,7 @@ static tufa_status *nms_eval(op_call *call) {
     TRY(pixels_load(call, BOXES, &n.boxes));
     TRY(pixels_load(call, SCORES, &n.scores));
     TRY(nms_prepare(&n, call->scratch));
-    TRY(nms_search(&n, call->env));
+    TRY(nms_search(&n));
     return store_chosen(call, &n, pads(call->op->def, call->attrs) ? n.limit : n.chosen_count);
 }
 
@@ -184,7 +184,7 @@ static tufa_status *combine_classes(op_call *call, int64_t image, nms *n, heap *
     all->count = 0;
     for (int64_t label = 0; label < n->score_step && n->count; label++) {
         aim_at_class(call, image, label, n);
-        TRY(nms_search(n, call->env));
+        TRY(nms_search(n));
         for (int64_t i = 0; i < n->chosen_count; i++) {
             found[all->count] = (detection){n->boxes + n->chosen[i].id * n->box_step, label};
             heap_push(all, (heap_item){n->chosen[i].key, all->count});

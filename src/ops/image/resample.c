@@ -44,8 +44,7 @@ static tufa_status *make_filter(op_call *call, int axis, filter *f) {
     }
     for (int64_t position = 0; position < f->axis.output; position++) {
         TRY(filter_add_position(f, position));
-        TRY(op_check_room(call, 0));
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
     }
     return NULL;
 }
@@ -61,7 +60,7 @@ static tufa_status *resample_axis(op_call *call, int axis, tensor_shape *shape,
     shape->dims[axis] = call->out[0].shape.dims[axis];
     TRY(pixels_new(call, shape, &result));
     for (int64_t outer = 0, count = shape_product(shape, 0, axis); outer < count; outer++) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         LIST_EACH(tap, &f.taps) {
             const float *from =
                 *image + (outer * old_size + (backward ? tap->output : tap->input)) * inner;

@@ -116,7 +116,7 @@ static tufa_status *banded_run(matrix_job *job) {
         for (int64_t k = 1; k <= int_min(done, bands.rows - 1); k++)
             matrix_subtract_row(x, i, band_entry(attrs, bands, i, i - k * step), i - k * step, 0);
         matrix_divide_row(x, i, band_entry(attrs, bands, i, i));
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-tufa_status *factor_lu(matrix_job *job, matrix a, matrix follower, int *sign) {
+tufa_status *factor_lu(matrix a, matrix follower, int *sign) {
     *sign = 1;
     for (int64_t k = 0; k < a.rows; k++) {
         int64_t pivot = k;
@@ -19,19 +19,19 @@ tufa_status *factor_lu(matrix_job *job, matrix a, matrix follower, int *sign) {
             AT(a, i, k) = quotient_of(AT(a, i, k), AT(a, k, k));
             matrix_subtract_row(a, i, AT(a, i, k), k, k + 1);
         }
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     return NULL;
 }
 
-tufa_status *triangle_solve(matrix_job *job, matrix a, triangle part, matrix b) {
+tufa_status *triangle_solve(matrix a, triangle part, matrix b) {
     bool upper = part == TRIANGLE_UPPER;
     for (int64_t step = 0; step < a.rows; step++) {
         int64_t i = upper ? a.rows - 1 - step : step;
         for (int64_t k = upper ? i + 1 : 0; k < (upper ? a.rows : i); k++)
             matrix_subtract_row(b, i, AT(a, i, k), k, 0);
         if (part != TRIANGLE_UNIT_LOWER) matrix_divide_row(b, i, AT(a, i, i));
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     return NULL;
 }
@@ -44,7 +44,7 @@ static double complex inner_product(const double complex *x, const double comple
     return sum;
 }
 
-tufa_status *factor_cholesky(matrix_job *job, matrix a, matrix l, bool *is_positive_definite) {
+tufa_status *factor_cholesky(matrix a, matrix l, bool *is_positive_definite) {
     *is_positive_definite = false;
     for (int64_t i = 0; i < a.rows; i++) {
         for (int64_t j = 0; j <= i; j++) {
@@ -52,7 +52,7 @@ tufa_status *factor_cholesky(matrix_job *job, matrix a, matrix l, bool *is_posit
             if (j == i && creal(rest) <= 0) return NULL;
             AT(l, i, j) = j == i ? sqrt(creal(rest)) : rest / creal(AT(l, j, j));
         }
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     *is_positive_definite = true;
     return NULL;
@@ -88,13 +88,13 @@ tufa_status *factor_qr(matrix_job *job, matrix a, matrix q) {
     for (int64_t k = 0; k < taus.columns; k++) {
         taus.data[k] = make_reflection(a, k);
         reflect(a, k, taus.data[k], a, k + 1);
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     matrix_add_to_diagonal(q, 1);
     for (int64_t k = taus.columns - 1; k >= 0; k--) {
         reflect(a, k, conj(taus.data[k]), q, k);
         for (int64_t i = k + 1; i < a.rows; i++) AT(a, i, k) = 0;
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     return NULL;
 }
@@ -126,7 +126,7 @@ static bool separate_rows(matrix a, matrix follower, int64_t p, int64_t q) {
 }
 
 /* Rotates the rows of `a` until they are orthogonal, and sorts them by falling length. */
-static tufa_status *orthogonalize_rows(matrix_job *job, matrix a, matrix follower) {
+static tufa_status *orthogonalize_rows(matrix a, matrix follower) {
     enum { MOST_SWEEPS = 60 }; /* ten or so reach full precision */
     bool moved = true;
     for (int sweep = 0; moved && sweep < MOST_SWEEPS; sweep++) {
@@ -139,7 +139,7 @@ static tufa_status *orthogonalize_rows(matrix_job *job, matrix a, matrix followe
                 matrix_swap_rows(follower, p, q);
                 moved = true;
             }
-            TRY(matrix_check_deadline(job));
+            TRY(caps_check_time());
         }
     }
     return NULL;
@@ -164,7 +164,7 @@ tufa_status *factor_svd(matrix_job *job, matrix a, bool full, svd_factors *out) 
     double scale = normalize(rows);
     TRY(matrix_new(job, rows.rows, rows.rows, &rotation));
     matrix_add_to_diagonal(rotation, 1);
-    TRY(orthogonalize_rows(job, rows, rotation));
+    TRY(orthogonalize_rows(rows, rotation));
     TRY(matrix_copy(job, rotation, true, right));
     TRY(matrix_copy(job, rows, true, &columns));
     TRY(matrix_new(job, columns.rows, full ? columns.rows : columns.columns, left));

@@ -23,7 +23,7 @@ static int64_t shorter_side(const tensor_shape *shape) {
 static tufa_status *cholesky_run(matrix_job *job) {
     matrix l = job->out[0];
     bool has_factor;
-    TRY(factor_cholesky(job, job->in[0], l, &has_factor));
+    TRY(factor_cholesky(job->in[0], l, &has_factor));
     for (int64_t i = 0; !has_factor && i < l.rows; i++)
         for (int64_t j = 0; j <= i; j++) AT(l, i, j) = NAN;
     return NULL;
@@ -51,7 +51,7 @@ static tufa_status *lu_run(matrix_job *job) {
     matrix order = {job->in[0].rows, 1, job->out[1].data};
     int sign;
     for (int64_t i = 0; i < order.rows; i++) order.data[i] = (double)i;
-    TRY(factor_lu(job, job->in[0], order, &sign));
+    TRY(factor_lu(job->in[0], order, &sign));
     REQUIRE(sign, "it is not invertible");
     matrix_assign(job->out[0], job->in[0]);
     return NULL;
@@ -74,7 +74,7 @@ static tufa_status *determinant_shape(const op_types *t) {
 static tufa_status *log_determinant(matrix_job *job, double complex *phase, double *log_size) {
     matrix a = job->in[0];
     int sign;
-    TRY(factor_lu(job, a, (matrix){0}, &sign));
+    TRY(factor_lu(a, (matrix){0}, &sign));
     *phase = sign, *log_size = 0;
     for (int64_t i = 0; i < a.rows; i++) {
         *phase *= phase_of(AT(a, i, i));

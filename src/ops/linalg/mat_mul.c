@@ -64,8 +64,8 @@ ALWAYS_INLINE void multiply_panel(const product *p, panel_view panel, int64_t to
     }
 }
 
-static tufa_status *multiply(const op_env *env, const product *p, mat_mul_factor y, int64_t y_first,
-                             const tensor *out, int64_t first) {
+static tufa_status *multiply(const product *p, mat_mul_factor y, int64_t y_first, const tensor *out,
+                             int64_t first) {
     /* Doubles that are read only a few times are not worth gathering. */
     const bool in_place = y.t->dtype == TUFA_F64 && !y.transposed && p->rows <= 4 && p->depth;
     for (int64_t column = 0; column < p->columns; column += PANEL) {
@@ -77,7 +77,7 @@ static tufa_status *multiply(const op_env *env, const product *p, mat_mul_factor
 #pragma GCC unroll 5
         for (int shift = 0; shift < 5; shift++)
             multiply_panel(p, panel, total, PANEL >> shift, out, first + column);
-        TRY(op_check_deadline(env));
+        TRY(caps_check_time());
     }
     return NULL;
 }
@@ -103,7 +103,7 @@ tufa_status *mat_mul_into(op_call *call, mat_mul_factor x, mat_mul_factor y, con
         for (int64_t i = 0; i < w.length; i++) {
             int64_t x_index = w.at[0] + i * w.step[0], y_index = w.at[1] + i * w.step[1];
             widen_block(p.kind, x, x_index * p.rows * p.depth, p.rows, 0, p.depth, p.x);
-            TRY(multiply(call->env, &p, y, y_index * p.depth * p.columns, out,
+            TRY(multiply(&p, y, y_index * p.depth * p.columns, out,
                          (w.first + i) * p.rows * p.columns));
         }
     return NULL;

@@ -45,7 +45,7 @@ tufa_status *matrix_product(matrix_job *job, matrix a, matrix b, matrix *out) {
     for (int64_t i = 0; i < a.rows; i++) {
         for (int64_t k = 0; k < a.columns; k++)
             for (int64_t j = 0; j < b.columns; j++) AT(*out, i, j) += AT(a, i, k) * AT(b, k, j);
-        TRY(matrix_check_deadline(job));
+        TRY(caps_check_time());
     }
     return NULL;
 }

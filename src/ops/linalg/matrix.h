@@ -68,11 +68,6 @@ void matrix_subtract_row(matrix a, int64_t i, double complex factor, int64_t k, 
 /* Copies the top left corner that both have. */
 void matrix_assign(matrix to, matrix from);
 
-/* Each algorithm calls this in its outer loop, since its work outgrows its data. */
-static inline tufa_status *matrix_check_deadline(const matrix_job *job) {
-    return op_check_deadline(job->call.env);
-}
-
 /* Complex division rounds a quotient of reals differently, which would hide a zero pivot. */
 static inline double complex quotient_of(double complex a, double complex b) {
     return cimag(b) == 0 ? a / creal(b) : a / b;

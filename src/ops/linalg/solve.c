@@ -29,10 +29,10 @@ static tufa_status *solve_run(matrix_job *job) {
     if (job->call.in_count == 1) matrix_add_to_diagonal(x, 1);
     else matrix_assign(x, job->in[1]);
     TRY(matrix_copy(job, job->in[0], ((const solve_attrs *)job->call.attrs)->adjoint, &a));
-    TRY(factor_lu(job, a, x, &sign));
+    TRY(factor_lu(a, x, &sign));
     REQUIRE(sign, "it is not invertible");
-    TRY(triangle_solve(job, a, TRIANGLE_UNIT_LOWER, x));
-    return triangle_solve(job, a, TRIANGLE_UPPER, x);
+    TRY(triangle_solve(a, TRIANGLE_UNIT_LOWER, x));
+    return triangle_solve(a, TRIANGLE_UPPER, x);
 }
 
 static void inverse_grad(op_grad *g) {
@@ -81,7 +81,7 @@ static tufa_status *triangular_run(matrix_job *job) {
     matrix a;
     TRY(matrix_copy(job, job->in[0], attrs->adjoint, &a));
     matrix_assign(job->out[0], job->in[1]);
-    return triangle_solve(job, a, attrs->lower != attrs->adjoint ? TRIANGLE_LOWER : TRIANGLE_UPPER,
+    return triangle_solve(a, attrs->lower != attrs->adjoint ? TRIANGLE_LOWER : TRIANGLE_UPPER,
                           job->out[0]);
 }
 
@@ -105,11 +105,11 @@ static tufa_status *solve_gram(matrix_job *job, matrix left, matrix right, doubl
     TRY(matrix_product(job, left, right, &gram));
     matrix_add_to_diagonal(gram, ridge);
     TRY(matrix_new(job, gram.rows, gram.rows, &l));
-    TRY(factor_cholesky(job, gram, l, &has_factor));
+    TRY(factor_cholesky(gram, l, &has_factor));
     REQUIRE(has_factor, "it lacks full rank; set fast to false, or give a larger l2_regularizer");
     TRY(matrix_copy(job, l, true, &l_adjoint));
-    TRY(triangle_solve(job, l, TRIANGLE_LOWER, b));
-    return triangle_solve(job, l_adjoint, TRIANGLE_UPPER, b);
+    TRY(triangle_solve(l, TRIANGLE_LOWER, b));
+    return triangle_solve(l_adjoint, TRIANGLE_UPPER, b);
 }
 
 static tufa_status *by_normal_equations(matrix_job *job, double ridge, matrix *x) {

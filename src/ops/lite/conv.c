@@ -78,7 +78,7 @@ static tufa_status *finish_pixel(const convolution *c, int64_t pixel, int64_t *s
     const op_call *call = c->product.call;
     const int64_t *y = call->out[0].shape.dims;
     lite_product_finish(&c->product, pixel / (y[1] * y[2]), pixel, sums);
-    return pixel % y[2] ? NULL : op_check_deadline(call->env);
+    return pixel % y[2] ? NULL : caps_check_time();
 }
 
 static tufa_status *conv_eval(op_call *call) {
@@ -157,7 +157,7 @@ static tufa_status *transposed_eval(op_call *call) {
         WINDOW_EACH_TAP(tap, &c.walk)
             for (int64_t i = 0; i < channels; i++)
                 totals[tap->pixel * channels + i] += products[i * c.places + tap->place];
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
     }
     for (int64_t pixel = 0; pixel < y->count / channels; pixel++)
         TRY(finish_pixel(&c, pixel, totals + pixel * channels));

@@ -38,7 +38,7 @@ static tufa_status *mat_mul_eval(op_call *call) {
                 lite_product_rows(&p, p.input + sample * depth, depth,
                                   (w.at[1] + i * w.step[1]) * p.channels, p.channels, sums);
                 lite_product_finish(&p, sample, (w.first + i) * rows + row, sums);
-                TRY(op_check_deadline(call->env));
+                TRY(caps_check_time());
             }
     }
     return NULL;

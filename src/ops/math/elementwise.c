@@ -48,7 +48,7 @@ tufa_status *elementwise_eval(op_call *call) {
             if (lanes->count < WIDE_RUN && end < out->count) continue;
             w.row->loop(lanes);
             REQUIRE(!lanes->refusal, "%s", lanes->refusal);
-            TRY(op_check_deadline(call->env)); /* a special function can take long */
+            TRY(caps_check_time()); /* a special function can take long */
             wide_store(lanes->kind, out, end - lanes->count, lanes->count, &w.out);
             lanes->count = 0;
         }

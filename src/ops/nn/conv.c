@@ -110,7 +110,7 @@ static tufa_status *conv_eval(op_call *call) {
     TRY(window_walk_start(&g.window, call->scratch, &w));
     int64_t width = g.outputs / g.groups;
     while (width && window_next(&w)) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         WINDOW_EACH_TAP(tap, &w)
             conv_tap(row->result, &g, width, data[CONV_INPUT] + tap->pixel * g.window.channels,
                      data[CONV_FILTER] + tap->place * g.group_inputs * g.outputs,

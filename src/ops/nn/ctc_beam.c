@@ -80,8 +80,7 @@ static tufa_status *extend(beam_search *s, prefix *parent, int64_t label, double
     return NULL;
 }
 
-static tufa_status *advance(beam_search *s, const op_env *env, const double *logits,
-                            int64_t classes) {
+static tufa_status *advance(beam_search *s, const double *logits, int64_t classes) {
     double normalizer = -INFINITY;
     for (int64_t c = 0; c < classes; c++) normalizer = log_add_exp(normalizer, logits[c]);
     int64_t count = rank_beam(s), blank = classes - 1;
@@ -96,7 +95,7 @@ static tufa_status *advance(beam_search *s, const op_env *env, const double *log
         push(s, p);
     }
     for (int64_t i = 0; i < count; i++) {
-        TRY(op_check_deadline(env));
+        TRY(caps_check_time());
         if (!qualifies(s, s->ranked[i]->before.total)) continue;
         for (int64_t label = 0; label < blank; label++)
             TRY(extend(s, s->ranked[i], label, logits[label] - normalizer));
@@ -125,8 +124,7 @@ static tufa_status *search(beam_search *s, op_call *call, const ctc_logits *logi
     empty->now = (chances){0, -INFINITY, 0};
     push(s, empty);
     for (int64_t t = 0; t < logits->steps; t++) {
-        TRY(advance(s, call->env, logits->first + t * logits->stride, logits->classes));
-        TRY(op_check_room(call, s->arena.total));
+        TRY(advance(s, logits->first + t * logits->stride, logits->classes));
     }
     int64_t found = rank_beam(s), wanted = ((const ctc_beam_attrs *)call->attrs)->top_paths;
     REQUIRE(found >= wanted, "top_paths is %" PRId64 ", but the beam has only %" PRId64, wanted,

@@ -69,7 +69,7 @@ static tufa_status *sum_paths(const op_call *call, const lattice *l, bool forwar
             double before = i ? arrivals(l, sums + from * count, u, from) : at_end ? 0 : -INFINITY;
             sums[u] = before + l->logits[t * l->stride + l->states[u]];
         }
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
     }
     return NULL;
 }

@@ -23,7 +23,7 @@ static tufa_status *dilation_eval(op_call *call) {
     TRY(format_load(&call->in[1], FORMAT_NHWC, call->scratch, &filter));
     TRY_NEW(y, call->scratch, g.channels);
     while (window_next(&w)) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         for (int64_t c = 0; c < g.channels; c++) y[c] = lowest;
         WINDOW_EACH_TAP(tap, &w)
             for (int64_t c = 0; c < g.channels; c++) {

@@ -34,7 +34,7 @@ static tufa_status *lrn_eval(op_call *call) {
     TRY_NEW(x, call->scratch, channels);
     TRY_NEW(y, call->scratch, channels);
     for (int64_t first = 0; first < call->in[0].count; first += channels) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         tensor_load_reals(&call->in[0], first, channels, x);
         for (int64_t c = 0; c < channels; c++)
             y[c] = x[c] * pow(around(attrs, x, channels, c).base, -attrs->beta);
@@ -52,7 +52,7 @@ static tufa_status *lrn_grad_eval(op_call *call) {
     TRY(tensor_reals(&call->in[2], call->scratch, &y));
     TRY_NEW(dx, call->scratch, count);
     for (int64_t first = 0; first < count; first += channels) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         for (int64_t i = first; i < first + channels; i++) {
             neighbourhood n = around(attrs, x + first, channels, i - first);
             double pull = -2.0 * attrs->alpha * attrs->beta * y[i] * dy[i] / n.base;

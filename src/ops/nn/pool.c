@@ -129,7 +129,7 @@ static tufa_status *max_eval(op_call *call) {
     TRY(load(call, 0, &x));
     TRY_NEW(y, call->scratch, call->out[0].count);
     for (double *to = y; window_next(&p.walk); to += p.channels) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         for (int64_t c = 0; c < p.channels; c++) to[c] = lowest;
         WINDOW_EACH_TAP(tap, &p.walk) {
             const double *from = x + tap->pixel * p.channels;
@@ -151,7 +151,7 @@ static tufa_status *find_maxima(op_call *call, pool_maxima *m) {
     m->count = p.walk.pixel_count * p.channels;
     TRY_NEW(m->at, call->scratch, m->count);
     for (int64_t *at = m->at; window_next(&p.walk); at += p.channels) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         for (int64_t c = 0; c < p.channels; c++) at[c] = -1;
         WINDOW_EACH_TAP(tap, &p.walk)
             for (int64_t c = 0, i = tap->pixel * p.channels; c < p.channels; c++, i++)
@@ -220,7 +220,7 @@ static tufa_status *max_grad_3d_eval(op_call *call) {
     TRY(load(call, 2, &dy));
     TRY_NEW(dx, call->scratch, call->out[0].count);
     for (; window_next(&p.walk); y += p.channels, dy += p.channels) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         WINDOW_EACH_TAP(tap, &p.walk)
             for (int64_t c = 0, i = tap->pixel * p.channels; c < p.channels; c++, i++)
                 if (fabs(x[i] - y[c]) < 1e-5) dx[i] += dy[c];
@@ -236,7 +236,7 @@ static tufa_status *average(op_call *call, bool backward) {
     TRY(load(call, backward, &source));
     TRY_NEW(result, call->scratch, call->out[0].count);
     while (window_next(&p.walk)) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         WINDOW_EACH_TAP(tap, &p.walk) {
             const double *from = source + (backward ? p.walk.pixel : tap->pixel) * p.channels;
             double *to = result + (backward ? tap->pixel : p.walk.pixel) * p.channels;

@@ -90,7 +90,7 @@ static tufa_status *lstm_eval(op_call *call) {
     gate_layer layer = {shape_last(x), units, LSTM_GATES * units, in[LSTM_W], in[LSTM_B]};
     for (int i = 0; i < call->out_count; i++) tensor_zero(&call->out[i]);
     for (int64_t row = 0; row < steps * batch; row++) {
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         apply_layer(layer, in[LSTM_X] + row * layer.inputs, in[LSTM_H] + row % batch * units,
                     gates);
         lstm_update(call, in, gates, row % batch, row * units);
@@ -115,7 +115,7 @@ static tufa_status *gru_eval(op_call *call) {
     double *update = reset + units, *candidate = update + units, *h = candidate + units;
     for (int64_t row = 0; row < call->in[GRU_X].shape.dims[0]; row++) {
         const double *x = in[GRU_X] + row * inputs, *old = in[GRU_H] + row * units;
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
         apply_layer((gate_layer){inputs, units, 2 * units, in[GRU_W_RU], in[GRU_B_RU]}, x, old,
                     reset);
         for (int64_t u = 0; u < 2 * units; u++) reset[u] = sigmoid(reset[u]);

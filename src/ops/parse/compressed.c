@@ -46,10 +46,13 @@ static tufa_status *write_inflated(const op_call *call, const void *context, int
         REQUIRE(result == Z_OK || result == Z_STREAM_END,
                 "string %" PRId64 " cannot be decompressed: %s", i,
                 z->msg ? z->msg : "it is cut short");
-        text_append(out, run, sizeof run - z->avail_out);
+        const size_t size = sizeof run - z->avail_out;
+        REQUIRE(out->size + size <= LIMIT_INFLATED_STRING_BYTES,
+                "string %" PRId64 " inflates to over the limit of %d bytes", i,
+                LIMIT_INFLATED_STRING_BYTES);
+        text_append(out, run, size);
         TRY(text_status(out));
-        TRY(op_check_room(call, out->size));
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
     }
     return NULL;
 }

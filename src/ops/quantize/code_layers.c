@@ -52,7 +52,7 @@ static tufa_status *pool_eval(op_call *call) {
             }
             *y++ = (uint8_t)(is_max ? largest : sum / int_max(w.tap_count, 1));
         }
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
     }
     code_range r = code_range_at(call, CODES, MIN);
     code_range_output(call, r.min, r.max);

@@ -142,7 +142,7 @@ static tufa_status *mfcc_eval(op_call *call) {
             for (int64_t j = 0; j < bank.filters; j++) sum += *basis++ * logs[j];
             *out++ = (float)sum;
         }
-        TRY(op_check_deadline(call->env));
+        TRY(caps_check_time());
     }
     return NULL;
 }

@@ -16,7 +16,7 @@ static tufa_status *edit_distance_shape(const op_types *t) {
 }
 
 /* costs[j] is the distance from the hypothesis so far to the first j elements of the truth. */
-static tufa_status *levenshtein(const op_env *env, const sparse_groups *g, int64_t *costs) {
+static tufa_status *levenshtein(const sparse_groups *g, int64_t *costs) {
     const tensor *hypothesis = &g->sides[HYPOTHESIS].values, *truth = &g->sides[TRUTH].values;
     int64_t length = sparse_group_size(g, TRUTH);
     for (int64_t j = 0; j <= length; j++) costs[j] = j;
@@ -27,7 +27,7 @@ static tufa_status *levenshtein(const op_env *env, const sparse_groups *g, int64
             diagonal = costs[j + 1];
             costs[j + 1] = int_min(replace, 1 + int_min(costs[j], diagonal));
         }
-        TRY(op_check_deadline(env));
+        TRY(caps_check_time());
     }
     return NULL;
 }
@@ -49,7 +49,7 @@ static tufa_status *edit_distance_eval(op_call *call) {
     bool normalize = ((const edit_distance_attrs *)call->attrs)->normalize;
     while (sparse_next_group(&g)) {
         int64_t length = sparse_group_size(&g, TRUTH);
-        TRY(levenshtein(call->env, &g, costs));
+        TRY(levenshtein(&g, costs));
         tensor_set_real(&call->out[0], sparse_position(g.key, &shape),
                         (double)costs[length] / (normalize ? (double)length : 1));
     }

@@ -129,7 +129,7 @@ static tufa_status *product_eval(op_call *call) {
         double *sum = tensor_at(&sums, index[attrs->adjoint_a] * width);
         load_factor_row(&call->in[3], attrs->adjoint_b, index[!attrs->adjoint_a], width, row);
         for (int64_t j = 0; j < width; j++) sum[j] += factor * row[j];
-        if (entry % 1024 == 0) TRY(op_check_deadline(call->env));
+        if (entry % 1024 == 0) TRY(caps_check_time());
     }
     tensor_cast(&sums, product);
     return NULL;

@@ -58,7 +58,7 @@ static tufa_status *enter(const op_env *env, section *s) {
         if (holder == env)
             return status_unimplemented("the run holds this mutex already: its critical sections "
                                         "must be ordered by data or control edges");
-        TRY(op_check_deadline(env));
+        TRY(caps_check_time());
         nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
     }
     return NULL;

@@ -57,7 +57,7 @@ static tufa_status *write_windows(op_call *call, windows w, const str *tokens, i
     }
     for (int64_t i = 0; i < w.count; i++) {
         TRY(string_join(call, tokens + i, w.width, attrs->separator, &out[i]));
-        if (i % 1024 == 1023) TRY(op_check_deadline(call->env));
+        if (i % 1024 == 1023) TRY(caps_check_time());
     }
     return NULL;
 }

@@ -137,7 +137,7 @@ static int match(const regex_search *search, size_t start, uint32_t options) {
 }
 
 tufa_status *regex_find(regex_search *search, str subject, size_t start, bool *found) {
-    if (search->searches++ % 16 == 0) TRY(op_check_deadline(search->env));
+    if (search->searches++ % 16 == 0) TRY(caps_check_time());
     search->subject = str_slice(subject, 0, subject.size);
     int64_t steps = LIMIT_REGEX_STEPS + STEPS_PER_BYTE * (int64_t)subject.size;
     pcre2_set_match_limit(search->limits, (uint32_t)int_min(steps, UINT32_MAX));

@@ -97,7 +97,7 @@ static tufa_status *write_replaced(const op_call *call, const void *context, int
         write_rewrite(r, out);
         start = copied = begin + match.size;
         replaced++;
-        if (out->size > 2 * in.size) TRY(op_check_room(call, out->size));
+        TRY(text_status(out));
     }
     text_append(out, in.data + copied, in.size - copied);
     return NULL;

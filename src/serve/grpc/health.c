@@ -49,9 +49,9 @@ static void drop_cancelled(service *s) {
 
 static tufa_status *add_watcher(service *s, net_call *call, bool is_known) {
     drop_cancelled(s);
-    if (s->watcher_count == REQUEST_WATCHERS)
+    if (s->watcher_count == LIMIT_WATCHERS)
         return status_new(TUFA_RESOURCE_EXHAUSTED, "%d clients are watching already.",
-                          REQUEST_WATCHERS);
+                          LIMIT_WATCHERS);
     if (s->is_draining) {
         end_watch(call);
         return NULL;

@@ -107,7 +107,7 @@ static void queue_reload(service *s, net_call *call) {
     reload_job *job = mem_alloc(sizeof *job);
     if (job) *job = (reload_job){{.run = run_reload}, s, call};
     tufa_status *error =
-        job ? workers_offer(s->reloads, &job->work, REQUEST_RELOADS) : status_no_memory();
+        job ? workers_offer(s->reloads, &job->work, LIMIT_RELOADS) : status_no_memory();
     if (!error) return;
     mem_free(job);
     grpc_reply(call, error);

@@ -1,8 +1,8 @@
 #include "serve/grpc/reply.h"
 
+#include "base/limits.h"
 #include "data/utf8.h"
 #include "serve/codes.h"
-#include "serve/request_limits.h"
 
 void grpc_reply(net_call *call, tufa_status *error) {
     if (!error && call->reply.size > INT32_MAX)
@@ -11,8 +11,8 @@ void grpc_reply(net_call *call, tufa_status *error) {
     const str whole = str_of(error ? tufa_status_message(error) : "");
     text message = {0};
     utf8_append(&message,
-                str_slice(whole, 0, (size_t)int_min((int64_t)whole.size, REQUEST_ERROR_BYTES)));
-    if (whole.size > REQUEST_ERROR_BYTES) text_add(&message, "...TRUNCATED");
+                str_slice(whole, 0, (size_t)int_min((int64_t)whole.size, LIMIT_ERROR_BYTES)));
+    if (whole.size > LIMIT_ERROR_BYTES) text_add(&message, "...TRUNCATED");
     net_reply_grpc(call, (int)tufa_status_code(error), text_str(&message));
     text_free(&message);
     tufa_status_free(error);

@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/size.h"
 #include "serve/models/folders.h"
 #include "serve/models/state.h"
-#include "serve/request_limits.h"
 
 static const metric_def load_count = {
     METRIC_COUNTER, ":tensorflow:cc:saved_model:load_attempt_count", "Tries to load a version.",
@@ -40,7 +40,7 @@ tufa_status *version_options(const version *v, const placement_device *d, tufa_o
     /* A request may be larger than was estimated for, but none may take more than the device has.
      */
     TRY(options_set_count(*out, "max-memory", d->capacity));
-    TRY(options_set_count(*out, "timeout", REQUEST_RUN_SECONDS)); /* for an init op */
+    TRY(options_set_count(*out, "timeout", LIMIT_REQUEST_SECONDS)); /* for an init op */
     return tooling_use_device(*out, d->handle);
 }
 

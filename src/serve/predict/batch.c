@@ -1,8 +1,8 @@
 #include "serve/predict/batch.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "data/view.h"
-#include "serve/request_limits.h"
 
 static tensor rows_of(tensor t, int64_t first, int64_t count) {
     const int64_t each = shape_product(&t.shape, 1, t.shape.rank);
@@ -53,7 +53,7 @@ static tufa_status *join_input(const batch *b, size_t input, int64_t rows, mem_a
     shape->dims[0] = rows;
     TRY(shape_check(shape));
     tensor joined = tensor_borrow(out->dtype, *shape, NULL);
-    REQUIRE(tensor_bytes(&joined) <= REQUEST_TENSOR_BYTES, "the batch is too large");
+    REQUIRE(tensor_bytes(&joined) <= LIMIT_REQUEST_TENSOR_BYTES, "the batch is too large");
     TRY_ALLOC(joined.data = arena_alloc(arena, tensor_bytes(&joined), 1));
     for (const piece *p = b->first; p; p = p->next) place(p, input, &joined);
     /* Up to an allowed size, with rows that the model is known to take. */

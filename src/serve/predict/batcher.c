@@ -1,7 +1,7 @@
 #include "base/clock.h"
+#include "base/limits.h"
 #include "data/view.h"
 #include "serve/predict/batch.h"
-#include "serve/request_limits.h"
 
 struct batcher {
     const runner *runner;
@@ -61,7 +61,7 @@ static void close_and_run(work *item) {
 
 static batch *begin_batch(batcher *b, piece *leader, workers *threads) {
     const int64_t wait =
-        int_min(b->settings->batch_timeout_micros, REQUEST_RUN_SECONDS * INT64_C(1000000)) * 1000;
+        int_min(b->settings->batch_timeout_micros, LIMIT_REQUEST_SECONDS * INT64_C(1000000)) * 1000;
     batch *fresh = &leader->room;
     *fresh = (batch){{close_and_run, leader->ticket->since + wait, NULL}, b, .next = b->waiting};
     b->waiting = fresh, b->waiting_count++;

@@ -1,8 +1,10 @@
 #include "serve/predict/runner.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "serve/predict/batcher.h"
-#include "serve/request_limits.h"
+
+enum { QUICK_RUN_NS = 1000000 }; /* short enough for an I/O thread */
 
 /* ---- Compiling ---- */
 
@@ -106,7 +108,7 @@ static tufa_status *append(signature *sig, runner_variant variant, runner **out)
     runner *last = sig->runners;
     int count = 1;
     for (; last->next; last = last->next) count++;
-    if (count >= REQUEST_VARIANTS && !runner_find(sig, variant)) variant.wanted = NULL;
+    if (count >= LIMIT_VARIANTS && !runner_find(sig, variant)) variant.wanted = NULL;
     if ((*out = runner_find(sig, variant))) return NULL;
     TRY(runner_new(sig, variant, out));
     last->next = *out;
@@ -167,11 +169,11 @@ tufa_status *runner_run(runner *r, const tufa_tensor *inputs, size_t count, tool
     object_init(&(*out)->base, &outcome_class);
     tufa_status *error = tooling_run_until(r->entry, inputs, count, until, &(*out)->result);
     const int64_t end = clock_now();
-    const bool was_quick = end - start < INLINE_USUAL_NS;
+    const bool was_quick = end - start < QUICK_RUN_NS;
     if (!error || !was_quick) learn(r, runner_bytes(inputs, count), was_quick);
     if (!error) return NULL;
     object_release(*out);
     *out = NULL;
     const bool is_early = tufa_status_code(error) == TUFA_DEADLINE_EXCEEDED && end < until.deadline;
-    return is_early ? code_change(error, CODE_CANCELLED) : error;
+    return is_early ? code_change(error, TUFA_CANCELLED) : error;
 }

@@ -49,7 +49,7 @@ typedef struct {
 } run_outcome;
 
 /* The inputs have their ports' own keys. The caller releases *out. A run that is
- * called off fails with CODE_CANCELLED; but one with state goes on, lest it leave that half
+ * called off fails with TUFA_CANCELLED; but one with state goes on, lest it leave that half
  * changed. */
 tufa_status *runner_run(runner *r, const tufa_tensor *inputs, size_t count, tooling_until until,
                         run_outcome **out);

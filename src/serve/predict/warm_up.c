@@ -1,9 +1,9 @@
 /* Runs a version before it takes requests, so that its plans are made and its weights packed. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "data/tfrecord.h"
 #include "serve/predict/decode.h"
-#include "serve/request_limits.h"
 #include "serve/schema/warm_up.pb-c.h"
 #include "wire/message.h"
 
@@ -31,7 +31,7 @@ static tufa_status *replay_record(query *q, str encoded) {
     for (q->api = 0; q->api < API_COUNT; q->api++)
         if (logs[q->api])
             return decode_query(q, wire_str(logs[q->api]->request))
-                       ?: answer(q, 1, REQUEST_RUN_SECONDS);
+                       ?: answer(q, 1, LIMIT_REQUEST_SECONDS);
     return NULL;
 }
 
@@ -40,7 +40,7 @@ static tufa_status *replay_next(servable *s, str *rest, int64_t iterations) {
     TRY(tfrecord_take(rest, &record), "it must be in TFRecord format, uncompressed");
     tufa_status *error = NULL;
     for (int64_t i = 0; i < iterations && !error; i++) {
-        query q = {.servable = s, .allowance = REQUEST_TENSOR_BYTES};
+        query q = {.servable = s, .allowance = LIMIT_REQUEST_TENSOR_BYTES};
         error = replay_record(&q, record);
         arena_free(&q.arena);
     }
@@ -52,9 +52,9 @@ static tufa_status *replay(servable *s, const char *path, int64_t iterations, me
     str rest;
     TRY(file_read_path(path, arena, &rest));
     for (; rest.size; ++*done) {
-        REQUIRE(*done < REQUEST_WARM_UP_RECORDS,
+        REQUIRE(*done < LIMIT_WARM_UP_RECORDS,
                 "%s: Number of warmup records exceeds the maximum (%d)", path,
-                REQUEST_WARM_UP_RECORDS);
+                LIMIT_WARM_UP_RECORDS);
         TRY(replay_next(s, &rest, iterations), "%s: record %" PRId64, path, *done + 1);
     }
     return NULL;
@@ -86,7 +86,7 @@ static tufa_status *try_signature(query *q, const signature *sig) {
 static void try_signatures(servable *s) {
     LIST_EACH(sig, &s->signatures) {
         if (!sig->runners || sig->runners->verdict.has_state) continue;
-        query q = {.servable = s, .allowance = REQUEST_TENSOR_BYTES};
+        query q = {.servable = s, .allowance = LIMIT_REQUEST_TENSOR_BYTES};
         tufa_status_free(try_signature(&q, sig));
         arena_free(&q.arena);
     }

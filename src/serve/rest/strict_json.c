@@ -1,7 +1,7 @@
 #include "serve/rest/strict_json.h"
 
+#include "base/limits.h"
 #include "data/base64.h"
-#include "serve/request_limits.h"
 
 /* Nothing here looks for the end of the body, since no rule lets the NUL byte after it pass. */
 typedef struct {
@@ -98,7 +98,7 @@ static bool scan_value(scanner *s, int depth, int64_t *items) {
     const char first = peek(s), closer = first == '[' ? ']' : '}';
     if (first != '[' && first != '{')
         return s->leaves++, first == '"' ? scan_string(s) : scan_word(s);
-    if (depth == REQUEST_JSON_DEPTH) return fail(s, "Nested too deeply.");
+    if (depth == LIMIT_NESTING) return fail(s, "Nested too deeply.");
     s->at++;
     if (take(s, closer)) return true;
     do {

@@ -1,7 +1,7 @@
 /* What a query gave, as JSON. */
 #include "base/decimal.h"
+#include "base/limits.h"
 #include "data/view.h"
-#include "serve/request_limits.h"
 #include "serve/rest/bodies.h"
 #include "serve/rest/json_values.h"
 #include "tensor/element.h"
@@ -68,7 +68,8 @@ static tufa_status *check_output(const task *t, const tufa_tensor *output, bool 
     /* An empty tensor takes no memory, however many empty lists it would be written as. */
     int64_t lists = 1;
     for (int i = 0; i < output->rank && output->shape[i]; i++) lists *= output->shape[i];
-    REQUIRE(lists <= REQUEST_TENSOR_BYTES, "Tensor name: %s is too large for JSON", output->name);
+    REQUIRE(lists <= LIMIT_REQUEST_TENSOR_BYTES, "Tensor name: %s is too large for JSON",
+            output->name);
     if (!is_in_rows) return NULL;
     REQUIRE(output->rank, "Tensor name: %s has no shape information ", output->name);
     REQUIRE(output->shape[0] == t->outputs->shape[0],

@@ -1,0 +1,63 @@
+#include "base/caps.h"
+
+#include "base/clock.h"
+
+enum { NS_BETWEEN_QUESTIONS = 100000000 };
+
+static _Thread_local caps *current;
+
+caps *caps_current(void) { return current; }
+
+caps *caps_swap(caps *others) {
+    caps *previous = current;
+    current = others;
+    return previous;
+}
+
+caps *caps_enter(caps *inner) {
+    caps *outer = inner->outer = caps_swap(inner);
+    inner->thread = &current;
+    if (outer && !inner->budget) inner->budget = outer->budget;
+    return outer;
+}
+
+bool caps_are_timed(void) {
+    const caps *c = current;
+    while (c && !c->deadline && !c->interrupt.is_wanted) c = c->outer;
+    return c;
+}
+
+/* The clock starts at the first look, so that short work never asks. */
+static void ask_if_due(caps *c) {
+    if (!c->interrupt.is_wanted || c->thread != &current || c->is_interrupted) return;
+    const int64_t now = clock_roughly_now();
+    if (now < c->next_question) return;
+    if (c->next_question) {
+        caps *own = caps_swap(NULL); /* the caller may use the library meanwhile */
+        const bool is_wanted = c->interrupt.is_wanted(c->interrupt.context);
+        caps_swap(own);
+        for (caps *each = c; each && is_wanted; each = each->outer) each->is_interrupted = true;
+    }
+    c->next_question = clock_roughly_now() + NS_BETWEEN_QUESTIONS;
+}
+
+void caps_ask_for_interrupt(void) {
+    for (caps *c = current; c; c = c->outer) ask_if_due(c);
+}
+
+tufa_status *caps_check_time(void) {
+    for (caps *c = current; c; c = c->outer) {
+        ask_if_due(c);
+        if (c->is_interrupted) return status_new(TUFA_CANCELLED, "%s was interrupted", c->work);
+        if (c->deadline && (clock_now() >= c->deadline || (c->is_called_off && *c->is_called_off)))
+            return status_new(TUFA_DEADLINE_EXCEEDED, "%s passed its time limit", c->work);
+    }
+    return NULL;
+}
+
+tufa_status *caps_check_room(size_t size) {
+    mem_budget *budget = current ? current->budget : NULL;
+    TRY(mem_budget_take(budget, size));
+    mem_budget_give(budget, size);
+    return NULL;
+}
