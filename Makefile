@@ -11,7 +11,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 JOBS = $(shell nproc)
 C_FILES = $(shell find $(wildcard bench examples include python src tests tools) -name '*.[ch]')
 
-.PHONY: all demo install deb image test test-quick test-arm test-cluster test-full lint lint-quick tidy docs bench clean setup-build setup-test setup-arm
+.PHONY: all demo install deb image test test-quick test-arm test-cluster test-full fuzz lint lint-quick tidy docs bench clean setup-build setup-test setup-arm
 .NOTPARALLEL:
 
 all: setup-build build-release
@@ -60,7 +60,15 @@ test-cluster: setup-test build-test
 	@tools/setup unpack $(KUBERNETES)/runtime containerd runc
 	TUFA_KUBERNETES=$(KUBERNETES) $(PYTEST) -m sweep tests/kube
 
-test-full: test test-arm test-cluster build-tsan
+# FUZZ_TARGETS and FUZZ_SECONDS narrow it. What it finds is kept in build/fuzz/work.
+fuzz:
+	@tools/setup packages build fuzz
+	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	@cmake --build build/fuzz --parallel $(JOBS) --target fuzz
+	@echo $(or $(FUZZ_TARGETS),$$(build/fuzz/tests/fuzz)) | xargs -n 1 -P $(JOBS) sh -c \
+		'tools/together "build/fuzz/tests/fuzz --target=$$0 -verbosity=0 $(FUZZ_SECONDS:%=-max_total_time=%)"'
+
+test-full: test test-arm test-cluster fuzz build-tsan
 	@tools/setup packages full deb
 	$(CTEST) build/tsan
 	TUFA_BUILD=build/tsan $(PYTEST) tests/cli tests/net tests/compat tests/test_corpus.py

@@ -6,6 +6,10 @@ function(build_kernels target name)
   add_library(${target} OBJECT ${vector_sources})
   target_compile_definitions(${target} PRIVATE VEC_TARGET_${upper})
   target_compile_options(${target} PRIVATE ${ARGN})
+  if(TUFA_SANITIZE MATCHES fuzzer)
+    # Tracing a tuned loop tells a fuzzer nothing, and clang takes minutes to check an unrolled one.
+    target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link -O0)
+  endif()
 endfunction()
 
 function(add_kernels name)

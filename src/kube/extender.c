@@ -1,5 +1,7 @@
 /* `tufa kube extender`: tells kube-scheduler which Nodes suit a pod's model, from what their agents
  * have published. It keeps no state, and reads each Node of a request a fixed number of times. */
+#include "kube/extender.h"
+
 #include "kube/document.h"
 #include "kube/listen.h"
 #include "kube/spelling.h"
@@ -63,13 +65,15 @@ static tufa_status *read_node(const doc_cursor *node, str *metadata, str *name) 
     return NULL;
 }
 
-static tufa_status *write_scores(const question *q, text *out) {
+tufa_status *extender_prioritize(str body, text *out) {
+    question q;
+    TRY(read_question(body, &q));
     text_add(out, "[");
-    for (doc_cursor node = doc_enter(q->nodes); doc_next(&node);) {
+    for (doc_cursor node = doc_enter(q.nodes); doc_next(&node);) {
         str metadata, name;
         TRY(read_node(&node, &metadata, &name));
         text_printf(out, "%s{\"Host\":\"%.*s\",\"Score\":%d}", node.index ? "," : "",
-                    STR_ARGS(name), q->model.size ? score(metadata, q->model) : 0);
+                    STR_ARGS(name), q.model.size ? score(metadata, q.model) : 0);
     }
     text_add(out, "]");
     return NULL;
@@ -93,18 +97,19 @@ static tufa_status *write_nodes(const question *q, bool passing, text *out) {
 }
 
 /* Evicting other pods would not bring the model, so a failure is unresolvable. */
-static tufa_status *write_survivors(const question *q, text *out) {
+tufa_status *extender_filter(str body, text *out) {
+    question q;
+    TRY(read_question(body, &q));
     text_add(out, "{\"Nodes\":{\"metadata\":{},\"items\":[");
-    TRY(write_nodes(q, true, out));
+    TRY(write_nodes(&q, true, out));
     text_add(out, "]},\"FailedAndUnresolvableNodes\":{");
-    if (q->needs_cache) TRY(write_nodes(q, false, out));
+    if (q.needs_cache) TRY(write_nodes(&q, false, out));
     text_add(out, "}}");
     return NULL;
 }
 
-static void answer(net_call *call, tufa_status *write(const question *, text *)) {
-    question q;
-    tufa_status *error = read_question(call->body, &q) ?: write(&q, &call->reply);
+static void answer(net_call *call, tufa_status *write(str body, text *out)) {
+    tufa_status *error = write(call->body, &call->reply);
     if (error) {
         log_line(LOG_WARNING, "refused a request: %s", tufa_status_message(error));
         text_free(&call->reply);
@@ -116,8 +121,10 @@ static void answer(net_call *call, tufa_status *write(const question *, text *))
     tufa_status_free(error);
 }
 
-static void filter(net_call *call, void *context) { (void)context, answer(call, write_survivors); }
-static void prioritize(net_call *call, void *context) { (void)context, answer(call, write_scores); }
+static void filter(net_call *call, void *context) { (void)context, answer(call, extender_filter); }
+static void prioritize(net_call *call, void *context) {
+    (void)context, answer(call, extender_prioritize);
+}
 
 static tufa_status *extender_execute(cli_args *args, text *out) {
     static const listen_route routes[] = {{"/filter", filter}, {"/prioritize", prioritize}};

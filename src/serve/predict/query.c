@@ -61,7 +61,7 @@ static tufa_status *refuse_signature(serving_api api, str name) {
 }
 
 tufa_status *query_add_task(query *q, serving_api api, str signature_name, task **out) {
-    signature *sig = signature_find(q->servable, signature_name);
+    signature *sig = signature_named(q->servable, signature_name);
     if (!sig) RETURN_MADE(refuse_signature(q->api, signature_name_or_default(signature_name)));
     const tufa_status *problem = sig->facts.problem;
     if (problem)

@@ -8,7 +8,7 @@
 typedef Tensorflow__Serving__SignatureDefMap definitions;
 typedef Tensorflow__SignatureDef definition;
 
-signature *signature_find(const servable *s, str name) {
+signature *signature_named(const servable *s, str name) {
     name = signature_name_or_default(name);
     LIST_EACH(sig, &s->signatures)
         if (str_is(name, sig->facts.name)) return sig;
@@ -105,7 +105,7 @@ static tufa_status *apply_definitions(servable *s) {
         const char *name = defs->signature_def[i]->key;
         const definition *def = defs->signature_def[i]->value;
         if (def && renamed) TRY(add_renamed(s, renamed, name, def), "signature \"%s\"", name);
-        signature *sig = def ? signature_find(s, str_of(name)) : NULL;
+        signature *sig = def ? signature_named(s, str_of(name)) : NULL;
         if (sig) sig->method = def->method_name;
     }
     return NULL;

@@ -52,7 +52,7 @@ struct servable {
 tufa_status *signatures_read(servable *s);
 
 /* An empty name means the default. NULL if there is none. */
-signature *signature_find(const servable *s, str name);
+signature *signature_named(const servable *s, str name);
 
 static inline str signature_name_or_default(str name) {
     return name.size ? name : str_of(SIGNATURE_DEFAULT);

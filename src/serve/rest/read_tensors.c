@@ -240,7 +240,7 @@ tufa_status *body_read_tensors(query *q, str body) {
     task *t;
     TRY(strict_json_check(body, keys, KEYS, &q->arena, values));
     TRY(body_signature_name(values[SIGNATURE], &q->arena, &name));
-    REQUIRE(signature_find(q->servable, name),
+    REQUIRE(signature_named(q->servable, name),
             "Serving signature name: \"%.*s\" not found in signature def",
             STR_ARGS(signature_name_or_default(name)));
     TRY(query_add_task(q, API_PREDICT, name, &t));

@@ -1,0 +1,21 @@
+# The targets of tests/fuzz are one program. libFuzzer drives it in the `fuzz` preset; in the other
+# test builds, a fixed run of seeded mutations does.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+if(TUFA_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz ${fuzz_sources} tests/fuzz/drivers/guided.c)
+  target_compile_definitions(fuzz PRIVATE FUZZ_WORK="${CMAKE_BINARY_DIR}/work")
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+elseif(TUFA_TESTS)
+  add_executable(fuzz ${fuzz_sources} tests/fuzz/drivers/seeded.c)
+  # Only so that the linter knows its flags.
+  add_library(fuzz_guided OBJECT EXCLUDE_FROM_ALL tests/fuzz/drivers/guided.c)
+  target_include_directories(fuzz_guided PRIVATE tests)
+  target_compile_definitions(fuzz_guided PRIVATE FUZZ_WORK="")
+  enable_testing()
+  add_test(NAME fuzz COMMAND fuzz WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+else()
+  return()
+endif()
+target_include_directories(fuzz PRIVATE tests)
+target_link_libraries(fuzz PRIVATE tufa_kube)
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
