@@ -1,7 +1,6 @@
 #include "analysis/features.h"
 
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "ops/ops.h"
 #include "ops/parse/example_spec.h"
 #include "passes/passes.h"
@@ -65,15 +64,11 @@ static tufa_status *follow(search *s, const ir_use *use) {
     return NULL;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const field *)a)->name, ((const field *)b)->name);
-}
-
 static tufa_status *search_from(search *s, const ir_value *param, field *input) {
     TRY(reach(s, param));
     for (size_t i = 0; i < s->reached.count; i++)
         IR_EACH_USE(use, s->reached.items[i]) TRY(follow(s, use));
-    if (s->features.count) qsort(s->features.items, s->features.count, sizeof(field), by_name);
+    SORT_BY(name, s->features.items, s->features.count);
     input->features = s->features.items, input->feature_count = s->features.count;
     return NULL;
 }

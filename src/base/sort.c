@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include <stdlib.h>
+
 tufa_status *sort_order(int64_t count, sort_precedes *precedes, const void *context,
                         mem_arena *arena, int64_t **order) {
     int64_t *items, *left;
@@ -35,4 +37,14 @@ tufa_status *sort_into_buckets(const int64_t *keys, int64_t count, int64_t strid
     for (int64_t b = 0; b < bucket_count; b++) out->starts[b + 1] += out->starts[b];
     for (int64_t i = count - 1; i >= 0; i--) out->order[--out->starts[keys[i * stride]]] = i;
     return NULL;
+}
+
+static int compare_strings(const void *a, const void *b, void *context) {
+    const size_t offset = *(const size_t *)context;
+    return strcmp(*(const char *const *)((const char *)a + offset),
+                  *(const char *const *)((const char *)b + offset));
+}
+
+void sort_by_string(void *items, size_t count, size_t size, size_t offset) {
+    if (count) qsort_r(items, count, size, compare_strings, &offset);
 }

@@ -1,4 +1,4 @@
-/* Stable sorts that give the order of items, and leave the items where they are. */
+/* Sorts. The first two are stable, and give the order of items, which stay where they are. */
 #pragma once
 
 #include "base/arena.h"
@@ -18,3 +18,9 @@ typedef struct {
 /* Item i goes in the bucket keys[i * stride], which must be in [0, bucket_count). */
 tufa_status *sort_into_buckets(const int64_t *keys, int64_t count, int64_t stride,
                                int64_t bucket_count, mem_arena *arena, sort_buckets *out);
+
+/* Sorts items in place by the bytes of a string, to which each has a pointer at `offset`. */
+void sort_by_string(void *items, size_t count, size_t size, size_t offset);
+#define SORT_BY(field, items, count) \
+    sort_by_string(items, count, sizeof *(items), offsetof(__typeof__(*(items)), field))
+#define SORT_STRINGS(items, count) sort_by_string(items, count, sizeof *(items), 0)

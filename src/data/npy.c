@@ -3,6 +3,7 @@
 #include "data/npy_header.h"
 #include "data/utf8.h"
 #include "data/view.h"
+#include "tensor/convert.h"
 #include "tensor/element.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are taken as the host's bytes");
@@ -13,14 +14,6 @@ bool npy_recognise(str bytes) { return str_starts_with(bytes, str_of(NPY_MAGIC))
 static size_t word_size(const npy_header *header) {
     if (header->dtype == TUFA_STRING) return header->is_unicode ? sizeof(uint32_t) : 1;
     return header->item_size / (dtype_in(header->dtype, DTYPES_COMPLEX) ? 2 : 1);
-}
-
-static void swap_words(char *data, size_t size, size_t word) {
-    for (size_t at = 0; at < size; at += word)
-        for (char *low = data + at, *high = low + word - 1; low < high; low++, high--) {
-            char byte = *low;
-            *low = *high, *high = byte;
-        }
 }
 
 /* In Fortran's order the first index runs fastest. */
@@ -48,7 +41,7 @@ static tufa_status *normalise(const npy_header *header, mem_arena *arena, str *b
     TRY_NEW(copy, arena, body->size);
     if (header->is_fortran) copy_from_fortran(header, *body, copy);
     else mem_copy(copy, body->data, body->size);
-    if (header->is_big_endian) swap_words(copy, body->size, word);
+    if (header->is_big_endian) tensor_swap_bytes(copy, body->size, word);
     for (size_t i = 0; is_bool && i < body->size; i++) copy[i] = copy[i] != 0;
     body->data = copy;
     return NULL;

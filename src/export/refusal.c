@@ -15,13 +15,6 @@ static bool is_unknown(const ir_op *op) {
     return op->def == &op_unsupported || op->def == &op_unsupported_effect;
 }
 
-/* An op that follows an unknown one has had no chance, and is not to blame. */
-static bool lacks_dtype(const ir_op *op) {
-    for (int i = 0; i < op->in_count; i++)
-        if (!op->in[i]->type.dtype) return true;
-    return false;
-}
-
 static void describe_operands(const ir_op *op, text *out) {
     enum { MOST_SHOWN = 4 };
     for (int i = 0; i < op->in_count && i < MOST_SHOWN; i++)
@@ -47,7 +40,8 @@ tufa_status *export_find_refusals(const ir_block *block, export_refusals *found)
     IR_EACH_OP(op, block) {
         if (op->faulty) TRY(ir_fault(op));
         for (int r = 0; r < op->region_count; r++) TRY(export_find_refusals(op->regions[r], found));
-        if (is_unknown(op) || !(export_is_lowered(op) || lacks_dtype(op))) TRY(add_line(op, found));
+        if (is_unknown(op) || !(export_is_lowered(op) || lower_lacks_dtype(op)))
+            TRY(add_line(op, found));
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 #include "export/summary.h"
 
-#include <stdlib.h>
+#include "base/sort.h"
 
 static void describe_ports(const char *side, const export_tensors *ports, text *out) {
     LIST_EACH(port, ports) {
@@ -17,18 +17,14 @@ static void describe_ports(const char *side, const export_tensors *ports, text *
     }
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static tufa_status *count_ops(const export_model *m, mem_arena *scratch, text *out) {
     LIST(const char *) names = {0};
     LIST_EACH(g, &m->subgraphs)
         LIST_EACH(node, &(*g)->nodes) TRY(LIST_PUSH(scratch, &names, export_op_name(*node)));
-    if (names.count) qsort(names.items, names.count, sizeof *names.items, by_name);
+    SORT_STRINGS(names.items, names.count);
     text_printf(out, "%zu op%s", names.count, names.count == 1 ? "" : "s");
     for (size_t first = 0, end = 0; first < names.count; first = end) {
-        while (end < names.count && !by_name(&names.items[first], &names.items[end])) end++;
+        while (end < names.count && !strcmp(names.items[first], names.items[end])) end++;
         text_printf(out, "%s %s %zu", first ? "," : ":", names.items[first], end - first);
     }
     text_add(out, "\n");

@@ -1,7 +1,6 @@
 #include "import/import.h"
 
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "import/misfit.h"
 #include "import/proto_file.h"
 #include "import/tflite/tflite.h"
@@ -103,13 +102,7 @@ size_t import_bytes(const import_model *model) {
 
 /* ---- Entries ---- */
 
-static int compare_keys(const void *a, const void *b) {
-    return strcmp(((const import_port *)a)->key, ((const import_port *)b)->key);
-}
-
-void import_sort_ports(import_port *ports, size_t count) {
-    if (count) qsort(ports, count, sizeof *ports, compare_keys);
-}
+void import_sort_ports(import_port *ports, size_t count) { SORT_BY(key, ports, count); }
 
 tufa_status *import_find_tensor(const import_model *model, const char *name, mem_arena *arena,
                                 import_port *out) {

@@ -1,6 +1,6 @@
 /* A SavedModel's signatures. Their faults are left for whoever opens them. */
-#include <stdlib.h>
 
+#include "base/sort.h"
 #include "import/saved_model.h"
 #include "ops/ops.h"
 #include "wire/encode.h"
@@ -117,10 +117,6 @@ static const char *init_op_of(const Tf__Signature *proto) {
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const import_entry *)a)->name, ((const import_entry *)b)->name);
-}
-
 static tufa_status *keep_encoded(import_model *model, const wire_messages *messages) {
     text all = {0};
     LIST_EACH(message, messages)
@@ -142,7 +138,7 @@ tufa_status *saved_model_read_signatures(meta_graph *meta) {
         if (!strcmp(named->key, INIT_KEY)) meta->init_op = init_op_of(named->value);
         else TRY(read_signature(meta, named, &signatures[count++]), "signature \"%s\"", named->key);
     }
-    qsort(signatures, count, sizeof *signatures, compare_names);
+    SORT_BY(name, signatures, count);
     meta->model->signatures = signatures;
     meta->model->signature_count = (int)count;
     return keep_encoded(meta->model, &messages);

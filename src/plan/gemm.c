@@ -47,15 +47,8 @@ typedef struct {
 } gemm_product;
 
 static gemm_product product_at(const gemm_step *g, const float *a, float *out, int64_t index) {
-    const gemm_batch *batch = &g->spec.batch;
-    gemm_product product = {a, .out = out};
-    if (batch->side_by_side) product.column = index * g->spec.packing.columns;
-    else product.row = index * g->rows;
-    for (int axis = batch->shape.rank - 1; index; index /= batch->shape.dims[axis--]) {
-        product.a += index % batch->shape.dims[axis] * batch->a_strides[axis];
-        product.matrix += index % batch->shape.dims[axis] * batch->matrix_strides[axis];
-    }
-    return product;
+    const gemm_place at = gemm_batch_at(&g->spec.batch, index, g->rows, g->spec.packing.columns);
+    return (gemm_product){a + at.a, out, at.matrix, at.row, at.column};
 }
 
 /* Describes these rows of the left operand, whose addresses go in `a`. */

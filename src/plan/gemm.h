@@ -3,19 +3,12 @@
 
 #include "kernels/pack.h"
 #include "plan/epilogue.h"
+#include "plan/gemm_batch.h"
 
 enum {
     GEMM_ROW_AXES = 4, /* a 3-D convolution's batch, depth, height and width */
     GEMM_MACS_PER_CYCLE = 14,
 };
-
-/* The products of a batch are the points of a box. Each reads its own place in the left operand and
- * its own packed matrix, and writes the next rows, or the next columns, of the output. */
-typedef struct {
-    tensor_shape shape;
-    int64_t a_strides[LIMIT_RANK], matrix_strides[LIMIT_RANK];
-    bool side_by_side;
-} gemm_batch;
 
 typedef struct {
     plan_ref a;

@@ -2,10 +2,10 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/sort.h"
 
 enum { TO_READ = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
 
@@ -31,10 +31,6 @@ static tufa_status *read_names(DIR *stream, mem_arena *arena, sync_names *out) {
     }
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 tufa_status *sync_list(int folder, mem_arena *arena, sync_names *out) {
     *out = (sync_names){0};
     int own = sync_open_folder(folder, ".");
@@ -43,7 +39,7 @@ tufa_status *sync_list(int folder, mem_arena *arena, sync_names *out) {
     tufa_status *failure = stream ? read_names(stream, arena, out) : status_from_errno(errno);
     if (stream) closedir(stream);
     else close(own);
-    if (out->count) qsort(out->items, out->count, sizeof *out->items, by_name);
+    SORT_STRINGS(out->items, out->count);
     return failure;
 }
 

@@ -92,3 +92,11 @@ tufa_status *tensor_of_view(const tufa_tensor *given, tensor *out) {
     REQUIRE(given->data || out->count == 0, "its data is NULL");
     return NULL;
 }
+
+void tensor_swap_bytes(void *data, size_t size, size_t word) {
+    for (size_t at = 0; at < size; at += word)
+        for (char *low = (char *)data + at, *high = low + word - 1; low < high; low++, high--) {
+            char byte = *low;
+            *low = *high, *high = byte;
+        }
+}

@@ -12,3 +12,6 @@ tufa_status *tensor_convert(mem_budget *budget, const tensor *from, tufa_dtype d
 
 /* A scalar from "true", "0.5" or any string; a vector from numbers between commas or brackets. */
 tufa_status *tensor_from_text(str written, tufa_dtype dtype, tensor *out);
+
+/* Changes the byte order of each `word` bytes among `size`. */
+void tensor_swap_bytes(void *data, size_t size, size_t word);

@@ -41,5 +41,17 @@ TEST(a_key_without_a_bucket_is_refused) {
     arena_free(&arena);
 }
 
+TEST(items_are_sorted_by_the_bytes_of_a_field) {
+    typedef struct {
+        int rank;
+        const char *name;
+    } item;
+    item items[] = {{3, "b"}, {4, "\xc3\xa9"}, {2, "ab"}, {0, "B"}, {1, "a"}};
+    SORT_BY(name, items, COUNT_OF(items));
+    for (size_t i = 0; i < COUNT_OF(items); i++) assert_int_equal(items[i].rank, i);
+    SORT_BY(name, (item *)NULL, 0);
+}
+
 RUN_TESTS(cmocka_unit_test(both_sorts_are_stable_at_every_length),
-          cmocka_unit_test(a_key_without_a_bucket_is_refused))
+          cmocka_unit_test(a_key_without_a_bucket_is_refused),
+          cmocka_unit_test(items_are_sorted_by_the_bytes_of_a_field))

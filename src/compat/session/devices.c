@@ -5,7 +5,7 @@ struct TF_DeviceList {
     int count;
 };
 
-tufa_status *session_device_list(TF_DeviceList **out) {
+static tufa_status *session_device_list(TF_DeviceList **out) {
     TRY_ALLOC(*out = mem_alloc(sizeof **out));
     (*out)->count = 1;
     return NULL;

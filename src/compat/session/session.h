@@ -85,4 +85,3 @@ static inline const void *session_key_of(TF_Output output) {
 
 /* The one device, which is the CPU. */
 #define SESSION_DEVICE "/job:localhost/replica:0/task:0/device:CPU:0"
-tufa_status *session_device_list(TF_DeviceList **out);

@@ -4,10 +4,10 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <glob.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/sort.h"
 #include "data/stream.h"
 
 #define WILDCARDS "*?[{"
@@ -74,10 +74,6 @@ static tufa_status *add_matches(const char *pattern, mem_arena *arena, path_list
     return error;
 }
 
-static int by_bytes(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 tufa_status *paths_expand(const char *pattern, mem_arena *arena, path_list *out) {
     if (!strcmp(pattern, STREAM_STANDARD_INPUT)) return add(pattern, arena, out);
     size_t before = out->count;
@@ -89,7 +85,7 @@ tufa_status *paths_expand(const char *pattern, mem_arena *arena, path_list *out)
     else TRY((strstr(pattern, "**") ? add_deep_matches : add_matches)(pattern, arena, out));
     REQUIRE(out->count > before, "%s: %s", pattern,
             kind == FILE_FOLDER ? "the folder has no files" : "no file matches");
-    qsort(out->items + before, out->count - before, sizeof *out->items, by_bytes);
+    SORT_STRINGS(out->items + before, out->count - before);
     return NULL;
 }
 

@@ -94,11 +94,10 @@ static bool apply(ir_builder *b, const lower_rule *rule, const ir_op *op, ir_val
     return lower_directly(b, rule, op, results);
 }
 
-/* What follows an op that tufa does not know has no dtype, and so no rule. */
-static bool is_typed(const ir_op *op) {
+bool lower_lacks_dtype(const ir_op *op) {
     for (int i = 0; i < op->in_count; i++)
-        if (!op->in[i]->type.dtype) return false;
-    return true;
+        if (!op->in[i]->type.dtype) return true;
+    return false;
 }
 
 /* Less may be inferred about a decomposition's results than was known about the op's. */
@@ -114,7 +113,8 @@ static bool replace(ir_builder *b, ir_op *op, ir_value **results) {
 }
 
 static bool lower(pass_context *context, ir_builder *b, ir_op *op) {
-    if (op->def == &op_const || op->def == &op_return || builtin_attrs_of(op) || !is_typed(op))
+    if (op->def == &op_const || op->def == &op_return || builtin_attrs_of(op) ||
+        lower_lacks_dtype(op))
         return false;
     if (pass_fold_constants.visit(context, b, op) || pass_decompose.visit(context, b, op))
         return true;

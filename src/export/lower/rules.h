@@ -42,6 +42,9 @@ typedef struct {
 /* The sweep, and the passes that go just before and after it. */
 extern const pass_def lower_recognise_idioms, lower_pass, lower_merge_repeats;
 
+/* True for what follows an op that tufa does not know. It has no rule, and is not to blame. */
+bool lower_lacks_dtype(const ir_op *op);
+
 /* The dtype that a rule's `dtypes` is matched with. */
 tufa_dtype lower_main_dtype(const ir_op *op);
 

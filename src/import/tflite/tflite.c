@@ -1,8 +1,7 @@
 /* The .tflite format as import.h sees it: names, signatures and the setup entry. */
 #include "import/tflite/tflite.h"
 
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "import/tflite/builtins.h"
 #include "import/tflite/lower.h"
 
@@ -73,10 +72,6 @@ static tufa_status *make_ports(mem_arena *arena, tflite_ports from, import_ports
     return NULL;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const import_entry *)a)->name, ((const import_entry *)b)->name);
-}
-
 /* A model without signatures gets one: its first subgraph, with tensors' names as keys. */
 static tufa_status *make_signatures(import_model *model) {
     const tflite_graph *graph = model->graph;
@@ -91,7 +86,7 @@ static tufa_status *make_signatures(import_model *model) {
         TRY(make_ports(&model->arena, from[i].in, &entries[i].inputs));
         TRY(make_ports(&model->arena, from[i].out, &entries[i].outputs));
     }
-    qsort(entries, (size_t)count, sizeof *entries, by_name);
+    SORT_BY(name, entries, (size_t)count);
     model->signatures = entries, model->signature_count = count;
     return NULL;
 }

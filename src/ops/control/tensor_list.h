@@ -23,9 +23,6 @@ typedef struct {
 tufa_status *list_element_shape(const ir_type *operand, tensor_shape *out);
 tufa_status *list_shape_operand(const op_call *call, int index, tensor_shape *out);
 
-/* Operand 0, which must hold the op's element_dtype. */
-tufa_status *list_operand(const op_call *call, tensor_list **out);
-
 /* For gradient rules, which build lists of any element shape: that operand, the attributes for
  * items like `x`, and the shape of its rows. */
 #define LIST_ANY_SHAPE INT32(-1)

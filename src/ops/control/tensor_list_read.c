@@ -18,7 +18,8 @@ tufa_status *list_shape_operand(const op_call *call, int index, tensor_shape *ou
     return list_element_shape(&operand, out);
 }
 
-tufa_status *list_operand(const op_call *call, tensor_list **out) {
+/* Operand 0, which must hold the op's element_dtype. */
+static tufa_status *list_operand(const op_call *call, tensor_list **out) {
     TRY(tensor_object(&call->in[0], &list_class, (void **)out));
     return list_check_dtype(*out, ((const list_attrs *)call->attrs)->element_dtype);
 }

@@ -1,6 +1,7 @@
 /* The bytes of strings, read as numbers. */
 #include "ops/ops.h"
 #include "ops/string/strings.h"
+#include "tensor/convert.h"
 
 typedef struct {
     tufa_dtype out_type;
@@ -14,14 +15,6 @@ static tufa_status *shape_for_length(const tensor_shape *strings, tufa_dtype dty
             "%" PRId64 " bytes are not a whole number of %s elements", length, dtype_name(dtype));
     *out = *strings;
     return shape_append(out, dim_is_known(length) ? length / size : DIM_UNKNOWN);
-}
-
-static void reverse_each(uint8_t *bytes, size_t total, size_t size) {
-    for (uint8_t *number = bytes; number < bytes + total; number += size)
-        for (uint8_t *low = number, *high = number + size - 1; low < high; low++, high--) {
-            uint8_t swapped = *low;
-            *low = *high, *high = swapped;
-        }
 }
 
 /* Each string is cut, or padded with zeros, to the length of the output's rows. */
@@ -39,8 +32,8 @@ static tufa_status *copy_rows(op_call *call) {
     if (out->dtype == TUFA_BOOL)
         for (int64_t i = 0; i < out->count; i++) bytes[i] = bytes[i] != 0;
     if (!attrs->little_endian)
-        reverse_each(bytes, tensor_bytes(out),
-                     dtype_in(out->dtype, DTYPES_COMPLEX) ? size / 2 : size);
+        tensor_swap_bytes(bytes, tensor_bytes(out),
+                          dtype_in(out->dtype, DTYPES_COMPLEX) ? size / 2 : size);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Numbers to text, and back. */
 #include "ops/string/number.h"
 
+#include "base/decimal.h"
 #include "ops/ops.h"
 #include "ops/string/strings.h"
 
@@ -98,12 +99,8 @@ static void write_padded(const number_style *style, str s, text *out) {
 
 /* Hashing layers pass every integer feature through here, so it goes without printf. */
 static void write_decimal(int64_t value, text *out) {
-    char digits[20], *end = digits + sizeof digits, *at = end;
-    uint64_t magnitude = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    do *--at = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
-    if (value < 0) *--at = '-';
-    text_append(out, at, (size_t)(end - at));
+    char digits[DECIMAL_ROOM];
+    text_append(out, digits, (size_t)(decimal_write_int(value, digits) - digits));
 }
 
 #pragma GCC diagnostic push

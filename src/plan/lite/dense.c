@@ -38,10 +38,11 @@ tufa_status *lower_lite_mat_mul(planner *p, const ir_op *op) {
                       .matrix_step = depth * columns, .depth_step = 1, .column_step = depth};
     g->rows = all_rows, g->sample_rows = 1;
     if (shape_count(&filter_batch) > 1) {
-        g->batch = batch_of(op->out), g->rows = x->dims[x->rank - 2];
-        shape_broadcast_strides(&x_batch, g->batch.rank, g->row_strides);
-        shape_broadcast_strides(&filter_batch, g->batch.rank, g->matrix_strides);
-        for (int axis = 0; axis < g->batch.rank; axis++) g->row_strides[axis] *= g->rows;
+        gemm_batch *batch = &g->batch;
+        batch->shape = batch_of(op->out), g->rows = x->dims[x->rank - 2];
+        shape_broadcast_strides(&x_batch, batch->shape.rank, batch->a_strides);
+        shape_broadcast_strides(&filter_batch, batch->shape.rank, batch->matrix_strides);
+        for (int axis = 0; axis < batch->shape.rank; axis++) batch->a_strides[axis] *= g->rows;
     }
     return plan_gemm(p, op, g, depth);
 }
@@ -67,8 +68,8 @@ tufa_status *lower_lite_conv(planner *p, const ir_op *op) {
                                         .matrix_step = outputs / groups * column_step,
                                         .depth_step = depthwise ? outputs : 1,
                                         .column_step = column_step};
-    g->batch = SHAPE(groups), g->matrix_strides[0] = 1, g->channel_stride = g->windows.depth,
-    g->side_by_side = true;
+    g->batch = (gemm_batch){SHAPE(groups), .matrix_strides = {1}, .side_by_side = true};
+    g->channel_stride = g->windows.depth;
     g->sample_rows = g->windows.y.output * g->windows.x.output;
     g->rows = geometry.batch * g->sample_rows;
     return plan_gemm(p, op, g, shape_product(image, 1, 4));
@@ -116,9 +117,7 @@ static tufa_status *plan_patches(planner *p, const ir_op *op, patch_step *s) {
         (lite_gemm){{s->operands.input, .packing = *w, .filter = s->operands.filter,
                      .out = s->patches, .finish = {FINISH_NONE, .start = zeros}, .channels = patch},
                     plain_rows(pixels, w->depth),
-                    SHAPE(w->matrices),
-                    .matrix_strides = {1},
-                    .side_by_side = true,
+                    {SHAPE(w->matrices), .matrix_strides = {1}, .side_by_side = true},
                     .rows = pixels};
     return lite_gemm_plan(p, op, g);
 }

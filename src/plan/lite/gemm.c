@@ -16,24 +16,16 @@ typedef struct {
 } gathered_rows;
 
 typedef struct {
-    int64_t index, first_row, matrix;
+    int64_t index;
+    gemm_place at;
 } gemm_product;
-
-static gemm_product product_at(const lite_gemm *g, int64_t index) {
-    gemm_product product = {.index = index};
-    for (int axis = g->batch.rank - 1; index; index /= g->batch.dims[axis--]) {
-        product.first_row += index % g->batch.dims[axis] * g->row_strides[axis];
-        product.matrix += index % g->batch.dims[axis] * g->matrix_strides[axis];
-    }
-    return product;
-}
 
 static void gather_rows(const lite_gemm *g, const plan_frame *frame, const gemm_product *product,
                         int64_t row, gathered_rows *out) {
     int_windows w = g->windows;
     w.images = lite_input_array(&g->operands.input, frame);
     w.first_channel = product->index * g->channel_stride;
-    w.first_pixel = product->first_row + row, w.pixels = int_min(g->block_rows, g->rows - row);
+    w.first_pixel = product->at.a + row, w.pixels = int_min(g->block_rows, g->rows - row);
     w.rows = out->rows;
     frame->kernels->integer->gather(&w);
     const float *scales = frame->memory[g->operands.sample_scales];
@@ -52,11 +44,9 @@ static void run_block(const lite_gemm *g, const plan_frame *frame, const gemm_pr
         .depth = w->depth,
         .a = a->rows,
         .filter = product_filter(
-            o, frame, product->matrix * int_ceil_div(w->columns, w->width) + column / w->width),
-        .results = {&o->finish, frame->memory[o->out],
-                    row + (g->side_by_side ? 0 : product->index * g->rows),
-                    column + (g->side_by_side ? product->index * w->columns : 0), o->channels,
-                    a->scales, 1},
+            o, frame, product->at.matrix * int_ceil_div(w->columns, w->width) + column / w->width),
+        .results = {&o->finish, frame->memory[o->out], product->at.row + row,
+                    product->at.column + column, o->channels, a->scales, 1},
     });
 }
 
@@ -66,7 +56,8 @@ static void gemm_work(const void *args, const plan_frame *frame, int64_t first, 
     for (int64_t unit = first; unit < end; unit++) {
         int64_t column = unit % g->column_blocks, line = unit / g->column_blocks;
         int64_t row = line % g->row_blocks * g->block_rows;
-        gemm_product product = product_at(g, line / g->row_blocks);
+        gemm_product product = {.index = line / g->row_blocks};
+        product.at = gemm_batch_at(&g->batch, product.index, g->rows, g->operands.packing.columns);
         if (a->line != line + 1) gather_rows(g, frame, &product, row, a);
         a->line = line + 1;
         run_block(g, frame, &product, row, column * g->block_columns, a);
@@ -81,7 +72,7 @@ static int64_t even_share(int64_t total, int64_t parts, int64_t grain) {
 /* Blocks of rows fit the cache, and their columns are cut until there is a block for each task. */
 static void choose_blocks(lite_gemm *g, int64_t tasks) {
     const int_packing *w = &g->operands.packing;
-    const int64_t products = shape_count(&g->batch);
+    const int64_t products = shape_count(&g->batch.shape);
     int64_t height = int_clamp(BLOCK_NUMBERS / w->depth, ENOUGH_ROWS, INT_BLOCK_ROWS);
     int64_t row_parts = int_ceil_div(g->rows, height);
     g->block_rows = even_share(g->rows, row_parts, ROW_GRAIN);
@@ -94,7 +85,7 @@ static void choose_blocks(lite_gemm *g, int64_t tasks) {
 tufa_status *lite_gemm_plan(planner *p, const ir_op *op, lite_gemm *g) {
     const product_operands *o = &g->operands;
     const int_packing *w = &o->packing;
-    const int64_t products = shape_count(&g->batch);
+    const int64_t products = shape_count(&g->batch.shape);
     const double rows = (double)products * (double)g->rows, depth = (double)w->depth;
     const double weights = depth * (double)int_round_up(w->columns, (w->width + 1) / 2);
     const double cycles = (rows + (double)products) * weights / MACS_PER_CYCLE +

@@ -2,16 +2,14 @@
  * product, which first gathers its rows into the thread's scratch room. */
 #pragma once
 
+#include "plan/gemm_batch.h"
 #include "plan/lite/product.h"
 
 typedef struct {
     product_operands operands;
     int_windows windows; /* the geometry */
-    /* The products are the points of a box. Each has its own rows or its own channels of the input,
-     * and its own matrix, and writes the next rows, or the next columns, of the output. */
-    tensor_shape batch;
-    int64_t row_strides[LIMIT_RANK], matrix_strides[LIMIT_RANK], channel_stride;
-    bool side_by_side;
+    gemm_batch batch; /* whose `a_strides` count rows */
+    int64_t channel_stride; /* for products that each have their own channels of the input */
     int64_t rows, sample_rows; /* of one product; and that share a hybrid op's scale */
     int64_t block_rows, block_columns, row_blocks, column_blocks; /* chosen by lite_gemm_plan */
 } lite_gemm;

@@ -1,7 +1,6 @@
 #include "serve/config/models.h"
 
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "serve/config/models.pb-c.h"
 #include "wire/message.h"
 
@@ -48,19 +47,15 @@ static void take_policy(const given_policy *policy, model_config *out) {
     }
 }
 
-static int by_label(const void *a, const void *b) {
-    return strcmp(((const version_label *)a)->label, ((const version_label *)b)->label);
-}
-
 static tufa_status *take_labels(const given_model *given, mem_arena *arena, model_config *out) {
     for (size_t i = 0; i < given->n_version_labels; i++)
         TRY(LIST_PUSH(
             arena, &out->labels,
             (version_label){given->version_labels[i]->key, given->version_labels[i]->value}));
     version_label *labels = out->labels.items;
-    if (labels) qsort(labels, out->labels.count, sizeof *labels, by_label);
+    SORT_BY(label, labels, out->labels.count);
     for (size_t i = 1; labels && i < out->labels.count; i++)
-        REQUIRE(by_label(&labels[i - 1], &labels[i]), "label \"%s\" is given twice",
+        REQUIRE(strcmp(labels[i - 1].label, labels[i].label), "label \"%s\" is given twice",
                 labels[i].label);
     return NULL;
 }
@@ -72,10 +67,6 @@ static tufa_status *take_model(const given_model *given, mem_arena *arena, model
     TRY(check_platform(given));
     take_policy(given->model_version_policy, out);
     return take_labels(given, arena, out);
-}
-
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const model_config *)a)->name, ((const model_config *)b)->name);
 }
 
 tufa_status *config_decode_models(str encoded, mem_arena *arena, models_config *out) {
@@ -95,9 +86,9 @@ tufa_status *config_decode_models(str encoded, mem_arena *arena, models_config *
         TRY(LIST_PUSH(arena, &out->models, model));
     }
     model_config *models = out->models.items;
-    if (models) qsort(models, out->models.count, sizeof *models, by_name);
+    SORT_BY(name, models, out->models.count);
     for (size_t i = 1; models && i < out->models.count; i++)
-        REQUIRE(by_name(&models[i - 1], &models[i]),
+        REQUIRE(strcmp(models[i - 1].name, models[i].name),
                 "Illegal to list model %s multiple times in config list", models[i].name);
     return NULL;
 }
