@@ -120,6 +120,7 @@ static tensor_shape declared_shape(const source_graph *graph, const source_node 
 tufa_status *ports_of_output(const source_graph *graph, const source_node *node, int index,
                              mem_arena *arena, import_port *out) {
     *out = (import_port){.shape = declared_shape(graph, node)};
+    TRY(caps_check_time());
     TRY_ALLOC(out->key = out->tensor = arena_printf(arena, "%s:%d", node->name, index));
     mem_arena scratch = {0};
     tufa_status *error =

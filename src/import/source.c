@@ -170,7 +170,7 @@ static tufa_status *read_function(source_graph *g, source_function *f, mem_arena
         TRY(read_param(g, f, signature->input_arg[i]));
     TRY(read_nodes(g, &f->body, message, "node_def", scratch));
 
-    map results = {0}, targets = {0};
+    map results = {0};
     TRY(read_pairs(g, message, "ret", scratch, &results));
     for (size_t i = 0; i < signature->n_output_arg; i++) {
         const Tf__Argument *arg = signature->output_arg[i];
@@ -180,9 +180,14 @@ static tufa_status *read_function(source_graph *g, source_function *f, mem_arena
         TRY_ALLOC(result.name = arena_strdup(&g->arena, arg->name));
         TRY(LIST_PUSH(&g->arena, &f->results, result));
     }
-    TRY(read_pairs(g, message, "control_ret", scratch, &targets));
-    for (size_t i = 0; i < targets.capacity; i++)
-        if (targets.slots[i].value) TRY(LIST_PUSH(&g->arena, &f->targets, targets.slots[i].value));
+    wire_messages targets = {0};
+    TRY(wire_children(message, "control_ret.value", scratch, &targets));
+    LIST_EACH(target, &targets) {
+        const str name = bytes_rest(&target->bytes);
+        const char *copy;
+        TRY_ALLOC(copy = arena_copy(&g->arena, name.data, name.size));
+        TRY(LIST_PUSH(&g->arena, &f->targets, copy));
+    }
     return NULL;
 }
 

@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "tensor/element.h"
 
-enum { LARGEST_ELIDED = 1 << 24 }; /* elements; the text bounds every other allocation */
+enum { MOST_MADE_UP = 1 << 22 }; /* elements in all; the text bounds every other allocation */
 
 static char char_at(const ir_scanner *s, size_t pos) {
     return pos < s->source.size ? s->source.data[pos] : '\0';
@@ -168,8 +168,6 @@ static bool set_element(const tensor *t, int64_t index, str word) {
 static tufa_status *new_tensor(ir_scanner *s, tufa_dtype dtype, tensor_shape shape, tensor *out) {
     REQUIRE(dtype_in(dtype, DTYPES_PLAIN | DTYPE(STRING)), "a constant cannot be %s",
             dtype_name(dtype));
-    REQUIRE(shape_is_static(&shape) && shape_count(&shape) <= LARGEST_ELIDED,
-            "a constant cannot have shape %s", SHAPE_TEXT(&shape));
     *out = tensor_borrow(dtype, shape, NULL);
     TRY_ALLOC(out->data = arena_alloc(s->arena, (size_t)out->count + 1, dtype_size(dtype)));
     return NULL;
@@ -179,6 +177,8 @@ static tufa_status *scan_elided(ir_scanner *s, tensor *out) {
     tufa_dtype dtype;
     tensor_shape shape;
     TRY(scan_type(s, &dtype, &shape));
+    REQUIRE(shape_is_static(&shape) && (s->made_up += shape_count(&shape)) <= MOST_MADE_UP,
+            "a constant cannot have shape %s", SHAPE_TEXT(&shape));
     TRY(new_tensor(s, dtype, shape, out));
     for (int64_t i = 0; i < out->count && dtype_in(dtype, DTYPES_INEXACT); i++)
         tensor_set_real(out, i, (double)((i * 37 + 11) % 101) / 50 - 1);

@@ -8,6 +8,7 @@ typedef struct {
     str source;
     size_t pos;
     mem_arena *arena; /* for what is read */
+    int64_t made_up; /* elements of constants that were left out */
 } ir_scanner;
 
 /* The next character, or 0 at the end. A newline is a character like any other. */

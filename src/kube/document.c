@@ -82,8 +82,13 @@ tufa_status *doc_text(str value, mem_arena *arena, const char **out) {
     return NULL;
 }
 
-str doc_named(str list, str name) {
-    for (doc_cursor c = doc_enter(list); doc_next(&c);)
-        if (str_equal(doc_name(doc_member(c.value, "name")), name)) return c.value;
-    return (str){0};
+tufa_status *doc_index(str value, mem_arena *arena, map *out) {
+    *out = (map){0};
+    for (doc_cursor c = doc_enter(value); doc_next(&c);) {
+        const str key = doc_is_list(value) ? doc_name(doc_member(c.value, "name")) : c.key;
+        str *kept;
+        TRY_ALLOC(kept = arena_copy(arena, &c.value, sizeof c.value));
+        TRY(map_put(out, arena, key, kept));
+    }
+    return NULL;
 }

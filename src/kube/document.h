@@ -2,6 +2,7 @@
  * a list of thousands of Nodes needs no memory beyond its bytes. */
 #pragma once
 
+#include "base/map.h"
 #include "data/json.h"
 
 /* All of it must be one JSON object. The functions below rely on that, and so cannot fail. */
@@ -35,5 +36,6 @@ typedef struct {
 doc_cursor doc_enter(str value);
 bool doc_next(doc_cursor *c);
 
-/* The object in a list whose "name" is this. */
-str doc_named(str list, str name);
+/* For many look-ups. Maps each key of an object to a `str *` of its value; or the "name" of each
+ * object in a list to that object. */
+tufa_status *doc_index(str value, mem_arena *arena, map *out);

@@ -10,6 +10,7 @@
 
 /* Out of 10. No instruction set makes up for having to fetch the model. */
 enum { HOLDING_SCORE = 7 };
+enum { LONGEST_SHOWN = 128 }; /* of a model's name, which is repeated for each Node */
 
 static const struct {
     const char *name;
@@ -33,7 +34,8 @@ static tufa_status *read_question(str body, question *out) {
                       str_is(doc_name(doc_member(annotations, KEY_CACHE)), "required"),
                       doc_member(list, "items")};
     REQUIRE(!out->nodes.size || doc_is_list(out->nodes), "Nodes.items is not a list");
-    while (str_ends_with(out->model, str_of("/"))) out->model.size--;
+    while (str_ends_with(out->model, str_of("/")) && !str_ends_with(out->model, str_of("\\/")))
+        out->model.size--;
     return NULL;
 }
 
@@ -82,6 +84,7 @@ tufa_status *extender_prioritize(str body, text *out) {
 /* The Nodes that pass, whole; or the reasons of those that do not. */
 static tufa_status *write_nodes(const question *q, bool passing, text *out) {
     const char *comma = "";
+    const str shown = q->model.size <= LONGEST_SHOWN ? q->model : str_of("of this pod");
     for (doc_cursor node = doc_enter(q->nodes); doc_next(&node);) {
         str metadata, name;
         TRY(read_node(&node, &metadata, &name));
@@ -90,7 +93,7 @@ static tufa_status *write_nodes(const question *q, bool passing, text *out) {
         if (passing) text_append(out, node.value.data, node.value.size);
         else
             text_printf(out, "\"%.*s\":\"node(s) did not hold the model %.*s\"", STR_ARGS(name),
-                        STR_ARGS(q->model));
+                        STR_ARGS(shown));
         comma = ",";
     }
     return NULL;

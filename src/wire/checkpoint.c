@@ -15,6 +15,7 @@ struct checkpoint {
     const char *index_path;
     map entries; /* to encoded BundleEntry messages */
     LIST(file *) shards;
+    uint64_t size; /* of them all */
 };
 
 static void checkpoint_destroy(object *self) {
@@ -59,6 +60,7 @@ static tufa_status *load(checkpoint *c, const char *folder, const char *prefix) 
         char *path = checkpoint_shard_path(&c->arena, prefix, i, header->num_shards);
         TRY(open_file(c, folder, path, &f));
         TRY(LIST_PUSH(&c->arena, &c->shards, f));
+        c->size += f->size;
     }
     return NULL;
 }
@@ -93,6 +95,7 @@ typedef struct {
     tufa_dtype dtype;
     checkpoint_part wanted;
     LIST(piece) pieces;
+    uint64_t size; /* of them all */
 } stored_tensor;
 
 static void stored_destroy(object *self) {
@@ -209,6 +212,8 @@ static tufa_status *add_piece(stored_tensor *s, const checkpoint *c, const Tf__B
         return status_corrupt("%s gives a wrong size or shard", c->index_path);
     p.shard = c->shards.items[entry->shard_id];
     TRY(file_check_range(p.shard, p.offset, p.size));
+    if ((s->size += p.size) > c->size)
+        return status_corrupt("%s: the slices share their bytes", c->index_path);
     return LIST_PUSH(&s->arena, &s->pieces, p);
 }
 

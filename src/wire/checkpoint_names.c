@@ -42,7 +42,7 @@ void checkpoint_slice_key(text *key, str name, const Tf__Slice *slice) {
 
 bool checkpoint_part_fits(const checkpoint_part *box) {
     for (int i = 0; i < box->whole.rank; i++)
-        if (box->start[i] < 0 || box->size.dims[i] < 0 ||
+        if (box->start[i] < 0 || box->start[i] > box->whole.dims[i] || box->size.dims[i] < 0 ||
             box->size.dims[i] > box->whole.dims[i] - box->start[i])
             return false;
     return true;

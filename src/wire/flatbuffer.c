@@ -66,8 +66,11 @@ static size_t field_at(flat_table t, int field) {
 bool flat_has(flat_table t, int field) { return field_at(t, field) != 0; }
 
 bool flat_has_from(flat_table t, int field) {
-    while (field < t.field_count && !flat_has(t, field)) field++;
-    return field < t.field_count;
+    for (; field < t.field_count && !t.reader->error; field++) {
+        if (flat_has(t, field)) return true;
+        flat_spend(t.reader, t.at, 1); /* tables share their lists of fields, too */
+    }
+    return false;
 }
 
 int64_t flat_int(flat_table t, int field, flat_type type, int64_t fallback) {

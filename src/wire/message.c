@@ -31,6 +31,7 @@ static tufa_status *find(wire_message parent, str path, wire_message *last, mem_
 tufa_status *wire_children(wire_message parent, const char *path, mem_arena *arena,
                            wire_messages *out) {
     wire_message last;
+    TRY(caps_check_time());
     return find(parent, str_of(path), &last, arena, out);
 }
 

@@ -84,6 +84,19 @@ static void put_utf8(text *out, uint32_t code) {
     text_append(out, bytes, (size_t)following + 1);
 }
 
+/* As in protobuf, the two halves of a surrogate pair are one character. */
+static uint32_t join_surrogates(parser *p, uint32_t high) {
+    parser ahead = *p;
+    uint32_t low;
+    ahead.pos += 2;
+    if (high >> 10 != 0xd800 >> 10 ||
+        !str_starts_with(str_slice(p->source, p->pos, p->source.size), str_of("\\u")) ||
+        !take_digits(&ahead, 16, 4, &low) || low >> 10 != 0xdc00 >> 10)
+        return high;
+    p->pos = ahead.pos;
+    return ((high - 0xd7c0) << 10) + (low & 0x3ff);
+}
+
 static tufa_status *parse_escape(parser *p) {
     static const char letters[] = "abfnrtv\\?'\"", meanings[] = "\a\b\f\n\r\t\v\\?'\"";
     uint32_t code;
@@ -96,7 +109,7 @@ static tufa_status *parse_escape(parser *p) {
         else if (!take_digits(p, 16, hex_digits, &code) || code > 0x10ffff)
             return expected(p, "a character's code");
         if (hex_digits > 2) {
-            put_utf8(p->out, code);
+            put_utf8(p->out, join_surrogates(p, code));
             return NULL;
         }
     }

@@ -240,6 +240,12 @@ def test_nothing_after_a_long_json_value_is_lost(copy, first):
     assert_fails(*words, save(text[:-1], "t.json"), saying=["t.json", "JSON"])
 
 
+def test_a_wrapped_column_may_follow_a_long_one(copy):
+    text = json.dumps({"inputs": {"other": [1.5] * MANY, "x": [2.5] * MANY}})
+    tufa("run", copy([-1]), "--output=y.npy", "--inputs", save(text, "t.json"))
+    assert np.load("y.npy").tolist() == [2.5] * MANY
+
+
 def test_json_rows_are_no_title(copy):
     words = [copy([-1]), "--inputs"]
     assert column(scored(*words, save("Title\n1\n2\n[3]\n", "t.jsonl")), "y:0") == [1, 2, 3]

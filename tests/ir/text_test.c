@@ -65,6 +65,7 @@ TEST(errors_give_the_place_and_the_cause) {
         {"return 300:u8", "\"300\" is not a valid uint8"},
         {"return \"open", "the string does not end"},
         {"return ...:f32[100000,100000]", "cannot have shape"},
+        {"return ...:u8[3000000], ...:u8[3000000]", "cannot have shape"},
         {"return [[[[[[[[[[[1]]]]]]]]]]]", "over the limit"},
         {"%y = If true () {\nreturn %x", "3:10: %x is not defined"},
         {"%y = If true () {\nreturn 1\n} () {\nreturn 1.0\n}", "int32 in one branch, and float32"},

@@ -62,6 +62,16 @@ def test_only_a_pod_that_needs_the_cache_is_kept_from_nodes(post):
     assert list(answer["FailedAndUnresolvableNodes"]) == ["quick", "bare"]
 
 
+def test_a_models_name_neither_swells_nor_breaks_the_answer(post):
+    def reason(name):
+        body = json.dumps(question(pod(model="NAME", annotations={"tufa/cache": "required"})))
+        _, answer = post("filter", body.replace("NAME", name).encode())
+        return answer["FailedAndUnresolvableNodes"]["bare"]
+
+    assert reason("a" * 9999).endswith("the model of this pod")
+    assert reason(r"a\/").endswith("the model a/")
+
+
 @pytest.mark.parametrize("verb", ["filter", "prioritize"])
 def test_malformed_requests_get_well_formed_refusals(post, verb):
     good = json.dumps(question(pod(model='a"\\\n'), NODES[:1])).encode()

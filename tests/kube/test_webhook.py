@@ -195,6 +195,14 @@ def test_what_selects_a_pod_cannot_change(ask):
     assert "annotation tufa/model" in refusal(ask, pod(model="digits"), pod())
 
 
+def test_a_large_review_takes_linear_time(ask):
+    """Compared in pairs, these would take minutes."""
+    names = [str(i) for i in range(40000)]
+    large = pod(volumes=[{"name": name, "secret": {"secretName": "s"}} for name in names])
+    large["metadata"]["labels"] = {f"tufa/{name}": "" for name in names}
+    assert not refusal(ask, large, large, part="ephemeralcontainers")
+
+
 def test_a_secret_is_refused_when_nobody_can_be_asked(ask):
     assert "cannot tell" in refusal(ask, pod(imagePullSecrets=[{"name": "s"}]))
 

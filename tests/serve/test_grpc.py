@@ -159,6 +159,13 @@ def test_a_message_cut_at_any_byte_is_refused(client):
     assert refusal(client.channel.unary_unary("/No/Such"), b"").startswith("UNIMPLEMENTED")
 
 
+def test_only_requests_to_run_or_reload_may_be_large(client):
+    call = client.channel.unary_unary("/grpc.health.v1.Health/Check")
+    most = b"\x0a\x00" * (32 << 10)
+    assert call(most)
+    assert refusal(call, most + b"\x0a").startswith("RESOURCE_EXHAUSTED")
+
+
 def test_classify_regress_and_both_at_once(client, zoo_reference):
     context = example(x=[8.0], word=[b"all"])
     records = [context.SerializeToString() + one.SerializeToString() for one in EXAMPLES]

@@ -2,9 +2,11 @@
 #include <snappy-c.h>
 
 #include "base/crc32c.h"
+#include "base/file.h"
 #include "scratch_folder.h"
 #include "tensor/weight.h"
 #include "wire/checkpoint.h"
+#include "wire/checkpoint_write.h"
 #include "wire/text_format.h"
 
 static const float values[] = {1, 2, 3, 4, 5, 6};
@@ -149,7 +151,40 @@ TEST(never_misreads_a_changed_byte) {
     text_free(&index);
 }
 
-RUN_TESTS(cmocka_unit_test(reads_plain_and_snappy_blocks), cmocka_unit_test(reads_a_part),
+TEST(a_part_of_a_negative_size_does_not_fit) {
+    checkpoint_part part;
+    assert_true(checkpoint_parse_part(str_of("-9223372036854775807 2,1"), &part));
+    assert_false(checkpoint_part_fits(&part));
+}
+
+static tufa_status *write_half_twice(FILE *stream, const void *context) {
+    checkpoint_index *index = (checkpoint_index *)context;
+    const tensor half = tensor_borrow(TUFA_F32, SHAPE(6), values);
+    TRY(checkpoint_put(index, str_of("w"), &(checkpoint_part){SHAPE(12), half.shape, {0}}, &half,
+                       stream));
+    Tf__BundleEntry *whole = map_get(&index->entries, str_of("w"));
+    Tf__Slice *twice[] = {whole->slices[0], whole->slices[0]};
+    whole->slices = arena_copy(index->arena, twice, sizeof twice), whole->n_slices = 2;
+    rewind(stream);
+    return checkpoint_write_index(index, stream);
+}
+
+TEST(refuses_slices_that_share_their_bytes) {
+    mem_arena arena = {0};
+    file *f;
+    str index;
+    tensor w;
+    assert_ok(file_in_memory("index", write_half_twice,
+                             &(checkpoint_index){&arena, .shard_count = 1}, &f));
+    assert_ok(file_read_all(f, &arena, &index));
+    assert_fails(read_w(index, shard, NULL, &w), "share their bytes");
+    object_release(f);
+    arena_free(&arena);
+}
+
+RUN_TESTS(cmocka_unit_test(a_part_of_a_negative_size_does_not_fit),
+          cmocka_unit_test(refuses_slices_that_share_their_bytes),
+          cmocka_unit_test(reads_plain_and_snappy_blocks), cmocka_unit_test(reads_a_part),
           cmocka_unit_test(refuses_entries_that_do_not_add_up),
           cmocka_unit_test(refuses_files_cut_at_any_byte),
           cmocka_unit_test(never_misreads_a_changed_byte))

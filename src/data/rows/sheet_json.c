@@ -216,6 +216,7 @@ static tufa_status *find_records(opener *o);
 
 static tufa_status *look_further(opener *o) {
     TRY(stream_peek(o->cursor->in, 4 * o->w.bytes.size, &o->w));
+    o->sheet->wrappers = 0; /* they are counted afresh */
     return find_records(o);
 }
 

@@ -4,10 +4,13 @@
 #include "kube/spelling.h"
 #include "serve/log.h"
 
-static tufa_status *check_same_keys(const char *field, str from, str to) {
+static tufa_status *check_same_keys(review *r, const char *field, str from, str to) {
+    map others;
+    TRY(doc_index(to, &r->arena, &others));
     for (doc_cursor c = doc_enter(from); doc_next(&c);) {
         if (!str_starts_with(c.key, str_of(KEY_PREFIX))) continue;
-        REQUIRE(str_equal(c.value, doc_find(to, c.key)),
+        const str *other = map_get(&others, c.key);
+        REQUIRE(other && str_equal(c.value, *other),
                 "the %s %.*s cannot be added, changed or removed once a pod exists, since it "
                 "decides how the pod is admitted",
                 field, STR_ARGS(c.key));
@@ -21,8 +24,8 @@ static tufa_status *check_keys_stay(review *r) {
                                             {"annotation", "metadata.annotations"}};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         str before = doc_at(r->old_pod, fields[i][1]), after = doc_at(r->pod, fields[i][1]);
-        TRY(check_same_keys(fields[i][0], before, after));
-        TRY(check_same_keys(fields[i][0], after, before));
+        TRY(check_same_keys(r, fields[i][0], before, after));
+        TRY(check_same_keys(r, fields[i][0], after, before));
     }
     return NULL;
 }

@@ -30,6 +30,7 @@ typedef struct {
     review *review;
     str account_name, account; /* which is fetched at the first secret */
     const user_of_secrets *user;
+    map granted; /* to that user; empty until its first secret */
 } audit;
 
 static tufa_status *fetch_account(audit *a) {
@@ -49,7 +50,9 @@ static tufa_status *check_secret(audit *a, str value) {
         TRY(fetch_account(a),
             "cannot tell whether the service account \"%.*s\" lists the secret \"%.*s\"",
             STR_ARGS(a->account_name), STR_ARGS(name));
-    REQUIRE(doc_named(doc_member(a->account, a->user->granted), name).size,
+    if (!a->granted.count)
+        TRY(doc_index(doc_member(a->account, a->user->granted), &a->review->arena, &a->granted));
+    REQUIRE(map_get(&a->granted, name),
             "the service account \"%.*s\" does not list the secret \"%.*s\" among its %s",
             STR_ARGS(a->account_name), STR_ARGS(name), a->user->granted);
     return NULL;
@@ -68,9 +71,12 @@ static tufa_status *check_along(audit *a, str value, str path) {
 
 /* What the pod had before was judged then, and cannot change. */
 static tufa_status *check_user(audit *a, str list, str old_list) {
+    map judged;
+    TRY(doc_index(old_list, &a->review->arena, &judged));
+    a->granted = (map){0};
     for (doc_cursor item = doc_enter(list); doc_next(&item);) {
         str name = doc_name(doc_member(item.value, "name"));
-        if (doc_named(old_list, name).size) continue;
+        if (map_get(&judged, name)) continue;
         for (const char *const *path = a->user->paths; *path; path++)
             TRY(check_along(a, item.value, str_of(*path)), "%s \"%.*s\"", a->user->item,
                 STR_ARGS(name));

@@ -13,8 +13,8 @@ bool row_equal(row_type type, const void *a, const void *b) {
 }
 
 static uint64_t row_hash(row_type type, const void *row) {
-    if (type.dtype != TUFA_STRING) return str_hash((str){row, row_size(type)}, 0);
-    uint64_t hash = 0;
+    uint64_t hash = (uintptr_t)str_hash; /* a salt, as in base/map.c */
+    if (type.dtype != TUFA_STRING) return str_hash((str){row, row_size(type)}, hash);
     for (int64_t i = 0; i < type.width; i++) hash = str_hash(((const str *)row)[i], hash);
     return hash;
 }

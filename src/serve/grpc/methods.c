@@ -116,23 +116,30 @@ static void queue_reload(service *s, net_call *call) {
 static const struct {
     const char *path;
     void (*handle)(service *s, net_call *call);
+    size_t largest; /* of its requests */
 } methods[] = {
-    {"/tensorflow.serving.PredictionService/Predict", predict},
-    {"/tensorflow.serving.PredictionService/Classify", classify},
-    {"/tensorflow.serving.PredictionService/Regress", regress},
-    {"/tensorflow.serving.PredictionService/MultiInference", multi_inference},
-    {"/tensorflow.serving.PredictionService/GetModelMetadata", get_metadata},
-    {"/tensorflow.serving.ModelService/GetModelStatus", get_status},
-    {"/tensorflow.serving.ModelService/HandleReloadConfigRequest", queue_reload},
-    {"/grpc.health.v1.Health/Check", health_check},
-    {"/grpc.health.v1.Health/Watch", health_watch},
-    {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", reflection_answer},
-    {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", reflection_answer},
+    {"/tensorflow.serving.PredictionService/Predict", predict, SIZE_MAX},
+    {"/tensorflow.serving.PredictionService/Classify", classify, SIZE_MAX},
+    {"/tensorflow.serving.PredictionService/Regress", regress, SIZE_MAX},
+    {"/tensorflow.serving.PredictionService/MultiInference", multi_inference, SIZE_MAX},
+    {"/tensorflow.serving.PredictionService/GetModelMetadata", get_metadata, INLINE_BODY_BYTES},
+    {"/tensorflow.serving.ModelService/GetModelStatus", get_status, INLINE_BODY_BYTES},
+    {"/tensorflow.serving.ModelService/HandleReloadConfigRequest", queue_reload, SIZE_MAX},
+    {"/grpc.health.v1.Health/Check", health_check, INLINE_BODY_BYTES},
+    {"/grpc.health.v1.Health/Watch", health_watch, INLINE_BODY_BYTES},
+    {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", reflection_answer,
+     INLINE_BODY_BYTES},
+    {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", reflection_answer,
+     INLINE_BODY_BYTES},
 };
 
 void service_grpc(net_call *call, void *context) {
     size_t i = 0;
     while (i < COUNT_OF(methods) && !str_is(call->path, methods[i].path)) i++;
-    if (i < COUNT_OF(methods)) methods[i].handle(context, call);
-    else grpc_reply(call, status_unimplemented("There is no method %.*s.", STR_ARGS(call->path)));
+    if (i == COUNT_OF(methods))
+        grpc_reply(call, status_unimplemented("There is no method %.*s.", STR_ARGS(call->path)));
+    else if (call->body.size > methods[i].largest)
+        grpc_reply(call, status_new(TUFA_RESOURCE_EXHAUSTED, "This method takes at most %zu bytes.",
+                                    methods[i].largest));
+    else methods[i].handle(context, call);
 }

@@ -2,6 +2,7 @@
  * schema/prediction.proto declares them. */
 #include "serve/predict/decode.h"
 
+#include "base/caps.h"
 #include "serve/codes.h"
 #include "tensor/weight.h"
 #include "wire/tensor_proto.h"
@@ -252,11 +253,20 @@ static tufa_status *decode_multi_inference(query *q, str request) {
     return decode_examples(q, request);
 }
 
-tufa_status *decode_query(query *q, str request) {
+static tufa_status *decode_any(query *q, str request) {
     if (q->api == API_MULTI_INFERENCE) return decode_multi_inference(q, request);
     model_spec spec;
     task *t;
     TRY(read_spec(request, &spec));
     TRY(query_add_task(q, q->api, spec.signature, &t));
     return q->api == API_PREDICT ? decode_predict(q, t, request) : decode_examples(q, request);
+}
+
+/* A field of two bytes can decode to a hundred, so what is made on the way has a budget too. */
+tufa_status *decode_query(query *q, str request) {
+    caps decoding = {.work = "decoding"};
+    TRY(mem_budget_new(2 * (size_t)q->allowance + request.size, &decoding.budget));
+    tufa_status *error = CAPS_UNDER(decoding, decode_any(q, request));
+    object_release(decoding.budget);
+    return error;
 }
