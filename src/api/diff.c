@@ -11,7 +11,7 @@ enum { MADE_UP_RUNS = 4 };
 typedef struct {
     difference difference;
     difference_tolerance rounding; /* of the coarser side */
-    bool is_text;
+    bool is_text, is_unsteady; /* A gave other values when it ran again */
 } output_tally;
 
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     mem_arena *arena, scratch; /* the second lasts for a run */
     model_pair pair;
     output_tally *tallies; /* by A's outputs */
+    const tensor *compared; /* the inputs that gave these results; or NULL */
     tufa_result *a_result, *b_result;
     tooling_diff *diff;
 } differ;
@@ -101,7 +102,7 @@ static tufa_status *measure_output(differ *d, int i, int j) {
 
 static void forget_run(differ *d) {
     tufa_result_free(d->a_result), tufa_result_free(d->b_result);
-    d->a_result = d->b_result = NULL;
+    d->a_result = d->b_result = NULL, d->compared = NULL;
     arena_free(&d->scratch);
 }
 
@@ -111,7 +112,7 @@ static tufa_status *compare_with_b(differ *d, const tensor *in) {
     for (int i = 0; i < d->pair.a->outputs.count; i++)
         if (d->pair.outputs.of_a[i] != PAIRING_NONE)
             TRY(measure_output(d, i, d->pair.outputs.of_a[i]));
-    d->diff->runs++;
+    d->diff->runs++, d->compared = in;
     return NULL;
 }
 
@@ -196,12 +197,45 @@ static tufa_status *compare_on_made_up(differ *d) {
 
 /* ---- The verdict ---- */
 
-static tufa_status *judge(differ *d, const output_tally *tally, tooling_difference *out) {
+static difference_tolerance tolerance_for(const differ *d, const output_tally *tally) {
     const tooling_diff_request *r = d->request;
-    const difference *found = &tally->difference;
     difference_tolerance allowed = tally->rounding;
     if (r->atol >= 0 && !tally->is_text) allowed.amount = r->atol;
     if (r->rtol >= 0 && !tally->is_text) allowed.share = r->rtol;
+    return allowed;
+}
+
+static tufa_status *compare_with_itself(differ *d, const tufa_result *before) {
+    TRY(run_side(d, false, d->compared));
+    for (int i = 0; i < d->pair.a->outputs.count; i++) {
+        tensor first, again;
+        difference found = {0};
+        TRY(tensor_of_view(tufa_result_output(before, (size_t)i), &first));
+        TRY(tensor_of_view(tufa_result_output(d->a_result, (size_t)i), &again));
+        difference_add(&found, &again, &first);
+        d->tallies[i].is_unsteady = found.unequal || found.is_misshapen;
+    }
+    return NULL;
+}
+
+/* Random numbers or state may explain a difference. It comes last, since it may change A's state.
+ */
+static tufa_status *find_unsteady(differ *d) {
+    bool differs = false;
+    for (int i = 0; i < d->pair.a->outputs.count; i++)
+        differs |=
+            !difference_is_within(&d->tallies[i].difference, tolerance_for(d, &d->tallies[i]));
+    if (!differs || !d->compared) return NULL;
+    tufa_result *before = d->a_result;
+    d->a_result = NULL;
+    tufa_status *error = compare_with_itself(d, before);
+    tufa_result_free(before);
+    return status_unless_harmless(error);
+}
+
+static tufa_status *judge(differ *d, const output_tally *tally, tooling_difference *out) {
+    const difference *found = &tally->difference;
+    const difference_tolerance allowed = tolerance_for(d, tally);
     out->is_close = difference_is_within(found, allowed), out->is_compared = !found->is_misshapen;
     out->count = found->count, out->unequal = found->unequal;
     out->worst = found->worst, out->largest = found->largest;
@@ -212,6 +246,7 @@ static tufa_status *judge(differ *d, const output_tally *tally, tooling_differen
         text_printf(&words, "%" PRId64 " of %" PRId64 " are unequal%s", found->unequal,
                     found->count, tally->is_text ? "" : ", ");
     if (!tally->is_text || !words.size) difference_describe(found, &words);
+    if (!out->is_close && tally->is_unsteady) text_add(&words, "; A itself varies from run to run");
     out->words = words.failed ? NULL : arena_strdup(d->arena, text_cstr(&words));
     text_free(&words);
     return out->words ? NULL : status_no_memory();
@@ -251,6 +286,7 @@ static tufa_status *compare(differ *d) {
     TRY_NEW(d->tallies, d->arena, d->pair.a->outputs.count);
     for (size_t i = 0; i < r->batch_count; i++) TRY(compare_on_batch(d, &r->batches[i]));
     if (!r->batch_count) TRY(compare_on_made_up(d));
+    TRY(find_unsteady(d));
     return conclude(d);
 }
 

@@ -131,3 +131,14 @@ def test_failures_print_no_report():
     assert_fails("diff", MODEL, saying=["B is missing"], status=2)
     assert_fails("diff", MODEL, MODEL, "--atol", "-1", saying=["--atol"], status=2)
     assert_fails("diff", MODEL, MODEL, "--pair", "x", saying=["KEY_OF_A=KEY_OF_B"], status=2)
+
+
+def test_a_difference_that_chance_explains_says_so(two):
+    def model(op):
+        dtype = 'attr { key: "dtype" value { type: DT_FLOAT } }'
+        noise = [("size", "Shape", "x"), ("noise", "RandomUniform", "size", dtype)]
+        return {"x": VECTOR}, *noise, ("y", op, "x")
+
+    found = outputs(*two(model("Neg"), model("Abs")), close=False)
+    assert "A itself varies" in found["noise:0"]["summary"]
+    assert not found["y:0"]["close"] and "varies" not in found["y:0"]["summary"]
