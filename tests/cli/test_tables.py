@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from oracle.cli import assert_fails, tufa
-from oracle.tables import column, scored
+from oracle.tables import column, rows_of, scored
 
 CLEAN = "id,trip_miles,zip,count\n007,1.5,01234,3\n008,2250.25,Zoë,-4\n009,-0.125,NA,50\n"
 RESULTS = 'id,m:0,z:0,n:0\n007,-1.5,01234,3\n008,-2250.25,"Zoë",-4\n009,0.125,NA,50\n'
@@ -244,6 +244,13 @@ def test_a_wrapped_column_may_follow_a_long_one(copy):
     text = json.dumps({"inputs": {"other": [1.5] * MANY, "x": [2.5] * MANY}})
     tufa("run", copy([-1]), "--output=y.npy", "--inputs", save(text, "t.json"))
     assert np.load("y.npy").tolist() == [2.5] * MANY
+
+
+def test_a_row_of_columns_does_not_repeat_their_names(copy):
+    """Or a long name and many rows would fill the memory."""
+    table = save(json.dumps({"x": [1, "ten"], "a" * 999: [2, 3]}), "t.json")
+    tufa("run", copy([-1]), "--inputs", table, "--on-error=skip", "--rejects=r.csv")
+    assert column(rows_of(Path("r.csv").read_text()), "row", str) == ['["ten",3]']
 
 
 def test_json_rows_are_no_title(copy):

@@ -111,7 +111,7 @@ static tufa_status *next_in_column(column *c, str *value) {
     return more ? json_take_value(&c->rest, value) : NULL;
 }
 
-/* Leaves `row` empty after the last. */
+/* A row is the list of its cells, since names could be far longer. It is empty after the last. */
 static tufa_status *make_row(column *columns, size_t count, text *row) {
     for (size_t i = 0; i < count; i++) {
         str value;
@@ -124,14 +124,14 @@ static tufa_status *make_row(column *columns, size_t count, text *row) {
                 "\"%.*s\" has row %.*s where \"%.*s\" has row %.*s; put them in one order",
                 STR_ARGS(columns[i].name), STR_ARGS(key), STR_ARGS(columns[0].name),
                 STR_ARGS(first_key));
-        text_add(row, i ? "," : "{");
-        json_string(row, columns[i].name);
-        text_printf(row, ":%.*s%s", STR_ARGS(value), i + 1 == count ? "}" : "");
+        text_add(row, i ? "," : "[");
+        text_append(row, value.data, value.size);
+        text_add(row, i + 1 == count ? "]" : "");
     }
     return text_status(row);
 }
 
-static tufa_status *transpose(const sheet *s, str whole, sheet_cursor *cursor, mem_arena *arena,
+static tufa_status *transpose(sheet *s, str whole, sheet_cursor *cursor, mem_arena *arena,
                               text *row) {
     LIST(column) columns = {0};
     json_items items = json_enter(&whole);
@@ -141,6 +141,7 @@ static tufa_status *transpose(const sheet *s, str whole, sheet_cursor *cursor, m
         if (m.value.data[0] != '[' && m.value.data[0] != '{') continue;
         json_items cells = json_enter(&m.value);
         TRY(LIST_PUSH(arena, &columns, (column){m.key, m.value, .items = cells}));
+        TRY(sheet_add_column(s, m.key, arena));
     }
     TRY(check_end(s, whole));
     for (cursor->has_ended = true;; row->size = 0) {
@@ -152,8 +153,20 @@ static tufa_status *transpose(const sheet *s, str whole, sheet_cursor *cursor, m
     }
 }
 
+static tufa_status *split_made_row(const sheet *s, str record, mem_arena *arena, cell *cells) {
+    memset(cells, 0, s->columns.count * sizeof *cells);
+    json_items items = json_enter(&record);
+    for (cell *c = cells; c < cells + s->columns.count; c++) {
+        bool more;
+        TRY(json_more(&record, &items, &more));
+        if (!more) break;
+        TRY(json_take_value(&record, &c->text) ?: cell_of_json(c->text, arena, c));
+    }
+    return NULL;
+}
+
 /* Its records have no lines of their own. */
-static const sheet_format json_columns = {"row", true, NULL, json_cut, json_split};
+static const sheet_format json_columns = {"row", true, NULL, json_cut, split_made_row};
 
 /* ---- Finding the records ---- */
 
@@ -206,6 +219,7 @@ static tufa_status *read_columns(opener *o, size_t offset) {
     all = str_slice(all, offset, all.size);
     if (!utf8_is_valid(all)) TRY(utf8_from_legacy(o->arena, &all));
     o->sheet->format = &json_columns;
+    o->sheet->has_header = o->sheet->takes_any_name = true;
     text row = {0};
     tufa_status *error = transpose(o->sheet, all, o->cursor, o->arena, &row);
     text_free(&row);
@@ -290,6 +304,7 @@ static tufa_status *json_open(sheet *s, sheet_cursor *cursor, const sheet_wish *
     TRY(stream_peek(cursor->in, SHEET_SAMPLE_BYTES, &o.w));
     skip_title(&o);
     TRY(find_records(&o));
+    if (s->format == &json_columns) return NULL;
     sheet_records sample;
     TRY(sheet_sample(s, cursor, SAMPLE_ROWS, arena, &sample));
     LIST_EACH(record, &sample) {
