@@ -4,7 +4,7 @@
 #include "data/json.h"
 #include "export/lower/rules.h"
 #include "ops/signature.h"
-#include "passes/list_family.h"
+#include "passes/support/list_family.h"
 
 /* An op's family is the folder of the ops.def that lists it. */
 static const struct {

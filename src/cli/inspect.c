@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/drawing.h"
+#include "cli/drawing/drawing.h"
 #include "cli/job.h"
 #include "cli/summary.h"
 #include "data/output.h"

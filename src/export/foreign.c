@@ -5,7 +5,7 @@
 #include "export/refusal.h"
 #include "import/tflite/custom_options.h"
 #include "ops/signature.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 static const char *name_of(const ir_op *op) {
     const unsupported_attrs *unknown = unsupported_attrs_of(op);

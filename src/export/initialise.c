@@ -1,7 +1,7 @@
 #include "export/initialise.h"
 
 #include "ops/state/variable.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 typedef struct {
     export_model *model;

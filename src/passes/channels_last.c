@@ -3,8 +3,8 @@
  * before the next, and simplify-moves cancels the two. */
 #include "ops/math/reduce.h"
 #include "ops/nn/window.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 enum { MAX_IMAGE_RANK = WINDOW_MAX_RANK + 2 };
 

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 #include "ops/control/call.h"
-#include "passes/loop.h"
-#include "passes/outline.h"
 #include "passes/passes.h"
+#include "passes/support/loop.h"
+#include "passes/support/outline.h"
 
 /* Reads of state that wait for no input go before everything, and so split no cluster. */
 enum { FIRST_PHASE = -1 };

@@ -1,6 +1,6 @@
 /* Replaces each op that has no kernel with the ops that express it. */
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 static bool expand(pass_context *context, ir_builder *b, ir_op *op) {
     (void)context;

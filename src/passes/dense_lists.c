@@ -7,9 +7,9 @@
 #include "ops/array/attrs.h"
 #include "ops/math/cast.h"
 #include "passes/dead_code.h"
-#include "passes/list_family.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/list_family.h"
+#include "passes/support/region.h"
 
 typedef struct {
     ir_builder *b;

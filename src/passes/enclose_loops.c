@@ -4,9 +4,9 @@
 
 #include "ops/control/flow.h"
 #include "ops/control/scan.h"
-#include "passes/loop.h"
-#include "passes/outline.h"
 #include "passes/passes.h"
+#include "passes/support/loop.h"
+#include "passes/support/outline.h"
 
 /* The ops that go into one _Loop. */
 typedef struct {

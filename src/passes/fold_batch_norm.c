@@ -3,9 +3,9 @@
  *
  * The result rounds differently. That is harmless unless something rounds or compares it later, as
  * in floor(x / 255 * 255), so such chains are left alone if they start from an exact value. */
-#include "passes/affine.h"
 #include "passes/passes.h"
-#include "passes/pointer_map.h"
+#include "passes/support/affine.h"
+#include "passes/support/pointer_map.h"
 
 /* The largest terms that may cancel. A sum of products has rounding errors of that size already. */
 enum { CANCELLATION_LIMIT = 16, CANCELLATION_LIMIT_OF_SUMS = 1024 };

@@ -2,7 +2,7 @@
  * assertion that always holds. */
 #include "ops/control/flow.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 static bool decide(pass_context *context, ir_builder *b, ir_op *op) {
     (void)context;

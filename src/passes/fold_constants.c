@@ -1,8 +1,8 @@
 /* Runs each pure op whose operands are constant. Shapes and branches fold in the same sweep, since
  * each of the three may be what the next op waits for. */
 #include "ops/interpret.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 typedef struct {
     int64_t free_elements; /* results of up to this size are always worth keeping */

@@ -1,8 +1,8 @@
 /* TensorFlow's Python code spells a dilated convolution as SpaceToBatchND, a plain convolution and
  * BatchToSpaceND. This makes it one op again. */
 #include "ops/nn/window.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 static bool all_ones(attr_ints list) {
     for (int64_t i = 0; i < list.count; i++)

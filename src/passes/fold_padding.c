@@ -1,8 +1,8 @@
 /* Moves a Pad with zeros into the explicit padding of the convolution or pool after it. */
 #include "ops/lite/product.h"
 #include "ops/nn/window.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 enum { IMAGE_PADS = 8 }; /* before and after each of four axes */
 

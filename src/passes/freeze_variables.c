@@ -5,7 +5,7 @@
  * within regions. A handle that comes from outside may name any variable at all. */
 #include "ops/state/variable.h"
 #include "passes/passes.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 typedef struct {
     resource_table *resources;

@@ -1,10 +1,10 @@
 /* Groups each producer with the elementwise ops that follow it (scale, bias, residual, activation),
  * and then the remaining elementwise ops with each other, into _Fused regions. Whether an operand
  * broadcasts depends on concrete shapes, so this runs on specialised IR. */
-#include "passes/group.h"
-#include "passes/match.h"
-#include "passes/outline.h"
 #include "passes/passes.h"
+#include "passes/support/group.h"
+#include "passes/support/match.h"
+#include "passes/support/outline.h"
 
 /* The earliest op outside the group that uses a result of one of its first `count` ops. */
 static ir_op *first_outside_user(const op_group *g, size_t count) {

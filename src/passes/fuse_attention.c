@@ -1,10 +1,10 @@
 /* Groups a product, a softmax of it and a product of that into an _Attention region, along with
  * whatever scales and masks the scores, so that they need never leave the cache. */
 #include "ops/linalg/mat_mul.h"
-#include "passes/group.h"
-#include "passes/match.h"
-#include "passes/outline.h"
 #include "passes/passes.h"
+#include "passes/support/group.h"
+#include "passes/support/match.h"
+#include "passes/support/outline.h"
 
 /* A constant is packed once, which suits it better. */
 static bool multiplies_activations(const ir_op *op) {

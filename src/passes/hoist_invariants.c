@@ -2,9 +2,9 @@
  * only ops that cannot fail are moved. */
 #include "ir/clone.h"
 #include "ops/control/flow.h"
-#include "passes/match.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/match.h"
+#include "passes/support/region.h"
 
 /* True if the kernel accepts any elements: it takes no indices, and divides no integers. */
 static bool accepts_any_elements(const ir_op *op) {

@@ -6,9 +6,9 @@
 #include "ops/array/attrs.h"
 #include "ops/control/scan.h"
 #include "ops/linalg/mat_mul.h"
-#include "passes/loop.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/loop.h"
+#include "passes/support/region.h"
 
 enum { WINDOW_BYTES = 2 << 20 }; /* of all that is hoisted */
 

@@ -1,8 +1,8 @@
 /* Where every reader of an image skips the same pixels, as a ResNet's 1x1 convolutions of stride
  * two do, the convolutions that make it skip them too. */
 #include "ops/nn/window.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 enum { DEEPEST = 16 }; /* ops followed upward */
 

@@ -1,7 +1,7 @@
 /* Replaces each call, or _Loop, with the ops of its function. */
 #include "ops/ops.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 static bool inline_call(pass_context *context, ir_builder *b, ir_op *op) {
     (void)context, (void)b;

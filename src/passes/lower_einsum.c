@@ -8,8 +8,8 @@
 #include "ops/linalg/einsum.h"
 #include "ops/linalg/mat_mul.h"
 #include "ops/math/reduce.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 /* A tensor seen as matrices: its axes in order, of which the last ones merge into two. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include "ops/control/flow.h"
 #include "passes/dead_code.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 /* Which of a region's parameters and results stay. For a loop the two are one array. */
 typedef struct {

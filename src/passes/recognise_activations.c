@@ -4,8 +4,8 @@
  * out, and not matching trees, finds them however their sums and products are arranged. */
 #include <math.h>
 
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 enum {
     TERMS = 4, /* up to cubes */

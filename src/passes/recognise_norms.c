@@ -5,8 +5,8 @@
  * out finds them all: one term has x, one has the mean, and any other is the offset. */
 #include "ops/control/fused.h"
 #include "ops/nn/batch_norm.h"
-#include "passes/moments.h"
 #include "passes/passes.h"
+#include "passes/support/moments.h"
 
 enum { MOST_DEPTH = 6, MOST_TERMS = 3 };
 enum { HAS_X = 1, HAS_MEAN = 2, OVER_DEVIATION = 4 };

@@ -7,9 +7,9 @@
 #include "ops/control/flow.h"
 #include "ops/control/scan.h"
 #include "passes/dead_code.h"
-#include "passes/loop.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/loop.h"
+#include "passes/support/region.h"
 
 typedef LIST(ir_value *) value_list;
 

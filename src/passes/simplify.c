@@ -1,8 +1,8 @@
 /* Drops arithmetic that does nothing, and gives the rest one spelling. */
 #include "ops/math/cast.h"
 #include "ops/nn/bias.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 static ir_value *first_operand(ir_builder *b, const ir_op *op) {
     (void)b;

@@ -1,8 +1,8 @@
 /* Drops and merges the ops that only move elements. A step is skipped only if it cannot fail. */
 #include "ops/array/attrs.h"
 #include "ops/linalg/mat_mul.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 static int64_t known_product(const tensor_shape *shape) {
     int64_t product = 1;

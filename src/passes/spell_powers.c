@@ -1,8 +1,8 @@
 /* Powers that ops with vector kernels can spell. Pow takes -0 and -infinity for positive. */
 #include <math.h>
 
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 static ir_value *simple_power(ir_builder *b, const ir_op *op) {
     ir_value *x = op->in[0];

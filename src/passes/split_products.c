@@ -3,8 +3,8 @@
  * all share the two halves of the weights. */
 #include "ops/array/attrs.h"
 #include "ops/linalg/mat_mul.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 static ir_value *product_with_rows(ir_builder *b, ir_value *x, ir_value *weights, int64_t first,
                                    int64_t end) {

@@ -1,8 +1,8 @@
 /* Turns elementwise Lite ops that depend on one byte into a table, which their reference kernels
  * fill. Tables compose, so x * logistic(x), or a spelled-out hard swish, is one lookup. */
 #include "ops/lite/quant.h"
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 /* Fills in an operand's value for each byte of *source, which it sets if that is NULL. False if the
  * operand depends on anything else. */

@@ -1,7 +1,7 @@
 /* Keras lets an index count from the end with `where(i < 0, i + n, i)` before every lookup. That is
  * three passes over the indices, on kernels written for any dtype and any broadcast. */
-#include "passes/match.h"
 #include "passes/passes.h"
+#include "passes/support/match.h"
 
 static ir_value *wrap_indices(ir_builder *b, const ir_op *op) {
     const ir_op *test = ir_defined_by(op->in[0], &op_less),

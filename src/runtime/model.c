@@ -6,7 +6,7 @@
 #include "ops/interpret.h"
 #include "ops/ops.h"
 #include "ops/state/variable.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 #include "runtime/device.h"
 #include "runtime/program.h"
 #include "tensor/weight.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compat/graph/description.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 typedef struct {
     TF_Graph *graph;

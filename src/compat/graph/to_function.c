@@ -1,7 +1,7 @@
 /* Part of a graph as a function. Arguments and nodes get the names that TensorFlow gives them. */
 #include "base/hash.h"
 #include "compat/graph/graph.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 #include "wire/encode.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * stateful ops gave. So those run only once, though pure ops may run again. */
 #include "compat/session/session.h"
 #include "ops/interpret.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 /* A tensor of the run, or the fact that a node has run. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "compat/session/session.h"
 #include "ops/interpret.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 enum { FEW_TENSORS = 8, FEW_WORDS = 64 }; /* which fit on the stack */
 

@@ -1,6 +1,6 @@
 /* What a run needs of a graph; and with that, whether a tensor is a constant. */
 #include "compat/session/session.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 static tufa_status *visit(session_walk *walk, TF_Output output, pointer_map *seen,
                           mem_arena *arena) {

@@ -1,7 +1,7 @@
 /* Branches and loops, which stay as If and While with conditions that LiteRT takes. */
 #include "export/lower/build.h"
 #include "ops/control/flow.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 static bool is_verdict(const ir_value *x) {
     return x->type.dtype == TUFA_BOOL && x->type.shape.rank <= 0;

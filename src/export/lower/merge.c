@@ -1,7 +1,7 @@
 /* Just after lowering: rules measure and take apart the same values again and again, and each such
  * op is kept once. */
 #include "export/lower/rules.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 enum { MOST_USERS_TRIED = 64, LARGEST_CONSTANT = 64 };
 

@@ -2,7 +2,7 @@
 
 #include "export/lower/build.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 static const lower_family *const families[] = {
 #define FAMILY(name) &lower_rules_##name,

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "export/lower/builtin.h"
-#include "passes/match.h"
 #include "passes/pass.h"
+#include "passes/support/match.h"
 
 typedef struct {
     const op_def *op; /* NULL for any */

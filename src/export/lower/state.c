@@ -2,7 +2,7 @@
 
 #include "export/lower/build.h"
 #include "ops/state/variable.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 /* ---- Before the other passes ---- */
 

@@ -5,7 +5,7 @@
 #include "ops/control/flow.h"
 #include "ops/interpret.h"
 #include "ops/lookup/table.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 /* ---- LiteRT's own tables ---- */
 

@@ -7,7 +7,7 @@
 #include "export/quantize/quantize.h"
 #include "ops/interpret.h"
 #include "ops/lite/quantize.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 /* `x`, rounded to evenly spaced numbers, of which zero is one. */
 typedef struct {

@@ -7,7 +7,7 @@
 #include "ops/state/variable.h"
 #include "passes/gradient/tape.h"
 #include "passes/passes.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 /* A TF1 variable is fetched by a read of its own, and it is the variable that its users share. */
 static ir_value *source_behind(ir_value *fetched) {

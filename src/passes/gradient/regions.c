@@ -3,7 +3,7 @@
  * nothing is computed twice, and random numbers are the same on the way back. */
 #include "passes/dead_code.h"
 #include "passes/gradient/tape.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 void region_push(op_grad *g, value_list *list, ir_value *value) {
     ir_check(g->b, LIST_PUSH(&g->tape->entries.arena, list, value));

@@ -3,7 +3,7 @@
 
 #include "base/list.h"
 #include "ops/grad.h"
-#include "passes/pointer_map.h"
+#include "passes/support/pointer_map.h"
 
 typedef LIST(ir_value *) value_list;
 

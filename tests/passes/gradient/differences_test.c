@@ -16,7 +16,7 @@
 #include "ops/interpret.h"
 #include "ops/math/elementwise.h"
 #include "passes/gradient/gradient.h"
-#include "passes/region.h"
+#include "passes/support/region.h"
 #include "tensor/weight.h"
 
 enum { MAX_TENSORS = 8 };

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/list.h"
-#include "passes/match.h"
-#include "passes/pointer_map.h"
+#include "passes/support/match.h"
+#include "passes/support/pointer_map.h"
 
 typedef enum {
     ROLE_RESERVE,

@@ -1,4 +1,4 @@
-#include "cli/drawing.h"
+#include "cli/drawing/drawing.h"
 
 #include "cli/batch.h"
 #include "cli/invent.h"

@@ -1,14 +1,14 @@
 /* One page that needs nothing else: the files of page/, around the drawing as JSON. */
 #include "base/embed.h"
-#include "cli/drawing.h"
+#include "cli/drawing/drawing.h"
 #include "data/escape.h"
 #include "data/json.h"
 
-EMBED_TEXT(page_html, "cli/page/page.html");
-EMBED_TEXT(page_css, "cli/page/page.css");
-EMBED_TEXT(page_layout, "cli/page/layout.js");
-EMBED_TEXT(page_canvas, "cli/page/canvas.js");
-EMBED_TEXT(page_script, "cli/page/page.js");
+EMBED_TEXT(page_html, "cli/drawing/page/page.html");
+EMBED_TEXT(page_css, "cli/drawing/page/page.css");
+EMBED_TEXT(page_layout, "cli/drawing/page/layout.js");
+EMBED_TEXT(page_canvas, "cli/drawing/page/canvas.js");
+EMBED_TEXT(page_script, "cli/drawing/page/page.js");
 
 /* `"key":"value",` with the value's control characters made visible; nothing if it is empty. */
 static void put_text(text *out, const char *key, const char *value) {

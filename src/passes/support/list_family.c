@@ -1,4 +1,4 @@
-#include "passes/list_family.h"
+#include "passes/support/list_family.h"
 
 #include "ops/control/flow.h"
 #include "ops/control/tensor_array.h"

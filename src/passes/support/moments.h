@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/nn/normalize.h"
-#include "passes/match.h"
+#include "passes/support/match.h"
 
 /* A row is the last `length` elements of `x`, whatever its shape. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "passes/outline.h"
+#include "passes/support/outline.h"
 
 typedef LIST(ir_value *) value_list;
 

@@ -1,4 +1,4 @@
-#include "passes/moments.h"
+#include "passes/support/moments.h"
 
 #include "ops/control/fused.h"
 #include "ops/math/reduce.h"

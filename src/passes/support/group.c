@@ -1,4 +1,4 @@
-#include "passes/group.h"
+#include "passes/support/group.h"
 
 bool group_holds(const op_group *g, const ir_op *op) {
     for (size_t i = 0; i < g->count; i++)

@@ -1,4 +1,4 @@
-#include "passes/region.h"
+#include "passes/support/region.h"
 
 #include "ops/ops.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "passes/match.h"
+#include "passes/support/match.h"
 
 /* Pure, on plain dtypes, and with shapes that follow from its operands; or a _Loop. */
 bool pass_is_plannable(const ir_op *op);

@@ -1,7 +1,7 @@
 /* Counting a loop's trips, from counters that its condition compares with constants. Every number
  * followed fits in 32 bits, so nothing wraps, here or in the loop. */
 #include "ops/control/flow.h"
-#include "passes/loop.h"
+#include "passes/support/loop.h"
 
 enum { UNSURE = -1 };
 #define FOR_EVER INT64_MAX

@@ -1,6 +1,6 @@
 /* The two graphs side by side, in Graphviz's language. */
 #include "base/size.h"
-#include "cli/drawing.h"
+#include "cli/drawing/drawing.h"
 #include "data/escape.h"
 #include "data/utf8.h"
 

@@ -3,7 +3,7 @@
 #include "ops/control/flow.h"
 #include "ops/control/tensor_array.h"
 #include "ops/control/tensor_list.h"
-#include "passes/loop.h"
+#include "passes/support/loop.h"
 
 const loop_list_op *loop_list_op_of(const ir_op *op) {
     static const loop_list_op table[] = {

@@ -1,4 +1,4 @@
-#include "passes/affine.h"
+#include "passes/support/affine.h"
 
 #include <float.h>
 #include <math.h>
