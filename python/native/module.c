@@ -29,6 +29,7 @@ HANDLE(entry, ENTRY_CAPSULE)
 FUNCTION(options_new) {
     tufa_options *options;
     if (!PyArg_ParseTuple(arguments, "") || !library_check(tufa_options_new(&options))) return NULL;
+    tufa_options_set_interrupt(options, library_hear_signals, NULL);
     return options_to_capsule(options);
 }
 

@@ -19,6 +19,10 @@ bool library_init(void);
 PyThreadState *library_enter(void);
 bool library_leave(PyThreadState *thread, tufa_status *error);
 
+/* A tufa_interrupt. On the main thread it runs Python's signal handlers, and stops the call if one
+ * raises an exception, as Ctrl-C's does. */
+int library_hear_signals(void *nothing);
+
 #define LIBRARY_CALL(call)                        \
     ({                                            \
         PyThreadState *thread_ = library_enter(); \

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, as_numbers, as_strings, blaming, columns_of
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, as_plain_text
 from ._options import Path, as_names, make_options
 
 FOR_CHECKING, FOR_CALIBRATION = 0, 1
@@ -99,4 +99,4 @@ def convert(
         batches = tuple(_batches(FOR_CHECKING, inputs, labels))
     with blaming("calibration"):
         batches += tuple(_batches(FOR_CALIBRATION, calibration, None))
-    return _native.convert(os.fsencode(path), settings, batches, os.fsencode(output))
+    return as_plain_text(_native.convert(os.fsencode(path), settings, batches, os.fsencode(output)))

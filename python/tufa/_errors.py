@@ -14,7 +14,7 @@ class InvalidArgumentError(Error, ValueError):
 
 
 class DeadlineExceededError(Error, TimeoutError):
-    """A run took longer than `timeout`."""
+    """Loading, compiling or a run took longer than `timeout`."""
 
     code = 4
 
@@ -40,7 +40,12 @@ class UnimplementedError(Error, NotImplementedError):
 _BY_CODE = {kind.code: kind for kind in Error.__subclasses__()}
 
 
+def as_plain_text(words: str) -> str:
+    """With escapes for whatever in a model's names could steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in words)
+
+
 def from_status(code: int, message: bytes) -> Error:
-    error = _BY_CODE.get(code, Error)(message.decode(errors="backslashreplace"))
+    error = _BY_CODE.get(code, Error)(as_plain_text(message.decode(errors="backslashreplace")))
     error.code = code
     return error

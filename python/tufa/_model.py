@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._arrays import Array, Spec
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, as_plain_text
 from ._inputs import arrange, describe
 from ._options import Path, as_names, make_options
 
@@ -20,7 +20,8 @@ class _Signature(NamedTuple):
     outputs: Mapping[str, Spec]
 
     def __str__(self) -> str:
-        return f"{self.name}({describe(self.inputs)}) -> {{{describe(self.outputs)}}}"
+        ports = f"({describe(self.inputs)}) -> {{{describe(self.outputs)}}}"
+        return as_plain_text(self.name + ports)
 
 
 def _specs(ports: "list[_native.Port]", without: Iterable[str] = ()) -> Mapping[str, Spec]:
@@ -168,8 +169,8 @@ def load(
     const: inputs to fix, so that their branches fold away, as in {"is_training": False}.
     threads: for one run. Default: the cores that affinity and the cgroup quota allow.
     devices: divides those threads into devices that each run a share of a batch's rows.
-    max_memory: a cap on tensors and weights, in bytes or as "512M".
-    timeout: a cap on each run, in seconds.
+    max_memory: a cap on all that the model takes, in bytes or as "512M".
+    timeout: a cap on loading, on compiling and on each run, in seconds.
     allow_read: the folder that the model may read. Default: its own.
     reference: runs plain kernels with no optimising pass.
     """

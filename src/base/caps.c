@@ -45,14 +45,16 @@ void caps_ask_for_interrupt(void) {
     for (caps *c = current; c; c = c->outer) ask_if_due(c);
 }
 
+/* Of several that are late, the outermost began first, and is blamed. */
 tufa_status *caps_check_time(void) {
+    const caps *late = NULL;
     for (caps *c = current; c; c = c->outer) {
         ask_if_due(c);
         if (c->is_interrupted) return status_new(TUFA_CANCELLED, "%s was interrupted", c->work);
         if (c->deadline && (clock_now() >= c->deadline || (c->is_called_off && *c->is_called_off)))
-            return status_new(TUFA_DEADLINE_EXCEEDED, "%s passed its time limit", c->work);
+            late = c;
     }
-    return NULL;
+    return late ? status_new(TUFA_DEADLINE_EXCEEDED, "%s passed its time limit", late->work) : NULL;
 }
 
 tufa_status *caps_check_room(size_t size) {

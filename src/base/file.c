@@ -107,28 +107,62 @@ tufa_status *file_in_memory(const char *name, file_filler *fill, const void *con
     return error;
 }
 
-tufa_status *file_open(const char *path, file **out) {
-    *out = NULL;
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+/* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+enum { FOR_READING = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
+
+static tufa_status *adopt_or_close(int descriptor, const char *path, file **out) {
     if (descriptor < 0) return system_error(path);
     tufa_status *error = adopt(descriptor, path, out);
     if (error) close(descriptor);
     return error;
 }
 
+tufa_status *file_open(const char *path, file **out) {
+    *out = NULL;
+    return adopt_or_close(open(path, FOR_READING), path, out);
+}
+
+/* Follows no link below `root`, lest one has been put there since the path was resolved. It spoils
+ * `below`. */
+static int open_beneath(const char *root, char *below) {
+    int at = open(root, O_PATH | O_CLOEXEC);
+    for (char *rest, *name = strtok_r(below, "/", &rest), *next; name && at >= 0; name = next) {
+        next = strtok_r(NULL, "/", &rest);
+        const int inner = openat(at, name, O_NOFOLLOW | (next ? O_PATH | O_CLOEXEC : FOR_READING));
+        const int cause = errno;
+        close(at);
+        at = inner, errno = cause;
+    }
+    return at;
+}
+
+/* Resolves the longest start of the path that exists. Gives why the whole did not, or 0. */
+static int resolve_existing(const char *path, char out[PATH_MAX]) {
+    if (realpath(path, out)) return 0;
+    const int cause = errno;
+    char start[PATH_MAX];
+    snprintf(start, sizeof start, "%s", path);
+    for (char *slash; (slash = strrchr(start, '/'));) {
+        *slash = '\0';
+        if (realpath(start, out)) return cause;
+    }
+    if (!realpath(*path == '/' ? "/" : ".", out)) *out = '\0';
+    return cause;
+}
+
+/* A path that leads outside is refused alike whether or not anything is there. */
 tufa_status *file_open_within(const char *folder, const char *path, file **out) {
     *out = NULL;
     char root[PATH_MAX], resolved[PATH_MAX];
-    if (folder) {
-        if (!realpath(folder, root)) return system_error(folder);
-        if (!realpath(path, resolved)) return system_error(path);
-        if (file_is_within(resolved, root)) return file_open(path, out);
-    }
-    return status_new(TUFA_PERMISSION_DENIED,
-                      "%s: a model may read only inside its own folder, links included, unless "
-                      "--allow-read names a wider one",
-                      path);
+    if (folder && !realpath(folder, root)) return system_error(folder);
+    const int cause = folder ? resolve_existing(path, resolved) : 0;
+    if (!folder || !file_is_within(resolved, root))
+        return status_new(TUFA_PERMISSION_DENIED,
+                          "%s: a model may read only inside its own folder, links included, unless "
+                          "--allow-read names a wider one",
+                          path);
+    if (cause) return status_wrap(status_from_errno(cause), "%s", path);
+    return adopt_or_close(open_beneath(root, resolved + strlen(root)), path, out);
 }
 
 tufa_status *file_check_range(const file *f, uint64_t offset, uint64_t size) {

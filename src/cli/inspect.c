@@ -4,8 +4,9 @@
 #include "cli/summary.h"
 #include "data/output.h"
 
-#define FLAGS_OF_DRAWING                                                            \
-    ((FLAGS_OF_JOB & ~(FLAG(TAGS) | FLAG(DEVICES) | FLAG(PRINT_IR) | FLAG(KEEP))) | \
+#define FLAGS_OF_SUMMARY (FLAG(TAGS) | FLAG(MAX_MEMORY) | FLAG(TIMEOUT) | FLAG(ALLOW_READ))
+#define FLAGS_OF_DRAWING                                                                  \
+    ((FLAGS_OF_JOB & ~(FLAGS_OF_SUMMARY | FLAG(DEVICES) | FLAG(PRINT_IR) | FLAG(KEEP))) | \
      FLAG(DRAWING) | FLAG(PROFILE) | FLAG(DRAWN_RUNS))
 
 static bool is_drawing(const cli_args *args) {
@@ -61,7 +62,7 @@ const cli_command command_inspect = {
                 "  tufa inspect model.tflite --json\n"
                 "  tufa inspect saved_model --html --profile --output graph.html\n"
                 "  tufa inspect frozen.pb --dot | dot -Tsvg > graph.svg\n",
-    .flags = FLAG(TAGS) | FLAG(JSON) | FLAG(HTML) | FLAG(DOT) | FLAGS_OF_DRAWING | FLAG(HELP),
+    .flags = FLAGS_OF_SUMMARY | FLAG(JSON) | FLAG(HTML) | FLAG(DOT) | FLAGS_OF_DRAWING | FLAG(HELP),
     .check = inspect_check,
     .execute = inspect_execute,
 };

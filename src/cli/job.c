@@ -5,10 +5,14 @@
 #include "api/tooling.h"
 #include "base/file.h"
 #include "cli/choices.h"
+#include "data/escape.h"
 
 static void print_ir(void *context, const char *pass, str ir) {
     (void)context;
-    fprintf(stderr, "// after %s\n%.*s\n", pass, STR_ARGS(ir));
+    text safe = {0};
+    escape_text(&safe, ir, ESCAPE_LINES);
+    fprintf(stderr, "// after %s\n%s\n", pass, safe.failed ? "out of memory" : text_cstr(&safe));
+    text_free(&safe);
 }
 
 /* The file of NAME=FILE; or NULL for a bare file, whose own name may have a "=". */

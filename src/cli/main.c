@@ -1,6 +1,7 @@
 #include <signal.h>
 
 #include "cli/command.h"
+#include "cli/watchdog.h"
 
 static const cli_command *const commands[] = {&command_inspect, &command_run,     &command_bench,
                                               &command_grad,    &command_convert, &command_diff,
@@ -31,5 +32,6 @@ static const cli_program program = {
 int main(int argc, char **argv) {
     /* A limit on file size then fails the write, and the unfinished file is removed. */
     signal(SIGXFSZ, SIG_IGN);
+    watchdog_watch_this_thread();
     return command_main(&program, argv + (argc > 0));
 }

@@ -10,6 +10,7 @@
 #include "cli/progress.h"
 #include "cli/shard.h"
 #include "cli/show.h"
+#include "cli/watchdog.h"
 #include "command/command.h"
 #include "data/output.h"
 
@@ -110,6 +111,7 @@ static void work(void *context) {
     sigemptyset(&closed_pipe);
     sigaddset(&closed_pipe, SIGPIPE);
     pthread_sigmask(SIG_UNBLOCK, &closed_pipe, NULL);
+    watchdog_watch_this_thread();
     work_on(context, INT64_MAX);
 }
 

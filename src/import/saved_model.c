@@ -91,11 +91,17 @@ tufa_status *saved_model_concrete_functions(const meta_graph *meta, map *out) {
     return NULL;
 }
 
+/* A file under any other name may be taken for a frozen graph, and lie among the user's own. */
+static bool owns_its_folder(const char *name) {
+    return str_find_word("saved_model.pb saved_model.pbtxt", str_of(name)) >= 0;
+}
+
 static tufa_status *find_folder(const char *path, import_model *model, mem_arena *scratch) {
     const char *slash = strrchr(path, '/'), *parent = ".";
     if (slash) TRY_ALLOC(parent = arena_copy(scratch, path, (size_t)(slash - path) + 1));
     TRY(file_absolute_path(parent, &model->arena, &model->folder));
-    if (!model->readable) model->readable = model->folder;
+    if (!model->readable && owns_its_folder(slash ? slash + 1 : path))
+        model->readable = model->folder;
     return NULL;
 }
 

@@ -109,7 +109,9 @@ tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
         for (; dead < count && dying[dead]->last_use < buffer->first_use; dead++)
             give(&l, (gap){dying[dead]->offset, rounded(dying[dead]->size)});
         buffer->offset = take(&l, rounded(buffer->size));
-        if (l.top > LIMIT_ELEMENTS) return status_no_memory();
+        if (l.top > LIMIT_ELEMENTS)
+            return status_wrap(status_no_memory(),
+                               "a run would hold over %" PRId64 " bytes at once", LIMIT_ELEMENTS);
     }
     p->scratch_size = int_round_up(p->scratch_size, MEM_ALIGNMENT);
     p->arena_size = l.top + p->target.threads * p->scratch_size;

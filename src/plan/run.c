@@ -1,3 +1,4 @@
+#include "ops/pace.h"
 #include "plan/profile.h"
 #include "tensor/pages.h"
 
@@ -6,7 +7,6 @@ enum {
     PLANNING_CYCLES_PER_STEP = 100000,
     MOST_SLIGHT_CYCLES = 1000000,
     CYCLES_PER_DEADLINE_CHECK = 100000000,
-    MOST_UNWATCHED_CYCLES = 1000000,
     CYCLES_PER_CALL = 20,
 };
 
@@ -114,7 +114,7 @@ tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
     const bool is_plain = !frame->pool && !env->profiler;
     LIST_EACH(step, steps) {
         if (is_plain && !step->call && !step->resumes && step->units &&
-            (env->unwatched_cycles += step->cycles + CYCLES_PER_CALL) < MOST_UNWATCHED_CYCLES) {
+            (env->unwatched_cycles += step->cycles + CYCLES_PER_CALL) < PACE_CYCLES_BETWEEN_LOOKS) {
             step->work(step->args, frame, 0, step->units);
             continue;
         }

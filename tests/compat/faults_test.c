@@ -1,19 +1,8 @@
 /* Neither a damaged GraphDef nor a lack of memory may do worse than give an error. */
 #include "base/mem.h"
-#include "check.h"
+#include "faults.h"
 #include "tensorflow/c/c_api.h"
 #include "wire/text_format.h"
-
-/* The linker sends the library's allocations here. */
-static _Atomic int64_t allocations_left = INT64_MAX;
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
-#define FAILING(name, parameters, arguments)                   \
-    void *__real_##name parameters, *__wrap_##name parameters; \
-    void *__wrap_##name parameters { return allocations_left-- ? __real_##name arguments : NULL; }
-FAILING(malloc, (size_t size), (size))
-FAILING(calloc, (size_t count, size_t size), (count, size))
-FAILING(realloc, (void *block, size_t size), (block, size))
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 
 #define INTS "attr { key: 'T' value { type: DT_INT32 } }"
 
@@ -130,19 +119,16 @@ static text encode(void) {
     return binary;
 }
 
+static tufa_code trial(void *binary) {
+    int sum = 16;
+    const TF_Code code = live(text_str(binary), &sum);
+    assert_int_equal(sum, 16);
+    return (tufa_code)code;
+}
+
 TEST(any_allocation_may_fail) {
     text binary = encode();
-    int refusals = 0;
-    for (int64_t allowed = 0, left = -1; left < 0; allowed++) {
-        int sum = 0;
-        allocations_left = allowed;
-        TF_Code code = live(text_str(&binary), &sum);
-        left = allocations_left, allocations_left = INT64_MAX;
-        if (code ? code != TF_RESOURCE_EXHAUSTED : sum != 16)
-            FAIL("allocation %" PRId64 " failed: code %d, sum %d", allowed, code, sum);
-        refusals += code != TF_OK;
-    }
-    assert_true(refusals > 100);
+    fault_each(FAULT_ONE_ALLOCATION, INT64_MAX, trial, &binary);
     text_free(&binary);
 }
 

@@ -15,13 +15,13 @@ SANITIZERS = {
 }
 
 
-def tufa(*args, status=0, reports=False, **keywords):
+def tufa(*args, status=0, reports=False, text=True, **keywords):
     """The finished process, which must have ended with `status`, or one of several. A failure must
     print nothing but its message, unless it `reports`."""
     done = subprocess.run(
         [*EMULATOR, TUFA, *map(str, args)],
         capture_output=True,
-        text=True,
+        text=text,
         timeout=PATIENCE,
         env=os.environ | SANITIZERS,
         **keywords,

@@ -39,10 +39,11 @@ tufa_status *sheet_next(const sheet *s, sheet_cursor *cursor, sheet_record *out)
         size_t size = w.bytes.size;
         TRY(cut(s, cursor, &w, out));
         stream_skip(cursor->in, size - w.bytes.size);
-        if (out->bytes.data || w.is_all || cursor->has_ended) return NULL;
-        REQUIRE(w.bytes.size < LIMIT_RECORD_BYTES,
+        const bool is_done = out->bytes.data || w.is_all || cursor->has_ended;
+        REQUIRE((is_done ? out->bytes.size : w.bytes.size) <= LIMIT_RECORD_BYTES,
                 "%s %" PRId64 ": the row goes on for over %d MiB; is a quote left open?",
-                s->format->unit, cursor->line, LIMIT_RECORD_BYTES >> 20);
+                s->format->unit, is_done ? out->line : cursor->line, LIMIT_RECORD_BYTES >> 20);
+        if (is_done) return NULL;
         wanted = 2 * w.bytes.size + 1;
     }
 }

@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "ops/array/combine.h"
 #include "ops/grad.h"
+#include "ops/pace.h"
 
 /* The shape of some number of the rows of `data`, each of which has one element of `labels`. */
 static tufa_status *labelled_rows(const tensor_shape *data, const tensor_shape *labels,
@@ -78,6 +79,7 @@ static tufa_status *stitch_shape(const op_types *t) {
     for (int i = 0; i < count; i++) {
         if (!t->in[i].value) return NULL;
         height = int_max(height, rows_needed(t->in[i].value));
+        if (t->in[i].value->count > 4096) TRY(caps_check_time()); /* one may be named many times */
     }
     t->out[0].shape.dims[0] = height;
     return NULL;
@@ -87,7 +89,10 @@ static tufa_status *stitch_eval(op_call *call) {
     const tensor *merged = &call->out[0], *indices = call->in, *data = indices + call->in_count / 2;
     int64_t height = 0;
     tensor_shape shape;
-    for (int i = 0; i < call->in_count / 2; i++) height = int_max(height, rows_needed(&indices[i]));
+    for (int i = 0; i < call->in_count / 2; i++) {
+        height = int_max(height, rows_needed(&indices[i]));
+        TRY(op_pace(call, indices[i].count));
+    }
     TRY(labelled_rows(&data->shape, &indices->shape, height, &shape));
     TRY(op_allocate(call, 0, &shape));
     tensor_zero(merged); /* for the rows that no index names */
@@ -95,6 +100,7 @@ static tufa_status *stitch_eval(op_call *call) {
         row_list list;
         TRY(rows_by_index(&indices[i], &shape, 0, call->scratch, &list));
         TRY(combine_rows(COMBINE_ASSIGN, merged, &list, &data[i]));
+        TRY(op_pace(call, data[i].count + 20 * indices[i].count));
     }
     return NULL;
 }

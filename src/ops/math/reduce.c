@@ -4,6 +4,7 @@
 #include "ops/math/cast.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/totals.h"
+#include "ops/pace.h"
 #include "tensor/walk.h"
 
 tufa_status *reduce_axes_mask(const tensor *axes, int rank, unsigned *mask) {
@@ -166,7 +167,10 @@ static tufa_status *add_n_eval(op_call *call) {
     if (out->dtype == TUFA_VARIANT) return add_lists(call);
     totals sums;
     TRY(totals_new(call, TOTAL_SUM, out->dtype, out->count, &sums));
-    for (int i = 0; i < call->in_count; i++) totals_add_each(&sums, 0, &call->in[i], 0, out->count);
+    for (int i = 0; i < call->in_count; i++) {
+        totals_add_each(&sums, 0, &call->in[i], 0, out->count);
+        TRY(op_pace(call, out->count));
+    }
     totals_store(&sums, out, 0);
     return NULL;
 }

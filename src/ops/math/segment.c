@@ -6,6 +6,7 @@
 #include "ops/grad.h"
 #include "ops/math/cast.h"
 #include "ops/math/totals.h"
+#include "ops/pace.h"
 
 typedef enum { SCALE_NONE, SCALE_MEAN, SCALE_SQRT_N } segment_scale;
 
@@ -29,12 +30,12 @@ static tufa_status *check_range(const char *name, const int64_t *indices, int64_
     return NULL;
 }
 
-static tufa_status *add_rows(const totals *results, const tensor *data, routes r, int64_t width) {
+static tufa_status *add_rows(const op_call *call, const totals *results, const tensor *data,
+                             routes r, int64_t width) {
     for (int64_t i = 0; i < r.count; i++) {
         if (r.to[i] < 0) continue;
         totals_add_each(results, r.to[i] * width, data, (r.from ? r.from[i] : i) * width, width);
-        /* Rows may be named many times, so the work is not bounded by the data. */
-        if (i % 4096 == 4095) TRY(caps_check_time());
+        TRY(op_pace(call, 20 + width)); /* rows may be named many times */
     }
     return NULL;
 }
@@ -108,7 +109,7 @@ static tufa_status *total_sorted(op_call *call, routes r) {
     TRY(check_range("segment_ids", r.to, r.count, 0, segments));
     if (out->count == 0) return NULL;
     TRY(totals_new(call, row->rule, data->dtype, out->count, &results));
-    TRY(add_rows(&results, data, r, width));
+    TRY(add_rows(call, &results, data, r, width));
     TRY(count_members(call, r.to, r.count, segments, &members));
     for (int64_t i = 0; i < segments; i++) {
         totals segment = totals_part(&results, i * width, width);
@@ -149,7 +150,7 @@ static tufa_status *unsorted_eval(op_call *call) {
     TRY(totals_new(call, rule, out->dtype, out->count, &results));
     if (results.kind == WIDE_REALS && (rule == TOTAL_MAX || rule == TOTAL_MIN))
         totals_fill(&results, (rule == TOTAL_MAX ? -1 : 1) * largest_finite(out->dtype));
-    TRY(add_rows(&results, &call->in[0], r, row_width(out)));
+    TRY(add_rows(call, &results, &call->in[0], r, row_width(out)));
     totals_store(&results, out, 0);
     return NULL;
 }
@@ -206,7 +207,7 @@ static tufa_status *sparse_grad_eval(op_call *call) {
         scale_segment(&segment, ((const segment_row *)call->op->def->row)->scale, members[i]);
     }
     tensor rows = tensor_borrow(TUFA_F64, grad->shape, scaled.values);
-    TRY(add_rows(&results, &rows, r, width));
+    TRY(add_rows(call, &results, &rows, r, width));
     totals_store(&results, out, 0);
     return NULL;
 }

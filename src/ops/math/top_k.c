@@ -7,6 +7,7 @@
 #include "ops/math/cast.h"
 #include "ops/math/reduce.h"
 #include "ops/math/wide.h"
+#include "ops/pace.h"
 
 typedef struct {
     uint64_t key;
@@ -37,18 +38,23 @@ static void sift_down(candidate *heap, int64_t count, int64_t at, candidate entr
 }
 
 /* Leaves the k largest or smallest of a row in `heap`, with the worst of them on top. */
-static void select_best(const tensor *x, int64_t row, bool largest, candidate *heap, int64_t k) {
+static tufa_status *select_best(const op_call *call, int64_t row, bool largest, candidate *heap,
+                                int64_t k) {
+    const tensor *x = &call->in[0];
     wide_kind kind = wide_kind_of(x->dtype);
     int64_t length = shape_last(&x->shape);
     wide_run run;
     for (int64_t i = 0; i < length; i++) {
-        if (i % WIDE_RUN == 0)
+        if (i % WIDE_RUN == 0) {
             wide_load(kind, x, row * length + i, int_min(WIDE_RUN, length - i), &run);
+            TRY(op_pace(call, 10 * int_min(WIDE_RUN, length - i)));
+        }
         uint64_t key = key_of(kind, &run, i % WIDE_RUN);
         candidate entry = {largest ? key : ~key, i};
         if (i < k) sift_down(heap, k, k - 1 - i, entry); /* the heap grows from its leaves */
         else if (is_worse(heap[0], entry)) sift_down(heap, k, 0, entry);
     }
+    return NULL;
 }
 
 static void copy_winner(const tensor *x, int64_t row, candidate winner, const tensor *out,
@@ -76,11 +82,12 @@ static tufa_status *list_best(op_call *call, bool largest) {
     candidate *heap;
     TRY(op_scratch(call, k, sizeof *heap, &heap));
     for (int64_t row = 0; row < values->count / k; row++) {
-        select_best(x, row, largest, heap, k);
+        TRY(select_best(call, row, largest, heap, k));
         for (int64_t last = k - 1; last >= 0; last--) {
             copy_winner(x, row, heap[0], values, row * k + last);
             tensor_set_int(&call->out[1], row * k + last, heap[0].index);
             sift_down(heap, last, 0, heap[last]);
+            TRY(op_pace(call, 50));
         }
     }
     return NULL;
@@ -164,7 +171,7 @@ static tufa_status *nth_element_eval(op_call *call) {
     candidate *heap;
     TRY(op_scratch(call, k, sizeof *heap, &heap));
     for (int64_t row = 0; row < out->count; row++) {
-        select_best(x, row, ((const nth_element_attrs *)call->attrs)->reverse, heap, k);
+        TRY(select_best(call, row, ((const nth_element_attrs *)call->attrs)->reverse, heap, k));
         copy_winner(x, row, heap[0], out, row);
     }
     return NULL;

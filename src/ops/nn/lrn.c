@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "ops/grad.h"
+#include "ops/pace.h"
 
 static tufa_status *lrn_shape(const op_types *t) {
     int64_t radius = ((const lrn_attrs *)t->attrs)->depth_radius;
@@ -34,10 +35,12 @@ static tufa_status *lrn_eval(op_call *call) {
     TRY_NEW(x, call->scratch, channels);
     TRY_NEW(y, call->scratch, channels);
     for (int64_t first = 0; first < call->in[0].count; first += channels) {
-        TRY(caps_check_time());
         tensor_load_reals(&call->in[0], first, channels, x);
-        for (int64_t c = 0; c < channels; c++)
-            y[c] = x[c] * pow(around(attrs, x, channels, c).base, -attrs->beta);
+        for (int64_t c = 0; c < channels; c++) {
+            const neighbourhood n = around(attrs, x, channels, c);
+            y[c] = x[c] * pow(n.base, -attrs->beta);
+            TRY(op_pace(call, 50 + n.end - n.begin));
+        }
         tensor_store_reals(&call->out[0], first, channels, y);
     }
     return NULL;
@@ -52,12 +55,12 @@ static tufa_status *lrn_grad_eval(op_call *call) {
     TRY(tensor_reals(&call->in[2], call->scratch, &y));
     TRY_NEW(dx, call->scratch, count);
     for (int64_t first = 0; first < count; first += channels) {
-        TRY(caps_check_time());
         for (int64_t i = first; i < first + channels; i++) {
             neighbourhood n = around(attrs, x + first, channels, i - first);
             double pull = -2.0 * attrs->alpha * attrs->beta * y[i] * dy[i] / n.base;
             for (int64_t k = first + n.begin; k < first + n.end; k++) dx[k] += pull * x[k];
             dx[i] += dy[i] * pow(n.base, -attrs->beta);
+            TRY(op_pace(call, 50 + n.end - n.begin));
         }
     }
     tensor_store_reals(&call->out[0], 0, count, dx);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/ops.h"
+#include "ops/pace.h"
 #include "ops/random/source.h"
 
 static random_source source_of(const op_def *def) { return *(const random_source *)def->row; }
@@ -88,6 +89,7 @@ static tufa_status *multinomial_eval(op_call *call) {
         for (int64_t i = 0; i < samples; i++) {
             double target = philox_fraction(&p, DBL_MANT_DIG - 1) * totals[classes - 1];
             tensor_set_int(out, row * samples + i, first_above(totals, classes, target));
+            TRY(op_pace(call, 100));
         }
     }
     return NULL;

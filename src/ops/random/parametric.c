@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/ops.h"
+#include "ops/pace.h"
 #include "ops/random/source.h"
 #include "ops/random/variates.h"
 #include "tensor/walk.h"
@@ -86,6 +87,7 @@ static tufa_status *draw_from_law(const op_call *call, variate_site site, const 
         REQUIRE(row->draw(&site, given, &value), "nothing can be drawn with the parameter %g",
                 given->values[0]);
         tensor_set_real(&call->out[0], i * laws + law, value);
+        TRY(op_pace(call, 200));
     }
     return NULL;
 }

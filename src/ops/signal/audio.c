@@ -34,7 +34,7 @@ static tufa_status *spectrogram_eval(op_call *call) {
             const float *first = samples + frame * attrs->stride * channels + channel;
             for (int64_t i = 0; i < plan.length; i++)
                 plan.values[i] = i < window ? first[i * channels] * hann[i] : 0;
-            fourier_transform(&plan, false);
+            TRY(fourier_transform(&plan, false));
             for (int64_t i = 0; i < dims[2]; i++) {
                 double re = creal(plan.values[i]), im = cimag(plan.values[i]),
                        power = re * re + im * im;

@@ -38,7 +38,7 @@ static tufa_status *transform_axis(op_call *call, const tensor *from, const tens
             for (int64_t i = 0; i < length; i++)
                 plan.values[i] = i < given ? tensor_complex(from, source + i * from_strides[axis])
                                            : conj(plan.values[length - i]);
-            fourier_transform(&plan, inverse);
+            TRY(fourier_transform(&plan, inverse));
             for (int64_t i = 0; i < to->shape.dims[axis]; i++)
                 tensor_set_complex(to, target + i * to_strides[axis], plan.values[i]);
         }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/math/wide.h"
+#include "ops/pace.h"
 
 enum { LARGEST_RADIX = 31 };
 
@@ -65,7 +66,7 @@ ALWAYS_INLINE void run_pass(const fourier_plan *plan, int radix, int64_t stride,
 }
 
 /* The forward transform of plan->size values, in place. */
-static void run_passes(const fourier_plan *plan, double complex *values) {
+static tufa_status *run_passes(const fourier_plan *plan, double complex *values) {
     double complex *from = values, *to = plan->spare;
     for (int64_t stride = 1; stride < plan->size;) {
         int radix = radix_of(plan->size / stride);
@@ -75,8 +76,10 @@ static void run_passes(const fourier_plan *plan, double complex *values) {
         double complex *filled = to;
         to = from, from = filled;
         stride *= radix;
+        TRY(op_pace(plan->call, 2 * radix * plan->size));
     }
     if (from != values) memcpy(values, from, (size_t)plan->size * sizeof *values);
+    return NULL;
 }
 
 static tufa_status *prepare_convolution(op_call *call, fourier_plan *plan) {
@@ -88,35 +91,39 @@ static tufa_status *prepare_convolution(op_call *call, fourier_plan *plan) {
         plan->chirp[i] = root_of_unity(square, period);
         plan->filter[i] = plan->filter[i ? plan->size - i : 0] =
             conj(plan->chirp[i]) / (double)plan->size;
+        TRY(op_pace(call, 100));
     }
-    run_passes(plan, plan->filter);
-    return NULL;
+    return run_passes(plan, plan->filter);
 }
 
-static void convolve(const fourier_plan *plan) {
+static tufa_status *convolve(const fourier_plan *plan) {
     double complex *x = plan->values;
     for (int64_t i = 0; i < plan->size; i++)
         x[i] = i < plan->length ? times(x[i], plan->chirp[i]) : 0;
-    run_passes(plan, x);
+    TRY(run_passes(plan, x));
     for (int64_t i = 0; i < plan->size; i++) x[i] = conj(times(x[i], plan->filter[i]));
-    run_passes(plan, x);
+    TRY(run_passes(plan, x));
     for (int64_t i = 0; i < plan->length; i++) x[i] = times(conj(x[i]), plan->chirp[i]);
+    return NULL;
 }
 
 tufa_status *fourier_plan_new(op_call *call, int64_t length, fourier_plan *out) {
     int64_t size = has_only_small_factors(length) ? length : power_of_two_from(2 * length - 1);
-    *out = (fourier_plan){.length = length, .size = size};
+    *out = (fourier_plan){.call = call, .length = length, .size = size};
     TRY(op_scratch(call, size, sizeof(double complex), &out->values));
     TRY(op_scratch(call, size, sizeof(double complex), &out->roots));
     TRY(op_scratch(call, size, sizeof(double complex), &out->spare));
-    for (int64_t i = 0; i < size; i++) out->roots[i] = root_of_unity(i, size);
+    for (int64_t i = 0; i < size; i++) {
+        out->roots[i] = root_of_unity(i, size);
+        TRY(op_pace(call, 100));
+    }
     return size == length ? NULL : prepare_convolution(call, out);
 }
 
-void fourier_transform(const fourier_plan *plan, bool inverse) {
+tufa_status *fourier_transform(const fourier_plan *plan, bool inverse) {
     double complex *x = plan->values;
     for (int64_t i = 0; inverse && i < plan->length; i++) x[i] = conj(x[i]);
-    if (plan->chirp) convolve(plan);
-    else run_passes(plan, x);
+    TRY(plan->chirp ? convolve(plan) : run_passes(plan, x));
     for (int64_t i = 0; inverse && i < plan->length; i++) x[i] = conj(x[i]) / (double)plan->length;
+    return NULL;
 }

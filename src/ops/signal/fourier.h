@@ -4,6 +4,7 @@
 #include "ops/call.h"
 
 typedef struct {
+    const op_call *call;
     int64_t length;
     double complex *values; /* `length` of them, which fourier_transform replaces */
 
@@ -17,7 +18,7 @@ typedef struct {
 tufa_status *fourier_plan_new(op_call *call, int64_t length, fourier_plan *out);
 
 /* The inverse divides by the length. */
-void fourier_transform(const fourier_plan *plan, bool inverse);
+tufa_status *fourier_transform(const fourier_plan *plan, bool inverse);
 
 static inline int64_t power_of_two_from(int64_t least) {
     int64_t power = 1;

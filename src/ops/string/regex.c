@@ -19,7 +19,6 @@ struct regex_search {
     regex *pattern;
     pcre2_match_context *limits;
     pcre2_match_data *match;
-    const op_env *env;
     str subject;
     int groups_set;
     unsigned searches;
@@ -116,7 +115,6 @@ tufa_status *regex_begin(const op_call *call, str pattern, unsigned flags, regex
     TRY_ALLOC(search = mem_zalloc(sizeof *search));
     object_init(&search->base, &search_class);
     TRY(arena_adopt(call->scratch, search));
-    search->env = call->env;
     TRY(find_or_compile(call->env, pattern, flags, &search->pattern), "the pattern \"%.*s\"",
         STR_ARGS(pattern));
     const regex *r = search->pattern;

@@ -1,5 +1,6 @@
 #include "ops/string/strings.h"
 
+#include "ops/pace.h"
 #include "ops/ragged/ragged.h"
 
 str string_skip_spaces(str s) {
@@ -62,6 +63,7 @@ tufa_status *string_fill(const op_call *call, string_writer *write, const void *
     for (int64_t i = 0; i < call->out[0].count && !error; i++) {
         error = write(call, context, i, &built);
         if (!error) error = string_keep(call, &built, &strings_of(&call->out[0])[i]);
+        if (!error) error = op_pace(call, 200 + 10 * (int64_t)strings_of(&call->out[0])[i].size);
     }
     text_free(&built);
     return error;

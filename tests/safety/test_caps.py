@@ -1,0 +1,236 @@
+"""--max-memory, --timeout and Ctrl-C, against small models that ask for endless work."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from oracle.build import BUILD, EMULATOR, IS_SANITIZED, ROOT, TUFA
+from oracle.cli import assert_fails, tufa
+from oracle.server import wait_for
+from oracle.text_graph import (
+    FLOAT,
+    INT32,
+    LOOP_FUNCTIONS,
+    Raw,
+    X,
+    doubling_calls,
+    endless,
+    filled,
+    floats,
+    func,
+    function,
+    init_op,
+    ints,
+    op,
+    placeholder,
+    strings,
+    write_graph,
+    write_saved_model,
+)
+
+INPUT = "--input=x:0=x.npy"
+ONES = [1, 1, 1, 1]
+SLIDING = {"strides": ONES, "padding": "SAME"}
+LONG = 1 << 18
+
+
+def graph(*sinks, functions=LOOP_FUNCTIONS):
+    return write_graph(Path("g.pbtxt"), *sinks, functions=functions)
+
+
+def indices(shape):
+    return op("Cast", filled(shape), DstT=INT32)
+
+
+def expanding():
+    call, functions = doubling_calls(60)
+    return graph(call, functions=functions)
+
+
+def with_init_op(node):
+    init = op("Assert", op("IsNan", node), node)
+    return write_saved_model(
+        Path("m"), op("Neg", X), init, more=init_op(init), functions=LOOP_FUNCTIONS
+    )
+
+
+def convolution(make):
+    return op("Conv2D", make([1, 1, 4 * LONG, 1]), make([1, 2 * LONG, 1, 1]), **SLIDING)
+
+
+# ---- Time ----
+
+# Each is one op that would take a minute or more, on little memory.
+LONG_OPS = {
+    "Conv2D": convolution(filled),
+    "MaxPool": op("MaxPool", filled([1, 1, 4 * LONG, 1]), ksize=[1, 1, 2 * LONG, 1], **SLIDING),
+    "AddN": op("AddN", *[filled([8 * LONG])] * 10000, N=10000),
+    "DynamicStitch": op(
+        "DynamicStitch", *[indices([LONG])] * 9000, *[filled([LONG])] * 9000, N=9000
+    ),
+    "SparseSegmentSum": op("SparseSegmentSum", filled([2, LONG]), *[indices([LONG])] * 2),
+    "LRN": op("LRN", filled([1, 1, 1, LONG]), depth_radius=LONG),
+    "AudioSpectrogram": op("AudioSpectrogram", filled([LONG + 99, 1]), window_size=LONG, stride=1),
+    "Betainc": op("Betainc", *[op("Mul", filled([4 * LONG]), floats(1e9))] * 2, floats(0.5)),
+    "NonMaxSuppressionV2": op(
+        "NonMaxSuppressionV2", filled([LONG, 4]), filled([LONG]), ints(LONG), floats(0.5)
+    ),
+}
+
+
+def assert_ends_by_itself(*words, saying):
+    """The command's watchdog, which a program that calls the library lacks, must not be needed."""
+    message = tufa(*words, status=1).stderr
+    assert f"{saying} passed its time limit" in message and "cut off" not in message
+
+
+@pytest.mark.parametrize("path", ["--threads=1", "--reference"])
+@pytest.mark.parametrize("name", LONG_OPS)
+def test_one_long_op_ends_at_the_deadline(name, path):
+    assert_ends_by_itself("run", graph(LONG_OPS[name]), INPUT, path, "--timeout=0.1", saying="")
+
+
+@pytest.mark.parametrize(
+    "make, work",
+    [
+        (lambda: graph(endless(X)), "the run"),
+        (lambda: with_init_op(endless(floats(1))), "loading"),
+        (lambda: graph(convolution(lambda shape: floats(1, shape))), "compiling"),
+        (expanding, "compiling"),
+    ],
+    ids=["loop", "init op", "folding", "inlining"],
+)
+def test_each_stage_ends_at_the_deadline(make, work):
+    assert_ends_by_itself("run", make(), INPUT, "--timeout=0.4", saying=work)
+    assert_ends_by_itself("convert", make(), INPUT, "--output=o.tflite", "--timeout=0.1", saying="")
+    assert not Path("o.tflite").exists()
+
+
+def test_inspecting_has_the_caps_too():
+    assert_ends_by_itself("inspect", expanding(), "--timeout=0.05", saying="loading")
+    assert_fails("inspect", expanding(), "--max-memory=5M", saying=["memory limit"])
+
+
+@pytest.mark.sweep
+def test_the_command_cuts_off_work_that_never_looks_at_the_clock():
+    order = op("RandomShuffle", op("Cast", filled([1 << 28]), DstT=Raw("type: DT_UINT8")))
+    words = "run", graph(order), INPUT, "--output=y.npy", "--timeout=3"
+    assert_fails(*words, saying=["the run passed its time limit, and was cut off"])
+    assert not Path("y.npy").exists()
+
+
+# ---- Memory ----
+
+
+def repeating(*nodes, result):
+    """An endless loop over these nodes, which have effects."""
+    body = function(
+        "body", *nodes, op("Identity", "a", f"^{result}", name="b"), result="b:output:0"
+    )
+    loop = op("While", X, T=[FLOAT], cond=func("same"), body=func("body"))
+    return graph(loop, functions=[*LOOP_FUNCTIONS, body])
+
+
+def growing_table():
+    int64 = Raw("type: DT_INT64")
+    return repeating(
+        op("MutableHashTableV2", name="t", key_dtype=int64, value_dtype=int64, shared_name="t"),
+        ints([1000], name="count"),
+        op("RandomUniform", "count:output:0", name="r", dtype=Raw("type: DT_DOUBLE")),
+        op("Bitcast", "r:output:0", name="k", type=int64),
+        op("LookupTableInsertV2", "t:table_handle:0", "k:output:0", "k:output:0", name="put"),
+        result="put",
+    )
+
+
+def doubling(step, start):
+    for _ in range(60):
+        start = step(start)
+    return graph(start)
+
+
+def sparse_file():
+    with open("g.pb", "wb") as file:
+        file.write(b"\x0a\x09\x0a\x01x\x12\x04NoOp")
+        file.truncate(1 << 36)
+    return "g.pb"
+
+
+def empty_messages():
+    Path("g.pb").write_bytes(
+        b"\x0a\x8e\x80\x80\x02\x0a\x06x00000\x12\x04NoOp" + b"\x2a\0" * (1 << 21)
+    )
+    return "g.pb"
+
+
+GREEDY = {
+    "tensor": lambda: graph(op("Exp", filled([1 << 30]))),
+    "constant": lambda: graph(op("Mul", X, floats(1, [1 << 15, 1 << 15]))),
+    "init op": lambda: with_init_op(
+        op("Max", op("RandomUniform", ints([1 << 30]), dtype=FLOAT), ints(0))
+    ),
+    "inlining": expanding,
+    "folding": lambda: doubling(lambda s: op("StringJoin", s, s, N=2), strings("ab")),
+    "rewriting": lambda: doubling(
+        lambda s: op("RegexReplace", s, strings(".+"), strings(r"\0" * 99)), strings("ab")
+    ),
+    "table": growing_table,
+    "file": sparse_file,
+    "parsing": empty_messages,
+}
+
+
+@pytest.mark.parametrize("name", GREEDY)
+def test_the_process_stays_near_the_memory_cap(name):
+    words = "run", GREEDY[name](), INPUT, "--max-memory=20M", "--threads=1"
+    done = subprocess.run(
+        ["/usr/bin/time", "--format=%M", TUFA, *words], capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "memory limit" in done.stderr
+    assert IS_SANITIZED or int(done.stderr.split()[-1]) < 40 << 10
+
+
+# ---- Ctrl-C ----
+
+
+@pytest.mark.parametrize("output", ["y.npz", "y.csv"])
+def test_ctrl_c_leaves_the_old_output(output):
+    Path(output).write_text("old")
+    Path("t.csv").write_text("row\n0\n1\n")
+    model = graph(
+        op(
+            "Reshape",
+            endless(op("Sum", placeholder("row", shape=[1]), ints(0))),
+            ints([1]),
+            name="y",
+        )
+    )
+    before = sorted(os.listdir())
+    words = "run", model, "--input=row:0=t.csv", "--fetch=y:0", "--output", output
+    with subprocess.Popen(
+        [*EMULATOR, TUFA, *words], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        try:
+            wait_for(lambda: has_a_draft(process))
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == -signal.SIGINT
+        finally:
+            process.kill()
+    assert sorted(os.listdir()) == before and Path(output).read_text() == "old"
+
+
+def has_a_draft(process):
+    assert process.poll() is None
+    listing = subprocess.run(["ls", "-l", f"/proc/{process.pid}/fd"], capture_output=True).stdout
+    return b"(deleted)" in listing or b".tufa-" in listing
+
+
+@pytest.mark.sweep
+def test_every_allocation_may_fail_under_the_sanitizers():
+    test = BUILD / "asan/tests/api_faults_test"
+    if not test.exists():
+        pytest.skip("there is no sanitized build")
+    subprocess.run([test], env=os.environ | {"TUFA_EVERY_FAULT": "1"}, cwd=ROOT, check=True)
