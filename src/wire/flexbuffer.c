@@ -16,6 +16,7 @@ static flex_value value_at(flat_reader *r, size_t at, size_t width, size_t type_
 }
 
 flex_value flex_root(flat_reader *r) {
+    if (r->bytes.size < 3) flat_fail(r, 0, "a FlexBuffer has at least 3 bytes");
     size_t end = r->bytes.size, width = read_size(r, end - 1, 1);
     return value_at(r, end - 2 - width, width, end - 2);
 }

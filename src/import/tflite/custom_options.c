@@ -22,7 +22,7 @@ static tufa_status *finish(text *buffer, flex_ref root, mem_arena *arena, str *o
 
 tufa_status *custom_read_flex(str options, mem_arena *arena, Tf__Node **out) {
     flat_reader reader = flat_reader_over(options);
-    str encoded = flex_string(flex_item(flex_root(&reader), 1));
+    str encoded = options.size ? flex_string(flex_item(flex_root(&reader), 1)) : options;
     TRY(flat_finish(&reader));
     return wire_decode(wire_over(&tf__node__descriptor, encoded), arena, out);
 }

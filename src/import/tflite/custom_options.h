@@ -4,7 +4,8 @@
 #include "ops/control/unsupported.h"
 #include "wire/message.h"
 
-/* A Flex op's options are a FlexBuffer vector of the op's name and its encoded node. */
+/* A Flex op's options are a FlexBuffer vector of the op's name and its encoded node. With none, the
+ * node is empty. */
 tufa_status *custom_read_flex(str options, mem_arena *arena, Tf__Node **out);
 tufa_status *custom_write_flex(const Tf__Node *node, mem_arena *arena, str *out);
 
