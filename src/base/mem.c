@@ -24,6 +24,9 @@ typedef struct {
     size_t charged;
 } receipt;
 
+/* An empty block has a byte, or its pointer would lie past its end and be taken for a leak. */
+static size_t with_receipt(size_t size) { return sizeof(receipt) + size + !size; }
+
 static bool charge(size_t size, receipt *out) {
     caps *c = caps_current();
     *out = (receipt){0};
@@ -62,7 +65,7 @@ static receipt *receipt_of(void *block) {
 void *mem_alloc_prepaid(size_t size, size_t paid) {
     receipt r;
     if (size > LARGEST_BLOCK || !charge(size - paid, &r)) return NULL;
-    return attach(malloc(sizeof r + size), r);
+    return attach(malloc(with_receipt(size)), r);
 }
 
 void *mem_alloc(size_t size) { return mem_alloc_prepaid(size, 0); }
@@ -70,7 +73,7 @@ void *mem_alloc(size_t size) { return mem_alloc_prepaid(size, 0); }
 void *mem_zalloc(size_t size) {
     receipt r;
     if (size > LARGEST_BLOCK || !charge(size, &r)) return NULL;
-    return attach(calloc(1, sizeof r + size), r);
+    return attach(calloc(1, with_receipt(size)), r);
 }
 
 /* Both sizes must fit at once, since the block may be copied. */
@@ -78,7 +81,7 @@ void *mem_realloc(void *block, size_t size) {
     if (!block) return mem_alloc(size);
     receipt r;
     if (size > LARGEST_BLOCK || !charge(size, &r)) return NULL;
-    receipt *moved = realloc(receipt_of(block), sizeof r + size);
+    receipt *moved = realloc(receipt_of(block), with_receipt(size));
     if (moved) refund(*moved);
     return attach(moved, r);
 }
