@@ -34,3 +34,6 @@ foreach(source ${test_sources})
     add_c_test(${name}_simde ${source} kernels_simde)
   endif()
 endforeach()
+
+add_library(clock_ahead MODULE tests/safety/clock.c)
+set_target_properties(clock_ahead PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)

@@ -100,5 +100,5 @@ static inline void fault_each(fault kind, int64_t most, fault_trial *trial, void
     }
     print_message("fault %d: %" PRId64 " of %" PRId64 " places tried, %" PRId64 " refused\n", kind,
                   trials, places, refusals);
-    assert_true(refusals > trials / 2);
+    assert_true(trials - refusals <= 2 + trials / 20);
 }

@@ -1,6 +1,7 @@
 #include "import/emit.h"
 
 #include "base/caps.h"
+#include "import/expansion.h"
 #include "import/frames.h"
 #include "import/replicas.h"
 #include "import/unknown.h"
@@ -30,7 +31,7 @@ typedef struct scope {
     const import_entry *entry;
     source_graph *source;
     const source_function *function; /* NULL in the top graph */
-    int64_t *nodes_left; /* calls can multiply the work without making a single op */
+    int64_t *nodes_expanded; /* calls can multiply the work without making a single op */
     df_graph *graph;
     ir_builder builder;
 } scope;
@@ -134,15 +135,24 @@ static tufa_status *add_params(scope *s, const df_body *body, operands in) {
     return NULL;
 }
 
+/* Once the calls have come to many nodes, it is worth looking ahead for a quick refusal. */
+static tufa_status *count_nodes(const scope *s) {
+    enum { MANY = 50000 };
+    const int64_t before = *s->nodes_expanded;
+    const int64_t after = *s->nodes_expanded += (int64_t)s->function->body.nodes.count;
+    if (after > LIMIT_OPS) return expansion_refusal();
+    if (before > MANY || after <= MANY) return caps_check_time();
+    while (s->outer) s = s->outer;
+    return expansion_check(s->source, s->graph);
+}
+
 static tufa_status *emit_function(scope *s, const source_call *call, operands in,
                                   mem_arena *scratch) {
     TRY(source_find_function(s->source, call->name, &s->function));
     for (const scope *caller = s->outer; caller; caller = caller->outer)
         if (caller->function == s->function)
             return status_unimplemented("it calls itself, and recursion is not supported");
-    if ((*s->nodes_left -= (int64_t)s->function->body.nodes.count) < 0)
-        return status_new(TUFA_RESOURCE_EXHAUSTED, "calls expand to over %d nodes", LIMIT_OPS);
-    TRY(caps_check_time());
+    TRY(count_nodes(s));
     mem_arena *lasting = &s->builder.block->func->arena;
     TRY_ALLOC(s->builder.origin.function = arena_strdup(lasting, s->function->name));
     TRY_NEW(s->graph, scratch, 1);
@@ -357,10 +367,10 @@ static tufa_status *emit_body(scope *s, const df_body *body, operands *results) 
 static tufa_status *emit_top(source_graph *source, const import_entry *entry, ir_block *block,
                              mem_arena *scratch) {
     df_graph graph;
-    int64_t nodes_left = LIMIT_OPS;
+    int64_t nodes_expanded = 0;
     scope s = {.source = source,
                .entry = entry,
-               .nodes_left = &nodes_left,
+               .nodes_expanded = &nodes_expanded,
                .graph = &graph,
                .builder = ir_builder_at_end(block)};
     TRY(df_resolve_entry(source, entry, scratch, &graph));

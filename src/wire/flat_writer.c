@@ -39,7 +39,7 @@ void flat_link(flat_writer *w, flat_slot slot, size_t position) {
     if (!w->bytes.failed) memcpy(w->bytes.data + slot, &distance, sizeof distance);
 }
 
-/* Tables of one layout share a vtable. Failing to note one only costs that. */
+/* Tables of one layout share a vtable. */
 static size_t place_vtable(flat_writer *w, const uint16_t *vtable) {
     str key = {(const char *)vtable, vtable[0]};
     const size_t *known = map_get(&w->vtables, key);
@@ -48,7 +48,10 @@ static size_t place_vtable(flat_writer *w, const uint16_t *vtable) {
     size_t at = w->bytes.size, *kept = arena_copy(&w->arena, &at, sizeof at);
     text_append(&w->bytes, key.data, key.size);
     key.data = arena_copy(&w->arena, key.data, key.size);
-    if (kept && key.data) tufa_status_free(map_put(&w->vtables, &w->arena, key, kept));
+    tufa_status *error =
+        kept && key.data ? map_put(&w->vtables, &w->arena, key, kept) : status_no_memory();
+    w->bytes.failed |= error != NULL;
+    tufa_status_free(error);
     return at;
 }
 

@@ -70,7 +70,7 @@ def test_loading_compiling_and_converting_are_interrupted(looping, tmp_path):
         tmp_path / "m", op("Neg", X), init, more=init_op(init), functions=LOOP_FUNCTIONS
     )
     assert_interrupted(lambda: tufa.load(slow, timeout=60))
-    call, functions = doubling_calls(60)
+    call, functions = doubling_calls(19)
     vast = tufa.load(write_graph(tmp_path / "vast.pbtxt", call, functions=functions))
     assert_interrupted(lambda: vast(1.0))
     output = tmp_path / "o.tflite"

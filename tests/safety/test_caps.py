@@ -46,7 +46,7 @@ def indices(shape):
 
 
 def expanding():
-    call, functions = doubling_calls(60)
+    call, functions = doubling_calls(19)
     return graph(call, functions=functions)
 
 
@@ -109,6 +109,12 @@ def test_each_stage_ends_at_the_deadline(make, work):
     assert not Path("o.tflite").exists()
 
 
+def test_calls_that_would_pass_the_limit_are_refused_before_they_take_much():
+    call, functions = doubling_calls(60)
+    words = "run", graph(call, functions=functions), INPUT, "--max-memory=200M"
+    assert_fails(*words, saying=["calls expand to over 4000000 nodes"])
+
+
 def test_inspecting_has_the_caps_too():
     assert_ends_by_itself("inspect", expanding(), "--timeout=0.05", saying="loading")
     assert_fails("inspect", expanding(), "--max-memory=5M", saying=["memory limit"])
@@ -116,9 +122,12 @@ def test_inspecting_has_the_caps_too():
 
 @pytest.mark.sweep
 def test_the_command_cuts_off_work_that_never_looks_at_the_clock():
-    order = op("RandomShuffle", op("Cast", filled([1 << 28]), DstT=Raw("type: DT_UINT8")))
-    words = "run", graph(order), INPUT, "--output=y.npy", "--timeout=3"
-    assert_fails(*words, saying=["the run passed its time limit, and was cut off"])
+    byte = op("Cast", X, DstT=Raw("type: DT_UINT8"))
+    order = op("RandomShuffle", op("Fill", ints([1 << 29]), byte))
+    words = "run", graph(order), INPUT, "--output=y.npy"
+    # The deadline must not come before the shuffle has begun.
+    messages = (tufa(*words, f"--timeout={seconds}", status=1).stderr for seconds in (1, 2, 4, 8))
+    assert "tufa: the run passed its time limit, and was cut off\n" in messages
     assert not Path("y.npy").exists()
 
 

@@ -20,7 +20,7 @@ import pytest
 
 from kube.test_webhook import asker, refusal, serving
 from oracle import versions
-from oracle.build import TUFA
+from oracle.build import BUILD, TUFA
 from oracle.encoding import field, masked_crc32c
 from oracle.kube import make_certificate, pod
 from oracle.limits import LIMITS
@@ -55,11 +55,9 @@ def start(serve, tmp_path):
 @pytest.fixture
 def advance(monkeypatch, tmp_path):
     """Sets the clock of each server that is started from now on so many milliseconds ahead."""
-    source = Path(__file__).with_name("clock.c")
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", "clock.so"], check=True)
     Path("ahead").touch()
     monkeypatch.setenv("CLOCK_AHEAD", str(tmp_path / "ahead"))
-    monkeypatch.setenv("LD_PRELOAD", str(tmp_path / "clock.so"))
+    monkeypatch.setenv("LD_PRELOAD", str(BUILD / "tests/libclock_ahead.so"))
     return lambda milliseconds: os.truncate("ahead", milliseconds)
 
 

@@ -54,6 +54,8 @@ static tufa_status *compare_guess(checker *k, tally *t, int guess, int64_t rows,
     tensor *in;
     tufa_status *latest = example_make(t->signature->inputs, guess, rows, &k->arena, &in);
     tufa_status *error = latest ? NULL : compare(k, t, in, &latest);
+    if (status_is_halt(latest) || tufa_status_code(latest) == TUFA_RESOURCE_EXHAUSTED)
+        return status_wrap(latest, "running the source on made-up inputs");
     if (!*rejection) *rejection = latest;
     else tufa_status_free(latest);
     return error;
