@@ -13,6 +13,7 @@ enum {
     LIMIT_NODES = 4000000, /* of one graph or function in a file */
     LIMIT_OPS = 4000000, /* in one entry, with every call expanded */
     LIMIT_OP_RESULTS = 65536, /* of one op */
+    LIMIT_EMPTY_EXTENT = 1 << 28, /* the product of the other axes of a kernel's empty operand */
     LIMIT_INDEX_GROWTH = 32, /* of a checkpoint's index, by snappy or by keys' shared prefixes */
 };
 

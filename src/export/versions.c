@@ -14,12 +14,15 @@ typedef struct {
     } features[6];
 } history;
 
+static const export_tensor absent;
+
 static const export_tensor *in(const export_node *n, size_t index) {
-    static const export_tensor absent;
     return export_operand(n, index) ?: &absent;
 }
 
-static const export_tensor *out(const export_node *n) { return n->out.items[n->out.count - 1]; }
+static const export_tensor *out(const export_node *n) {
+    return n->out.count ? n->out.items[n->out.count - 1] : &absent;
+}
 
 static bool is_broadcast_in_5d(const export_node *n) {
     return out(n)->shape.rank > 4 && !shape_same(&in(n, 0)->shape, &in(n, 1)->shape);

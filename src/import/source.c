@@ -1,5 +1,6 @@
 #include "import/source.h"
 
+#include "import/find_op.h"
 #include "ops/ops.h"
 #include "wire/tensor_proto.h"
 
@@ -34,7 +35,7 @@ static tufa_status *find_op(source_graph *g, const char *name, const source_op *
     TRY_ALLOC(op->name = arena_strdup(&g->arena, name));
     if ((op->function = map_get(&g->functions, str_of(name)))) op->def = &op_call_function;
     else if ((op->structural = structural_find(str_of(name)))) op->def = op->structural->def;
-    else op->def = op_find(str_of(name));
+    else op->def = import_find_op(str_of(name));
     op->role = op->structural ? op->structural->role : op->def ? ROLE_OP : ROLE_UNKNOWN;
     *out = op;
     return map_put(&g->ops, &g->arena, str_of(op->name), op);

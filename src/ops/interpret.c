@@ -1,5 +1,6 @@
 #include "ops/interpret.h"
 
+#include "ops/extent.h"
 #include "ops/improvise.h"
 #include "ops/ops.h"
 #include "ops/profiler.h"
@@ -52,6 +53,8 @@ static tufa_status *run_call(op_call *call) {
     /* A cluster has no rule to run, and is all that most models consist of. */
     if (def != &op_cluster) TRY(prepare(call, room, &needs_kernel));
     if (needs_kernel && !def->eval) return status_internal("the op has no kernel");
+    for (int i = 0; needs_kernel && i < call->in_count; i++)
+        if (!call->in[i].count) TRY(extent_check(call->op, &call->in[i].shape));
     if (needs_kernel) TRY(def->eval(call));
     for (int i = 0; i < call->out_count; i++) {
         if (!call->out[i].data && !call->out[i].owner)

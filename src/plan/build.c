@@ -1,5 +1,6 @@
 /* Walks a function and gives each op to the lowering that takes it. */
 #include "base/rehearsal.h"
+#include "ops/extent.h"
 #include "ops/ops.h"
 #include "plan/lower.h"
 
@@ -52,6 +53,14 @@ static tufa_status *lower_chain(planner *p, plan_chain chain) {
     return NULL;
 }
 
+static tufa_status *check_empty_operands(const ir_op *op) {
+    bool has_work = false;
+    for (int i = 0; i < op->out_count; i++) has_work |= shape_count(&op->out[i].type.shape) != 0;
+    for (int i = 0; has_work && i < op->in_count; i++)
+        if (!shape_count(&op->in[i]->type.shape)) TRY(extent_check(op, &op->in[i]->type.shape));
+    return NULL;
+}
+
 static tufa_status *lower_fused(planner *p, const ir_op *op) {
     const ir_block *region = op->regions[0];
     const ir_op *ops[FUSED_MAX_OPS];
@@ -59,6 +68,7 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
     for (int i = 0; i < op->in_count; i++)
         p->views[region->params[i]->id] = p->views[op->in[i]->id];
     for (const ir_op *inner = region->first; inner != region->last; inner = inner->next) {
+        TRY(check_empty_operands(inner));
         if (inner->def == &op_const) TRY(lower_op(p, inner));
         else if (chain.count < FUSED_MAX_OPS) ops[chain.count++] = inner;
     }
@@ -71,6 +81,7 @@ static tufa_status *lower_fused(planner *p, const ir_op *op) {
 
 static tufa_status *lower_op(planner *p, const ir_op *op) {
     p->clock++;
+    TRY(check_empty_operands(op));
     if (op->def == &op_const)
         return plan_hold(p, ir_constant_of(op->out), &p->views[op->out->id].ref);
     if (op->def == &op_fused || op->def == &op_attention) return lower_fused(p, op);

@@ -1,6 +1,7 @@
 """The Lite ops against LiteRT's reference kernels. Integer results must be equal."""
 
 import itertools
+import time
 
 import numpy as np
 import pytest
@@ -314,6 +315,43 @@ def test_detection(dtype, regular, per_box, classes):
     g.op("TFLite_Detection_PostProcess", *operands, out=[F32] * 4, custom_options=encoded)
     assert list(g.check().values())[3] == 12
     note_ops("LiteDetection")
+
+
+def long_pool(g):
+    window = {"filter_height": 1, "filter_width": 1 << 19, "stride_h": 1, "stride_w": 1}
+    x = g.input(np.zeros([1, 1, 1 << 20, 1], I8), (1, 0))
+    g.op("MAX_POOL_2D", x, quant=(1, 0), Pool2D=window)
+
+
+def long_row(g):
+    x = g.input(np.zeros([1, 1, 1 << 20, 1], I8), (1, 0))
+    weights = g.input(np.zeros([1, 1, 1 << 19, 1], I8), (1, 0))
+    bias = g.const(np.int32([0]), (1, 0))
+    g.op("CONV_2D", x, weights, bias, quant=(1, 0), Conv2D={"stride_h": 1, "stride_w": 1})
+
+
+def many_boxes(g):
+    count = 1 << 18
+    options = {"max_detections": count, "max_classes_per_detection": 1, "num_classes": 1}
+    options |= {"nms_score_threshold": 0.0, "nms_iou_threshold": 0.5}
+    options |= {f"{axis}_scale": 1.0 for axis in "yxhw"}
+    operands = (
+        g.input(np.zeros(shape, F32)) for shape in ([1, count, 4], [1, count, 1], [count, 4])
+    )
+    encoded = list(flexbuffers.Dumps(options))
+    g.op("TFLite_Detection_PostProcess", *operands, out=[F32] * 4, custom_options=encoded)
+
+
+@pytest.mark.parametrize("reference", [False, True])
+@pytest.mark.parametrize("add", [long_pool, long_row, many_boxes])
+def test_one_long_op_ends_at_the_deadline(add, reference):
+    """Each would take minutes."""
+    g = LiteGraph()
+    add(g)
+    start = time.monotonic()
+    with written(g.file(), ".tflite") as path, pytest.raises(TufaError, match="time limit"):
+        run_model(path, g.feeds, timeout=0.2, reference=reference)
+    assert time.monotonic() - start < 20
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,10 @@ LONG_OPS = {
     "LRN": op("LRN", filled([1, 1, 1, LONG]), depth_radius=LONG),
     "AudioSpectrogram": op("AudioSpectrogram", filled([LONG + 99, 1]), window_size=LONG, stride=1),
     "Betainc": op("Betainc", *[op("Mul", filled([4 * LONG]), floats(1e9))] * 2, floats(0.5)),
+    "StringJoin": op("StringJoin", *[strings("", [4 * LONG])] * 20000, N=20000),
+    "Substr": op(
+        "Substr", strings("a" * LONG), ints(LONG, [LONG]), ints(0, [LONG]), unit="UTF8_CHAR"
+    ),
     "NonMaxSuppressionV2": op(
         "NonMaxSuppressionV2", filled([LONG, 4]), filled([LONG]), ints(LONG), floats(0.5)
     ),

@@ -18,6 +18,7 @@ from oracle.text_graph import (
     floats,
     function,
     graph_text,
+    ints,
     op,
     placeholder,
     strings,
@@ -54,6 +55,11 @@ def rank(size):
 @case("ELEMENTS", f"over the limit of {LIMITS['ELEMENTS']} elements", later="memory limit")
 def declared_size(size):
     return [*running(op("Mul", X, floats(1, [size]))), "--max-memory=10M"]
+
+
+@case("EMPTY_EXTENT", "the other axes of the empty shape")
+def empty_operand(size):
+    return running(op("Sum", filled([0, size]), ints([0, 1])))
 
 
 @case("NESTING", "nested deeper than 100")

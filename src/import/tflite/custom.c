@@ -1,4 +1,5 @@
 /* Custom ops: those that LiteRT ships with, and Flex ops, which are TensorFlow's own. */
+#include "import/find_op.h"
 #include "import/source.h"
 #include "import/tflite/converters.h"
 #include "import/tflite/custom_options.h"
@@ -58,7 +59,7 @@ void tflite_custom(tflite_node *n) {
     str name = str_of(n->op->custom_name);
     const char *flex_name = unsupported_flex_name(name.data);
     const op_def *def = NULL;
-    if (flex_name) def = op_find(str_of(flex_name));
+    if (flex_name) def = import_find_op(str_of(flex_name));
     else if (str_is(name, "TFLite_Detection_PostProcess")) def = &op_lite_detection;
     else if (str_find_word("AudioSpectrogram Mfcc", name) >= 0) def = op_find(name);
     /* A .tflite file has no library for an op to find its functions in. */

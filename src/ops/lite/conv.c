@@ -2,6 +2,7 @@
  * [out, height, width, in], or for a depthwise filter [1, height, width, out]. */
 #include "ops/lite/product.h"
 #include "ops/ops.h"
+#include "ops/pace.h"
 
 static tufa_status *geometry_of(const void *attrs, const tensor_shape *image,
                                 const tensor_shape *filter, window_geometry *out) {
@@ -78,7 +79,7 @@ static tufa_status *finish_pixel(const convolution *c, int64_t pixel, int64_t *s
     const op_call *call = c->product.call;
     const int64_t *y = call->out[0].shape.dims;
     lite_product_finish(&c->product, pixel / (y[1] * y[2]), pixel, sums);
-    return pixel % y[2] ? NULL : caps_check_time();
+    return op_pace(call, call->in[1].count);
 }
 
 static tufa_status *conv_eval(op_call *call) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ops/ops.h"
+#include "ops/pace.h"
 
 /* These bear the names that TFLite_Detection_PostProcess gives its options. */
 typedef struct {
@@ -94,7 +95,7 @@ static float overlap(box a, box b) {
 }
 
 /* Moves at most `limit` of the candidates to the front, best first, and gives their number. */
-static int64_t suppress(const detector *d, int64_t limit) {
+static tufa_status *suppress(const detector *d, int64_t limit, int64_t *out) {
     detection *items = d->candidates;
     int64_t count = 0, kept = 0;
     for (int64_t i = 0; i < d->anchors; i++)
@@ -106,8 +107,10 @@ static int64_t suppress(const detector *d, int64_t limit) {
             hidden = overlap(d->boxes[items[j].anchor], d->boxes[items[i].anchor]) >
                      d->attrs->nms_iou_threshold;
         if (!hidden) items[kept++] = items[i];
+        TRY(op_pace(d->call, 20 * kept));
     }
-    return kept;
+    *out = kept;
+    return NULL;
 }
 
 static void report(const detector *d, int64_t row, detection found) {
@@ -123,10 +126,12 @@ static tufa_status *detect_by_class(const detector *d, int64_t *count) {
     TRY_NEW(best, d->call->scratch, a->max_detections + d->anchors);
     for (int64_t label = 0; label < a->num_classes; label++) {
         for (int64_t i = 0; i < d->anchors; i++) d->candidates[i] = detection_at(d, i, label);
-        int64_t kept = suppress(d, int_min(a->detections_per_class, a->max_detections));
+        int64_t kept;
+        TRY(suppress(d, int_min(a->detections_per_class, a->max_detections), &kept));
         mem_copy(best + *count, d->candidates, (size_t)kept * sizeof *best);
         qsort(best, (size_t)(*count + kept), sizeof *best, best_first);
         *count = int_min(*count + kept, a->max_detections);
+        TRY(op_pace(d->call, 100 * (1 + d->anchors + *count)));
     }
     for (int64_t i = 0; i < *count; i++) report(d, i, best[i]);
     return NULL;
@@ -143,7 +148,7 @@ static tufa_status *detect_by_anchor(const detector *d, int64_t *count) {
             if (score > d->candidates[i].score) d->candidates[i].score = score;
         }
     }
-    *count = suppress(d, a->max_detections);
+    TRY(suppress(d, a->max_detections, count));
     for (int64_t i = 0; i < *count; i++) {
         for (int64_t label = 0; label < a->num_classes; label++)
             labels[label] = detection_at(d, d->candidates[i].anchor, label);

@@ -2,6 +2,7 @@
 #include "ops/lite/pool.h"
 
 #include "ops/ops.h"
+#include "ops/pace.h"
 
 static tufa_status *pool_shape(const op_types *t) {
     const lite_pool_attrs *a = t->attrs;
@@ -39,6 +40,7 @@ static tufa_status *pool_eval(op_call *call) {
         for (int64_t c = 0; c < g.channels; c++)
             totals[c] = lite_clamp(averages ? average(totals[c], w.tap_count) : totals[c], range);
         tensor_store_ints(&call->out[0], w.pixel * g.channels, g.channels, totals);
+        TRY(op_pace(call, w.tap_count * g.channels));
     }
     return NULL;
 }

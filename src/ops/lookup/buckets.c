@@ -1,5 +1,6 @@
 #include "ops/lookup/buckets.h"
 
+#include "base/caps.h"
 #include "base/hash.h"
 #include "tensor/element.h"
 
@@ -33,26 +34,28 @@ static uint64_t key_hash(const tensor *keys, int64_t row, int64_t width) {
 }
 
 /* Steps that grow by one visit every bucket, and there are no fewer buckets than entries. */
-static void scatter(const bucket_layout *b, const row_map *m, const tensor *keys,
-                    const tensor *values) {
+static tufa_status *scatter(const bucket_layout *b, const row_map *m, const tensor *keys,
+                            const tensor *values) {
     for (int64_t i = 0; i < b->count; i++)
         memcpy(row_at(m->key, keys, i), b->empty_key.data, row_size(m->key));
     tensor_zero(values);
     for (int64_t entry = 0; entry < m->used; entry++) {
         if (!((const bool *)m->living.data)[entry]) continue;
         int64_t at = (int64_t)key_hash(&m->keys, entry, m->key.width) & (b->count - 1);
-        for (int64_t step = 1; !row_equal(m->key, row_at(m->key, keys, at), b->empty_key.data);)
+        for (int64_t step = 1; !row_equal(m->key, row_at(m->key, keys, at), b->empty_key.data);) {
             at = (at + step++) & (b->count - 1);
+            if (step % 64 == 0) TRY(caps_check_time()); /* keys can be chosen to collide */
+        }
         memcpy(row_at(m->key, keys, at), row_at(m->key, &m->keys, entry), row_size(m->key));
         memcpy(row_at(m->value, values, at), row_at(m->value, &m->values, entry),
                row_size(m->value));
     }
+    return NULL;
 }
 
 tufa_status *buckets_export(const bucket_layout *b, const row_map *m, mem_budget *budget,
                             tensor *keys, tensor *values) {
     TRY(tensor_alloc(budget, m->key.dtype, &SHAPE(b->count, m->key.width), keys));
     TRY(tensor_alloc(budget, m->value.dtype, &SHAPE(b->count, m->value.width), values));
-    scatter(b, m, keys, values);
-    return NULL;
+    return scatter(b, m, keys, values);
 }

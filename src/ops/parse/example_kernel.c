@@ -202,6 +202,7 @@ static tufa_status *parse_part(op_call *call, const example_spec *spec, example_
         c.feature = f;
         c.cells = map_get(&cells, f->key);
         TRY(write_column(&c), "feature \"%.*s\"", STR_ARGS(f->key));
+        TRY(caps_check_time());
     }
     return NULL;
 }

@@ -98,6 +98,8 @@ static tufa_status *mel_bank_new(op_call *call, mel_bank *out) {
     TRY(op_scratch(call, out->filters + 2, sizeof(double), &out->energies));
     double low = mel_of(attrs->lower_frequency_limit);
     double spacing = (mel_of(attrs->upper_frequency_limit) - low) / (double)(out->filters + 1);
+    REQUIRE(spacing > 1e-9, "the frequency limits are too close for %" PRId64 " filters",
+            out->filters);
     for (int64_t i = out->first_bin; i < out->end_bin; i++)
         out->places[i] = (mel_of((double)i * bin_width) - low) / spacing;
     return NULL;

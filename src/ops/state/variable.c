@@ -111,6 +111,9 @@ static void note_write(variable *v) {
 }
 
 static tufa_status *assign(variable *v, mem_budget *budget, const tensor *value, bool same_shape) {
+    /* It could come to hold itself, or a chain too long to free, or a handle from another run. */
+    REQUIRE(!dtype_in(value->dtype, DTYPES_OBJECT), "variable \"%s\" cannot hold a %s", v->name,
+            dtype_name(value->dtype));
     REQUIRE(value->dtype == v->dtype, "variable \"%s\" holds %s, not %s", v->name,
             dtype_name(v->dtype), dtype_name(value->dtype));
     REQUIRE(!same_shape || !v->value.dtype || shape_same(&v->value.shape, &value->shape),

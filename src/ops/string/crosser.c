@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #include "base/hash.h"
+#include "ops/pace.h"
 #include "ops/string/strings.h"
 
 static tufa_status *add_column(crosser *c, const op_call *call, const tensor *values,
@@ -104,6 +105,7 @@ static tufa_status *write_crosses(const crosser *c, const op_call *call, const i
         for (int64_t at = splits[row]; at < splits[row + 1]; at++, next_picks(c, row, picks)) {
             if (out->dtype == TUFA_I64) {
                 ((int64_t *)out->data)[at] = hash_cross(c, picks);
+                TRY(op_pace(call, INT64_C(10) * c->count));
                 continue;
             }
             for (int i = 0; i < c->count; i++) parts[i] = c->columns[i].words[picks[i]];

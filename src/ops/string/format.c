@@ -89,14 +89,16 @@ static tufa_status *format_eval(op_call *call) {
     const format_attrs *attrs = call->attrs;
     text built = {0};
     str rest = attrs->template, literal;
-    for (int i = 0; next_literal(attrs, &rest, &literal); i++) {
+    tufa_status *error = NULL;
+    for (int i = 0; !error && next_literal(attrs, &rest, &literal); i++) {
         const tensor *t = &call->in[i];
         text_append(&built, literal.data, literal.size);
         write_block(t, 0, 0, attrs->summarize < 0 ? t->count : int_min(attrs->summarize, t->count),
                     &built);
+        error = text_status(&built) ?: caps_check_time();
     }
     text_append(&built, literal.data, literal.size);
-    tufa_status *error = string_keep(call, &built, call->out[0].data);
+    if (!error) error = string_keep(call, &built, call->out[0].data);
     text_free(&built);
     return error;
 }

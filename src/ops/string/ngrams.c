@@ -1,5 +1,6 @@
 /* The n-grams of each row of a ragged tensor of tokens. */
 #include "ops/ops.h"
+#include "ops/pace.h"
 #include "ops/string/strings.h"
 
 typedef struct {
@@ -55,10 +56,8 @@ static tufa_status *write_windows(op_call *call, windows w, const str *tokens, i
             padded[i] = attrs->left_pad, padded[w.padding + length + i] = attrs->right_pad;
         tokens = padded;
     }
-    for (int64_t i = 0; i < w.count; i++) {
+    for (int64_t i = 0; i < w.count; i++)
         TRY(string_join(call, tokens + i, w.width, attrs->separator, &out[i]));
-        if (i % 1024 == 1023) TRY(caps_check_time());
-    }
     return NULL;
 }
 
@@ -69,7 +68,7 @@ static tufa_status *write_row(op_call *call, const str *tokens, int64_t length, 
         if (w.count) TRY(write_windows(call, w, tokens, length, out + written));
         written += w.count;
     }
-    return NULL;
+    return op_pace(call, 10 * attrs->ngram_widths.count);
 }
 
 static tufa_status *ngrams_eval(op_call *call) {
@@ -83,6 +82,7 @@ static tufa_status *ngrams_eval(op_call *call) {
     for (int64_t row = 1; row < bounds->count; row++) {
         total = dim_add(total, count_ngrams(call->attrs, splits[row] - splits[row - 1]));
         tensor_set_int(bounds, row, total);
+        TRY(op_pace(call, 10 * ((const ngram_attrs *)call->attrs)->ngram_widths.count));
     }
     REQUIRE(bounds->dtype == TUFA_I64 || total <= INT32_MAX, "too many n-grams for int32 splits");
     TRY(op_allocate(call, 0, &SHAPE(total)));

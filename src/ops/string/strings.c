@@ -54,7 +54,7 @@ tufa_status *string_join(const op_call *call, const str *parts, int64_t count, s
         }
         mem_copy(at, parts[i].data, parts[i].size);
     }
-    return NULL;
+    return op_pace(call, 10 * count + size);
 }
 
 tufa_status *string_fill(const op_call *call, string_writer *write, const void *context) {

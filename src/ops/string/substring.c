@@ -1,5 +1,6 @@
 /* Measuring strings and cutting pieces out of them. */
 #include "ops/ops.h"
+#include "ops/pace.h"
 #include "ops/string/strings.h"
 #include "tensor/walk.h"
 
@@ -97,9 +98,11 @@ static tufa_status *substr_eval(op_call *call) {
     walk_add_broadcast(&w, &call->in[0].shape);
     walk_add_broadcast(&w, &call->in[1].shape);
     WALK_EACH(&w) {
-        for (int64_t i = 0, at = w.at[1]; i < w.length; i++, at += w.step[1])
-            TRY(cut(in[w.at[0] + i * w.step[0]], attrs->unit, positions[at], lengths[at],
-                    &strings_of(&call->out[0])[w.first + i]));
+        for (int64_t i = 0, at = w.at[1]; i < w.length; i++, at += w.step[1]) {
+            str s = in[w.at[0] + i * w.step[0]], *out = &strings_of(&call->out[0])[w.first + i];
+            TRY(cut(s, attrs->unit, positions[at], lengths[at], out));
+            TRY(op_pace(call, (int64_t)s.size));
+        }
     }
     return NULL;
 }

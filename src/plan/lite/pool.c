@@ -4,7 +4,10 @@
 #include "ops/lite/reduce.h"
 #include "plan/lite/lite.h"
 
-enum { BLOCK_CHANNELS = 256 };
+enum {
+    BLOCK_CHANNELS = 256,
+    MOST_ROW_TAPS = 1 << 24, /* since a unit cannot look at the clock */
+};
 
 typedef struct {
     int_pool_row row; /* but for its place */
@@ -61,6 +64,7 @@ tufa_status *lower_lite_pool(planner *p, const ir_op *op) {
     r.encoding.zero_point = 0; /* the numbers keep theirs */
     plan_window_axes(&g, &r.y, &r.x);
     if (r.function == POOL_AVERAGE && largest_sum(op, &r) >= 0x1p23) return lower_reference(p, op);
+    if (most_taps(&r) * (double)r.x.output > MOST_ROW_TAPS) return lower_reference(p, op);
     return add_step(p, op, &r, 0);
 }
 
