@@ -65,8 +65,13 @@ fuzz:
 	@tools/setup packages build fuzz
 	@cmake --preset fuzz --log-level=WARNING >/dev/null
 	@cmake --build build/fuzz --parallel $(JOBS) --target fuzz
+	@$(if $(filter model,$(or $(FUZZ_TARGETS),model)),$(MAKE) -s build/fuzz/work/model/corpus)
 	@echo $(or $(FUZZ_TARGETS),$$(build/fuzz/tests/fuzz)) | xargs -n 1 -P $(JOBS) sh -c \
 		'tools/together "build/fuzz/tests/fuzz --target=$$0 -verbosity=0 $(FUZZ_SECONDS:%=-max_total_time=%)"'
+
+# The tests against TensorFlow know what each op accepts.
+build/fuzz/work/model/corpus: | setup-test build-test
+	TUFA_SEEDS=$(abspath $@) $(PYTEST) tests/ops tests/plan tests/import
 
 test-full: test test-arm test-cluster fuzz build-tsan
 	@tools/setup packages full deb
@@ -77,6 +82,7 @@ test-full: test test-arm test-cluster fuzz build-tsan
 	@tools/setup conda $(LIBTENSORFLOW) tests/compat/requirements.txt
 	TUFA_LIBTENSORFLOW=$(LIBTENSORFLOW) $(PYTEST) tests/compat
 	TUFA_BUILD=build/asan $(PYTEST) tests/sync
+	TUFA_BUILD=build/asan $(PYTEST) -m sweep tests/cli/test_damage.py
 	TUFA_SURROUNDED_CASES=20 TUFA_CONVERT_ALL=1 $(PYTEST) tests/ops
 	@tools/setup conda $(GRADLE) tests/sync/requirements.txt
 	TUFA_GRADLE=$(GRADLE) $(PYTEST) -m sweep --ignore=tests/kube

@@ -9,6 +9,7 @@ from .arrays import as_array, dtype_of
 from .compare import Comparison, noting
 from .coverage import note_graph
 from .runner import run_steps
+from .seeds import save_graph_seed
 
 v1 = tf.compat.v1
 
@@ -57,6 +58,7 @@ def declare(graph_def, feeds, shape_of, fed):
 
 def variants(graph_def, feeds):
     """Yields (description, graph, feeds, options) for each way through tufa."""
+    save_graph_seed(graph_def, feeds)
     any_rank = declare(graph_def, feeds, lambda array: None, feeds)
     yield "the reference path, with inputs of unknown rank", *any_rank, {"reference": True}
     any_size = declare(graph_def, feeds, lambda array: [None] * array.ndim, feeds)

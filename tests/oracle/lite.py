@@ -9,6 +9,7 @@ from .arrays import as_array
 from .compare import Comparison, noting
 from .graphs import written
 from .runner import PATHS, run_steps
+from .seeds import save_lite_seeds
 
 
 def _run_first_subgraph(interpreter, inputs):
@@ -50,6 +51,7 @@ def check_lite(
     op that its reference set lacks or gets wrong. Returns the last call's outputs, by name.
     """
     model = bytes(model) if isinstance(model, bytes | bytearray) else Path(model).read_bytes()
+    save_lite_seeds(model)
     inputs, expected = _run_litert(model, inputs, signature, calls, optimized)
     with written(model, ".tflite") as path:
         for description, options in PATHS.items():
