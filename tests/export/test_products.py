@@ -53,10 +53,16 @@ def test_a_batch_norm_and_an_activation_fold_into_the_product(name, product):
 
 
 @pytest.mark.parametrize("shapes", [None, OPEN])
-@pytest.mark.parametrize(("taps", "stride"), [((1, 3), 2), ((3, 1), 2), ((3, 1), 4), ((2, 2), 3)])
+@pytest.mark.parametrize(("taps", "stride"), [((1, 3), 2), ((3, 1), 4), ((2, 2), 3), ((1, 1), 2)])
 def test_a_stride_longer_than_the_filter(taps, stride, shapes):
     def layer(x):
-        return tf.nn.depthwise_conv2d(x, weights(*taps, 4, 2), [1, stride, stride, 1], "SAME")
+        window = [1, stride, stride, 1], "SAME"
+        return (
+            tf.nn.depthwise_conv2d(x, weights(*taps, 4, 2), *window),
+            tf.nn.conv2d(x, weights(*taps, 4, 2), *window),
+            tf.nn.max_pool2d(x, taps, *window),
+            tf.nn.avg_pool2d(x, taps, *window),
+        )
 
     check_converted(layer, IMAGE, shapes=shapes)
     check_converted(layer, IMAGE.transpose(0, 2, 1, 3), shapes=shapes)

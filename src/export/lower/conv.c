@@ -28,19 +28,12 @@ static ir_value *zero_bias(ir_builder *b, ir_value *filter, int axis) {
     return OP(b, fill, OP(b, pack, lower_dim(b, filter, axis)), ir_scalar(b, TUFA_F32, 0));
 }
 
-/* Sets the options, and gives the input with whatever padding they cannot express. */
-static ir_value *padded_input(ir_builder *b, const ir_op *op, int rank, tflite_options *options) {
-    tensor_shape image = shape_with_rank(op->in[0], rank),
-                 filter = shape_with_rank(op->in[1], rank);
-    if (padding_options(b, op->attrs, &image, filter.dims, options)) return op->in[0];
-    return OP(b, pad, op->in[0], padding_operand(b, op->attrs));
-}
-
 /* A stride longer than the window may leave the last pixels of an axis unread. The XNNPACK of
- * TensorFlow 2.19 then gets a depthwise convolution's SAME padding wrong, so they are cut off. */
-static ir_value *without_unread(ir_builder *b, const ir_op *op, ir_value *x,
-                                const tflite_options *options) {
+ * TensorFlow 2.19 then gets SAME padding wrong, unless the filter is 1x1, so they are cut off. */
+static ir_value *without_unread(ir_builder *b, const ir_op *op, const tflite_options *options) {
+    ir_value *x = op->in[0];
     tensor_shape image = shape_with_rank(op->in[0], 4), filter = shape_with_rank(op->in[1], 4);
+    if (filter.dims[0] == 1 && filter.dims[1] == 1) return x;
     const int64_t strides[] = {options->stride_h, options->stride_w},
                   rates[] = {options->dilation_h, options->dilation_w};
     for (int i = 0; i < 2 && options->padding == TFLITE_SAME; i++) {
@@ -57,12 +50,20 @@ static ir_value *without_unread(ir_builder *b, const ir_op *op, ir_value *x,
     return x;
 }
 
+/* Sets the options, and gives the input with whatever padding they cannot express. */
+static ir_value *padded_input(ir_builder *b, const ir_op *op, int rank, tflite_options *options) {
+    tensor_shape image = shape_with_rank(op->in[0], rank),
+                 filter = shape_with_rank(op->in[1], rank);
+    if (!padding_options(b, op->attrs, &image, filter.dims, options))
+        return OP(b, pad, op->in[0], padding_operand(b, op->attrs));
+    return rank == 4 ? without_unread(b, op, options) : op->in[0];
+}
+
 /* From [h, w, in, multiplier], or [h, w, 1, out], to [1, h, w, out]. */
 static ir_value *depthwise_by(ir_builder *b, const ir_op *op, int64_t multiplier) {
     builtin_attrs attrs = builtin_of(TFLITE_DEPTHWISE_CONV_2D);
     attrs.options.depth_multiplier = multiplier;
     ir_value *x = padded_input(b, op, 4, &attrs.options), *filter = op->in[1];
-    x = without_unread(b, op, x, &attrs.options);
     filter =
         LOWER_RESHAPE(b, filter, lower_int(b, 1), lower_dim(b, filter, 0), lower_dim(b, filter, 1),
                       OP(b, mul, lower_dim(b, filter, 2), lower_dim(b, filter, 3)));
