@@ -175,7 +175,8 @@ static tufa_status *compare_on_guesses(differ *d, tufa_status **rejection) {
         for (int64_t rows = 1; rows <= MADE_UP_RUNS; rows++) {
             tensor *in = NULL;
             forget_run(d);
-            tufa_status *refusal = make_up(d, guess, rows, &in) ?: run_side(d, false, in);
+            tufa_status *refusal =
+                make_up(d, guess, rows, &in) ?: EXAMPLE_TRIED(guess, run_side(d, false, in));
             if (refusal && !*rejection && tufa_status_code(refusal) == TUFA_INVALID_ARGUMENT)
                 *rejection = refusal;
             else TRY(status_unless_harmless(refusal));

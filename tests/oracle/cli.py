@@ -26,7 +26,8 @@ def tufa(*args, status=0, reports=False, text=True, **keywords):
         env=os.environ | SANITIZERS,
         **keywords,
     )
-    assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
+    wanted = status if isinstance(status, tuple) else [status]
+    assert done.returncode in wanted, f"status {done.returncode}: {done.stderr}"
     assert not done.returncode or (done.stderr and (reports or not done.stdout))
     return done
 

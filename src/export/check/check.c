@@ -19,6 +19,7 @@ typedef struct {
     size_t index;
     const export_signature *signature;
     export_runs done;
+    int guess; /* that is being tried, or 0 */
     difference *errors, *noise; /* by output */
 } tally;
 
@@ -26,7 +27,8 @@ typedef struct {
 static tufa_status *compare_in(checker *k, tally *t, const tensor *in, mem_arena *scratch,
                                tufa_status **rejection) {
     tensor *expected, *actual;
-    if ((*rejection = trial_run(&k->source, t->index, in, scratch, &expected))) return NULL;
+    *rejection = EXAMPLE_TRIED(t->guess, trial_run(&k->source, t->index, in, scratch, &expected));
+    if (*rejection) return NULL;
     TRY(trial_run(&k->file, t->index, in, scratch, &actual),
         "the converted model fails where its source runs");
     for (int i = 0; i < t->signature->outputs.count; i++)
@@ -49,10 +51,9 @@ static bool has_open_rows(import_ports inputs) {
 }
 
 /* *rejection keeps the first reason that the source gave for not taking a guess. */
-static tufa_status *compare_guess(checker *k, tally *t, int guess, int64_t rows,
-                                  tufa_status **rejection) {
+static tufa_status *compare_guess(checker *k, tally *t, int64_t rows, tufa_status **rejection) {
     tensor *in;
-    tufa_status *latest = example_make(t->signature->inputs, guess, rows, &k->arena, &in);
+    tufa_status *latest = example_make(t->signature->inputs, t->guess, rows, &k->arena, &in);
     tufa_status *error = latest ? NULL : compare(k, t, in, &latest);
     if (status_is_halt(latest) || tufa_status_code(latest) == TUFA_RESOURCE_EXHAUSTED)
         return status_wrap(latest, "running the source on made-up inputs");
@@ -65,9 +66,9 @@ static tufa_status *compare_guess(checker *k, tally *t, int guess, int64_t rows,
  * state carries over, twice at the same one. */
 static tufa_status *compare_on_guesses(checker *k, tally *t, tufa_status **rejection) {
     bool runs_twice = has_open_rows(t->signature->inputs) || k->file.model->source->setup_count;
-    for (int guess = 0; guess < EXAMPLE_GUESSES && !t->done.count; guess++)
+    for (; t->guess < EXAMPLE_GUESSES && !t->done.count; t->guess++)
         for (int rows = 1; rows <= 1 + runs_twice; rows++)
-            TRY(compare_guess(k, t, guess, rows, rejection));
+            TRY(compare_guess(k, t, rows, rejection));
     return NULL;
 }
 

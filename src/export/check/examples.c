@@ -6,7 +6,7 @@
 
 /* For open dimensions other than the first: from the cheapest that shows much to the dearest. */
 static const int64_t sizes[EXAMPLE_GUESSES / 2] = {8, 32, 3, 1, 64, 224, 1024, 16000};
-enum { MOST_ELEMENTS = 1 << 22 };
+enum { MOST_ELEMENTS = 1 << 22, MOST_WORKING_BYTES = 1 << 30 };
 
 /* Sizes past a picture's side are for sequences, and are not tried along two axes at once. */
 static bool is_plausible(const tensor_shape *declared, int64_t size) {
@@ -67,6 +67,22 @@ tufa_status *example_make(import_ports inputs, int guess, int64_t rows, mem_aren
         TRY(tensor_seal(t));
     }
     return NULL;
+}
+
+/* The first size has no cap, since all of a model's weights may be read then. */
+tufa_status *example_enter(int guess, caps *trying) {
+    if (guess / 2) TRY(mem_budget_new(MOST_WORKING_BYTES, &trying->budget));
+    caps_enter(trying);
+    return NULL;
+}
+
+tufa_status *example_leave(caps *trying, tufa_status *outcome) {
+    caps_swap(trying->outer);
+    if (trying->budget == (trying->outer ? trying->outer->budget : NULL)) return outcome;
+    object_release(trying->budget);
+    if (!outcome || tufa_status_code(outcome) != TUFA_RESOURCE_EXHAUSTED) return outcome;
+    tufa_status_free(outcome);
+    return status_invalid("made-up inputs would need too much memory");
 }
 
 tufa_status *example_jitter(const tensor *in, int count, double share, mem_arena *arena,

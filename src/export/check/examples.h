@@ -1,6 +1,7 @@
 /* Inputs made up for a check, when the user gives none. They are the same each time. */
 #pragma once
 
+#include "base/caps.h"
 #include "export/conversion.h"
 
 /* Nothing says which sizes and values a model takes, so there are several guesses. */
@@ -9,6 +10,16 @@ enum { EXAMPLE_GUESSES = 16 };
 /* `rows` is the size of a first dimension that is open. The arena holds the inputs. */
 tufa_status *example_make(import_ports inputs, int guess, int64_t rows, mem_arena *arena,
                           tensor **out);
+
+/* The status of `run`, which gives a model that guess. A size that nobody asked for must not take
+ * the machine's memory, as attention over every pixel would: past a cap, the guess is rejected. */
+#define EXAMPLE_TRIED(guess, run)                                       \
+    ({                                                                  \
+        caps trying_ = {.work = "checking"};                            \
+        example_enter(guess, &trying_) ?: example_leave(&trying_, run); \
+    })
+tufa_status *example_enter(int guess, caps *trying);
+tufa_status *example_leave(caps *trying, tufa_status *outcome);
 
 /* The same inputs, with each float moved by up to this share of its size. */
 tufa_status *example_jitter(const tensor *in, int count, double share, mem_arena *arena,
