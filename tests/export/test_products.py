@@ -188,3 +188,9 @@ def test_matrix_products(dtype):
 
     x, y = random_array((3, 4), dtype, -2, 3), random_array((2, 1, 2, 2, 2, 3), dtype, -2, 3)
     check_converted(products, x, y if dtype is np.float32 else y[0, 0], atol=2e-5)
+
+
+@pytest.mark.parametrize("shapes", [None, [[None, 4, 2], [None, 4, 3]]])
+def test_a_transposed_operand_against_one_that_broadcasts(shapes):
+    x, y = random_array((5, 4, 2)), random_array((1, 4, 3))
+    check_converted(lambda x, y: tf.matmul(x, y, transpose_a=True), x, y, shapes=shapes)

@@ -30,11 +30,26 @@ static ir_value *fully_connected(ir_builder *b, const ir_op *op) {
     return BUILTIN_OP(b, &attrs, &op->out->type, x, filter);
 }
 
+/* Where the right operand broadcasts along the last batch axis, LiteRT's kernel merges that axis of
+ * the left one into its rows, even if they are to be its columns. */
+static bool may_merge_rows(const ir_op *op) {
+    const tensor_shape *x = &op->in[0]->type.shape, *y = &op->in[1]->type.shape;
+    if (op->def == &op_mat_mul || x->rank == 2 || y->rank == 2) return false;
+    int64_t left = x->rank == RANK_UNKNOWN ? DIM_UNKNOWN : x->dims[x->rank - 3];
+    int64_t right = y->rank == RANK_UNKNOWN ? DIM_UNKNOWN : y->dims[y->rank - 3];
+    return left != 1 && right <= 1 && !dim_same(left, right);
+}
+
 static ir_value *batched(ir_builder *b, const ir_op *op) {
     builtin_attrs attrs = builtin_of(TFLITE_BATCH_MATMUL);
+    ir_value *x = op->in[0];
     attrs.options.adj_x = mat_mul_transposes(op, 0),
     attrs.options.adj_y = mat_mul_transposes(op, 1);
-    return BUILTIN_OP(b, &attrs, &op->out->type, op->in[0], op->in[1]);
+    if (attrs.options.adj_x && may_merge_rows(op)) {
+        if (x->type.shape.rank == RANK_UNKNOWN) return NULL;
+        x = swap_last_axes(b, x), attrs.options.adj_x = false;
+    }
+    return BUILTIN_OP(b, &attrs, &op->out->type, x, op->in[1]);
 }
 
 /* Spreads an operand over the whole batch, and makes that one axis. */
