@@ -139,3 +139,19 @@ def test_litert_does_not_overwrite_a_tensor_through_a_view_of_it():
 def test_a_pool_of_single_pixels_is_dropped():
     converted = check_converted(lambda x: tf.nn.avg_pool2d(tf.nn.relu(x), 1, 1, "SAME"), X[None])
     assert converted.ops == ["RELU"]
+
+
+@pytest.mark.parametrize("k", [0, 2])
+def test_top_k_of_a_count_that_is_fed(k):
+    check_converted(lambda x, k: tuple(tf.nn.top_k(x, k)), X, np.int32(k))
+
+
+@pytest.mark.parametrize(
+    "index", [np.s_[None, 1, ..., None, ::-3], np.s_[..., None], np.s_[1:, None, 0, None]], ids=str
+)
+def test_new_axes_of_a_tensor_of_unknown_rank(index):
+    def function(x, shape):
+        return tf.reshape(x, shape)[index]
+
+    x, shape = np.arange(60, dtype=np.float32), np.int32([3, 4, 5])
+    check_converted(function, x, shape, shapes=[[60], [None]], flags=["--no-check"])

@@ -19,9 +19,15 @@ KERNELS = {"XNNPACK": _RESOLVERS.AUTO, "built-in": _RESOLVERS.BUILTIN_WITHOUT_DE
 _OP_NAMES = {v: k for k, v in vars(schema.BuiltinOperator).items() if not k.startswith("_")}
 
 
+def _fed(x):
+    """Of a lone object, LiteRT's Python would take the address for the string."""
+    x = as_array(x)
+    return np.array(x.item()) if x.dtype == object and not x.ndim else x
+
+
 def _call(interpreter, runner, inputs):
     try:
-        return runner(**{key: as_array(x) for key, x in inputs.items()})
+        return runner(**{key: _fed(x) for key, x in inputs.items()})
     except ValueError as error:
         if "Invalid tensor size" not in str(error):
             raise

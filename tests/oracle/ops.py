@@ -125,6 +125,8 @@ def _differs_in_litert(op, arrays, keywords):
     TensorFlow takes in the order of its heap."""
     if op == "CombinedNonMaxSuppression":
         return any(len(np.unique(scores)) < scores.size for scores in arrays[1])
+    if op == "NonMaxSuppressionV5" and arrays[5] > 0:
+        return len(np.unique(arrays[1])) < arrays[1].size
     if re.fullmatch("FakeQuantWithMinMax(Args|Vars)|QuantizeAndDequantize.*", op):
         return True
     overflows = op == "Pow" and arrays[0].dtype.kind == "i"

@@ -100,6 +100,25 @@ FORMULA(search_sorted,
                                  F2(expand_dims, x, INT(1)), F2(expand_dims, y, INT(2))),
                     op->out->type.dtype))
 
+/* LiteRT's kernel crashes when asked for none of a row, so it is asked for one. */
+static bool top_k_or_none(ir_builder *b, const ir_op *op, ir_value **results) {
+    ir_value *x = op->in[0];
+    int64_t known = ir_type_element(&op->in[1]->type, 0);
+    if (known > 0 || dim_same(known, shape_last(&x->type.shape))) return false;
+    int last = lower_rank(x) - 1;
+    ir_value *k = lower_to_int32(b, op->in[1]);
+    ir_value *in[] = {x, F2(maximum, k, F2(minimum, lower_dim(b, x, last), INT(1)))};
+    ir_type types[] = {{.dtype = x->type.dtype, .shape = x->type.shape},
+                       {.dtype = TUFA_I32, .shape = x->type.shape}};
+    types[0].shape.dims[last] = types[1].shape.dims[last] = DIM_UNKNOWN;
+    builtin_attrs attrs = builtin_of(TFLITE_TOPK_V2);
+    ir_op *top = builtin_build(b, &attrs, in, 2, types, 2);
+    for (int i = 0; i < 2; i++)
+        results[i] =
+            cast_build(b, lower_part(b, ir_result(top, i), last, INT(0), k), op->out[i].type.dtype);
+    return true;
+}
+
 static ir_value *in_top_k(ir_builder *b, const ir_op *op) {
     ir_value *x = op->in[0], *targets = lower_to_int32(b, op->in[1]);
     ir_value *safe = F2(maximum, F2(minimum, targets, SUB(lower_dim(b, x, 1), INT(1))), INT(0));
@@ -141,6 +160,7 @@ static const lower_rule rules[] = {
     {&op_euclidean_norm, DTYPE(F32), .rewrite = euclidean_norm},
     {&op_cumsum, ARITHMETIC, .code = TFLITE_CUMSUM, .as_int32 = 2},
     RANKED(cumprod, ARITHMETIC, cumprod),
+    {&op_top_k, ARITHMETIC | BYTES | DTYPE(I16), .needs_ranks = true, .rewrite_all = top_k_or_none},
     {&op_top_k, ARITHMETIC | BYTES | DTYPE(I16), .code = TFLITE_TOPK_V2, .as_int32 = 2,
      .gives = DTYPE(I32)},
     {&op_in_top_k, .rewrite = in_top_k},

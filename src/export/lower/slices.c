@@ -117,6 +117,38 @@ static int bits_below(int64_t mask, int place) {
     return __builtin_popcountll((uint64_t)mask & ((1ULL << place) - 1));
 }
 
+/* Where the rank is unknown, those after an ellipsis are counted from the end. */
+static ir_value *new_axes_apart(ir_builder *b, const ir_op *op) {
+    const strided_slice_attrs *from = op->attrs;
+    int64_t count = shape_count(&op->in[BEGIN]->type.shape), places[2 * LIMIT_RANK];
+    const int64_t fresh = from->new_axis_mask & ~from->ellipsis_mask;
+    if (!dim_is_known(count) || count > 2 * LIMIT_RANK || !bits_below(fresh, (int)count))
+        return NULL;
+    strided_slice_attrs attrs = {0};
+    int kept = 0, split = (int)count;
+    for (int i = 0; i < count; i++) {
+        if (from->ellipsis_mask >> i & 1) split = i;
+        if (fresh >> i & 1) continue;
+        attrs.begin_mask |= (from->begin_mask >> i & 1) << kept;
+        attrs.end_mask |= (from->end_mask >> i & 1) << kept;
+        attrs.ellipsis_mask |= (from->ellipsis_mask >> i & 1) << kept;
+        attrs.shrink_axis_mask |= (from->shrink_axis_mask >> i & 1) << kept;
+        places[kept++] = i;
+    }
+    ir_value *x = op->in[0];
+    if (kept > !!attrs.ellipsis_mask) {
+        ir_value *in[] = {x, NULL, NULL, NULL}, *which = ir_ints(b, TUFA_I32, SHAPE(kept), places);
+        for (int i = BEGIN; i <= STEP; i++) in[i] = OP(b, gather, op->in[i], which, INT(0));
+        x = ir_result(ir_build(b, &op_strided_slice, &attrs, in, COUNT_OF(in)), 0);
+    }
+    const int64_t staying = fresh | ~from->shrink_axis_mask;
+    for (int i = 0; i < split; i++)
+        if (fresh >> i & 1) x = F2(expand_dims, x, INT(bits_below(staying, i)));
+    for (int i = (int)count - 1; i > split; i--)
+        if (fresh >> i & 1) x = F2(expand_dims, x, INT(-bits_below(staying >> i, (int)count - i)));
+    return x;
+}
+
 /* An ellipsis is left only where the rank is unknown. It is lent an axis, to be sure of one. */
 static ir_value *built_in(ir_builder *b, const ir_op *op) {
     builtin_attrs attrs = lower_attrs_like(op, TFLITE_STRIDED_SLICE);
@@ -125,6 +157,9 @@ static ir_value *built_in(ir_builder *b, const ir_op *op) {
     int place = o->ellipsis_mask ? __builtin_ctzll((uint64_t)o->ellipsis_mask) : 0;
     int64_t lent = place - bits_below(o->shrink_axis_mask & ~o->new_axis_mask, place);
     ir_value *x = op->in[0];
+    int added = !!o->ellipsis_mask + __builtin_popcountll((uint64_t)o->new_axis_mask);
+    int rank = x->type.shape.rank;
+    if (rank == RANK_UNKNOWN ? o->new_axis_mask : rank + added > MOST_RANK) return NULL;
     ir_type type = op->out->type;
     if (o->ellipsis_mask) {
         x = F2(expand_dims, x, INT(place - bits_below(o->new_axis_mask, place)));
@@ -155,6 +190,7 @@ static ir_value *slice_axis_by_axis(ir_builder *b, const ir_op *op) {
 
 static const lower_rule rules[] = {
     {&op_strided_slice, SLICEABLE, .needs_ranks = true, .rewrite = spell_out},
+    {&op_strided_slice, SLICEABLE, .rewrite = new_axes_apart},
     {&op_strided_slice, SLICEABLE, MOST_RANK, .rewrite = built_in},
     {&op_slice, SLICEABLE, MOST_RANK, .code = TFLITE_SLICE, .as_int32 = 6},
     {&op_slice, SLICEABLE, .needs_ranks = true, .rewrite = slice_axis_by_axis},
