@@ -113,7 +113,7 @@ FUNCTIONS = {
     "gather_nd": lambda x: tf.gather_nd(x, [[0, 2], [0, 0]]),
     "products": lambda x: (tf.matmul(x, x, transpose_a=True), x @ tf.ones([4, 3], x.dtype)),
     "pools": lambda x: (tf.nn.avg_pool(x, 3, 2, "SAME"), tf.nn.max_pool(x, 3, 2, "SAME")),
-    "resize": lambda x: tf.image.resize(x, [9, 4]),
+    "resize": lambda x: tf.image.resize(x, [8, 4]),  # eighths, so that large integers stay exact
     "nearest": lambda x: tf.image.resize(x, [9, 4], "nearest"),
     "blocks": lambda x: (tf.nn.depth_to_space(x, 2), tf.nn.space_to_depth(x, 2)),
     "dilated": lambda x: tf.nn.conv2d(x, random_array((2, 2, 4, 3)), 1, "SAME", dilations=2),
