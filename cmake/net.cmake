@@ -4,6 +4,8 @@ find_library(HTTP_PARSER http_parser REQUIRED) # it has no pkg-config file
 file(GLOB net_sources CONFIGURE_DEPENDS src/net/*.c)
 add_library(tufa_net STATIC ${net_sources})
 target_link_libraries(tufa_net PUBLIC tufa_core PRIVATE PkgConfig::NET_LIBRARIES ${HTTP_PARSER})
+# OpenSSL's macros name their caller's file, which would carry this folder's path into an install.
+target_compile_options(tufa_net PUBLIC -fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=)
 
 if(TUFA_TESTS)
   add_executable(net_test_server tests/net/server.c)
