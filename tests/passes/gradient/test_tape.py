@@ -56,14 +56,34 @@ def test_small_models(name, tmp_path):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize(
-    "name", "EfficientNetB0 Encoder LSTM ResNet50 MobileNetV2 UNet Ranker MLP".split()
-)
+@pytest.mark.parametrize("name", "EfficientNetB0 Encoder LSTM UNet Ranker MLP".split())
 def test_benchmark_models(name, tmp_path):
     model = MODELS[name]
     export(build(model), tmp_path)
     inputs, of_tokens = {INPUT: model.sample()}, model.dtype == "int32"
     check_saved_gradients(tmp_path, inputs, element=3, variables=of_tokens, paths=[[]], share=1e-4)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", ["ResNet50", "MobileNetV2"])
+def test_millions_of_kinks_move_it_no_more_than_they_move_tensorflows(name, tmp_path):
+    """A few ReLUs get an input within rounding of zero. TensorFlow's own gradient then jumps when
+    the picture's last bits change."""
+    export(build(MODELS[name]), tmp_path)
+    loaded, x = tf.saved_model.load(str(tmp_path)), MODELS[name].sample()
+
+    def taped(array):
+        with tf.GradientTape() as tape:
+            tape.watch(given := tf.constant(array))
+            (y,) = loaded.signatures["serving_default"](**{INPUT: given}).values()
+            y = tf.reshape(y, [-1])[3]
+        return tape.gradient(y, given).numpy()
+
+    expected = taped(x)
+    sides = np.random.default_rng(0).choice(np.float32([-np.inf, np.inf]), (6, *x.shape))
+    jump = max(np.linalg.norm(taped(np.nextafter(x, side)) - expected) for side in sides)
+    actual = run_grad(tmp_path, {INPUT: x}, "--wrt", INPUT, "--element", 3)[INPUT]
+    assert np.linalg.norm(actual - expected) <= 2 * jump < 0.05 * np.linalg.norm(expected)
 
 
 def test_ties_kinks_and_stops_are_as_in_tensorflow(tmp_path):
