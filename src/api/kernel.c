@@ -59,7 +59,7 @@ static tufa_status *read_attribute(const op_call *call, const char *name, tufa_d
 
 static tufa_status *lend_attribute(const op_call *call, const char *name, tufa_dtype dtype,
                                    const tufa_tensor **out) {
-    tensor read, *lent;
+    tensor read = {0}, *lent;
     REQUIRE(dtype_in(dtype, DTYPES_REAL | DTYPE(BOOL) | DTYPE(STRING)), "it cannot be read as %s",
             dtype_name(dtype));
     TRY(read_attribute(call, name, dtype, &read));

@@ -7,10 +7,10 @@ static void free_bytes(void *data, size_t length) {
 
 tufa_status *compat_buffer_take(TF_Buffer *buffer, text *bytes) {
     if (!bytes->data) text_add(bytes, ""); /* even an empty message has an address */
-    tufa_status *error = buffer && !buffer->data
-                             ? text_status(bytes)
-                             : status_invalid("the TF_Buffer to fill is NULL or not empty");
-    if (error) text_free(bytes);
+    const bool has_room = buffer && !buffer->data;
+    tufa_status *error = has_room ? text_status(bytes)
+                                  : status_invalid("the TF_Buffer to fill is NULL or not empty");
+    if (error || !has_room) text_free(bytes);
     else *buffer = (TF_Buffer){bytes->data, bytes->size, free_bytes};
     *bytes = (text){0};
     return error;

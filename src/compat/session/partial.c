@@ -141,7 +141,7 @@ static tufa_status *gather_known(partial_run *run, output_list known, mem_arena 
 static tufa_status *keep_effects(partial_run *run, const session_walk *walk, output_list fetches,
                                  const tensor *values, int first) {
     tensor token = session_token();
-    for (size_t i = (size_t)first; i < fetches.count; i++)
+    for (size_t i = (size_t)int_max(first, 0); i < fetches.count; i++)
         TRY(keep(run, fetches.items[i], &values[i]));
     LIST_EACH(op, &walk->reached)
         if (must_not_repeat(*op)) TRY(keep(run, (TF_Output){*op, CONTROL_EDGE}, &token));

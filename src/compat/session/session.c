@@ -174,9 +174,8 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *options,
                                          TF_Buffer *meta_graph, TF_Status *status) {
     load_request request = {options, folder, tags, tag_count, meta_graph};
     TF_Session *session = NULL;
-    tufa_status *error = graph ? session_read_run_options(run_options, &(int64_t){0})
-                               : status_invalid("the graph is NULL");
-    compat_report(status,
-                  error ? error : GRAPH_LOCKED(graph, load(graph, &request, scratch, &session)));
+    compat_report(status, !graph ? status_invalid("the graph is NULL")
+                                 : session_read_run_options(run_options, &(int64_t){0})
+                                       ?: GRAPH_LOCKED(graph, load(graph, &request, scratch, &session)));
     return session;
 }

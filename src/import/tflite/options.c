@@ -4,7 +4,7 @@
 
 #define KIND(tag, ops, ...)                                                   \
     {                                                                         \
-        tag, ops, COUNT_OF(((tflite_option[]){__VA_ARGS__})), { __VA_ARGS__ } \
+        ops, tag, COUNT_OF(((tflite_option[]){__VA_ARGS__})), { __VA_ARGS__ } \
     }
 #define FIELD(field, flat, ...)                                                                    \
     {                                                                                              \

@@ -17,9 +17,8 @@ typedef struct {
 
 /* One table of the schema's union, with its fields in order. */
 typedef struct {
-    int tag;
     const char *ops; /* those that have it, separated by spaces */
-    int count;
+    int tag, count;
     tflite_option fields[8];
 } tflite_options_kind;
 

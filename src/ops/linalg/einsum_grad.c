@@ -18,7 +18,10 @@ static int64_t spare_rank(const ir_value *value, str term) {
 static ir_value *build(op_grad *g, str a, ir_value *x, str b, ir_value *y, str result) {
     const char *equation = arena_printf(&g->b->block->func->arena, "%.*s%s%.*s->%.*s", STR_ARGS(a),
                                         y ? "," : "", STR_ARGS(b), STR_ARGS(result));
-    if (!ir_check(g->b, equation ? NULL : status_no_memory())) return NULL;
+    if (!equation) {
+        ir_check(g->b, status_no_memory());
+        return NULL;
+    }
     einsum_attrs attrs = {str_of(equation)};
     return ir_result(ir_build(g->b, &op_einsum, &attrs, (ir_value *[]){x, y}, y ? 2 : 1), 0);
 }

@@ -40,11 +40,14 @@ static ir_value *first_operand(ir_builder *b, const ir_op *op) {
 
 /* How the variable behind a handle was declared, if that can be told; else NULL. */
 static const variable_attrs *declaration_of(const ir_value *handle) {
-    for (const ir_op *op; !variable_is_named_by(handle->op);) {
-        if (ir_defined_by(handle, &op_watch)) handle = handle->op->in[0];
-        else if (handle->op || !(op = handle->block->parent) || !(op->def->traits & OP_CONDITIONAL))
-            return NULL;
-        else if (op->def != &op_while) handle = op->in[handle->index + 1];
+    while (!variable_is_named_by(handle->op)) {
+        if (ir_defined_by(handle, &op_watch)) {
+            handle = handle->op->in[0];
+            continue;
+        }
+        const ir_op *op = handle->op ? NULL : handle->block->parent;
+        if (!op || !(op->def->traits & OP_CONDITIONAL)) return NULL;
+        if (op->def != &op_while) handle = op->in[handle->index + 1];
         else if (flow_is_invariant(op, handle->index)) handle = op->in[handle->index];
         else return NULL;
     }

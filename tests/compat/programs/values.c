@@ -57,6 +57,7 @@ static void strings(void) {
         TF_TString_Append(&other, &s);
         show_string("appended", &other);
         TF_TString_Resize(&s, sizes[i] + 7, '.');
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses the pointer in the union */
         show_string("resized", &s);
     }
     TF_TString_Assign(&s, &other);
