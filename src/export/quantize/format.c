@@ -22,9 +22,15 @@ quant_range range_of_floats(const float *x, int64_t count) {
             low[k] = run[k] < low[k] ? run[k] : low[k];
             high[k] = run[k] > high[k] ? run[k] : high[k];
         }
+    /* Not by range_join: GCC 12 for Arm crashes on a loop of fmin over widened floats. */
     quant_range r = RANGE_NONE;
-    for (int k = 0; whole && k < LANES; k++) r = range_join(r, (quant_range){low[k], high[k]});
-    for (int64_t i = whole; i < count; i++) r = range_join(r, (quant_range){x[i], x[i]});
+    for (int k = 0; k < LANES; k++) {
+        float last = whole + k < count ? x[whole + k] : NAN;
+        if (low[k] < r.low) r.low = low[k];
+        if (last < r.low) r.low = last;
+        if (high[k] > r.high) r.high = high[k];
+        if (last > r.high) r.high = last;
+    }
     return r;
 }
 
