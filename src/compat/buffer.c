@@ -5,13 +5,17 @@ static void free_bytes(void *data, size_t length) {
     mem_free(data);
 }
 
+static tufa_status *hand_over(TF_Buffer *buffer, const text *bytes) {
+    REQUIRE(buffer && !buffer->data, "the TF_Buffer to fill is NULL or not empty");
+    TRY(text_status(bytes));
+    *buffer = (TF_Buffer){bytes->data, bytes->size, free_bytes};
+    return NULL;
+}
+
 tufa_status *compat_buffer_take(TF_Buffer *buffer, text *bytes) {
     if (!bytes->data) text_add(bytes, ""); /* even an empty message has an address */
-    const bool has_room = buffer && !buffer->data;
-    tufa_status *error = has_room ? text_status(bytes)
-                                  : status_invalid("the TF_Buffer to fill is NULL or not empty");
-    if (error || !has_room) text_free(bytes);
-    else *buffer = (TF_Buffer){bytes->data, bytes->size, free_bytes};
+    tufa_status *error = hand_over(buffer, bytes);
+    if (error) text_free(bytes);
     *bytes = (text){0};
     return error;
 }

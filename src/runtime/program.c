@@ -104,10 +104,7 @@ static tufa_status *run_capped(const model *m, executor *e, run_terms terms, op_
     caps own = model_caps(m, "the run");
     own.deadline = terms.deadline ?: own.deadline;
     own.is_called_off = terms.is_called_off;
-    caps *outer = caps_enter(&own);
-    tufa_status *error = executor_run(e, env, in, out);
-    caps_swap(outer);
-    return error;
+    return CAPS_UNDER(own, executor_run(e, env, in, out));
 }
 
 static tufa_status *run(model *m, executor *e, run_terms terms, tensor *in, tensor *out) {

@@ -168,14 +168,19 @@ static tufa_status *load(TF_Graph *graph, const load_request *request, mem_arena
     return error;
 }
 
+static tufa_status *load_checked(TF_Graph *graph, const TF_Buffer *run_options,
+                                 const load_request *request, TF_Session **out) {
+    REQUIRE(graph, "the graph is NULL");
+    TRY(session_read_run_options(run_options, &(int64_t){0}));
+    return GRAPH_LOCKED(graph, load(graph, request, scratch, out));
+}
+
 TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *options,
                                          const TF_Buffer *run_options, const char *folder,
                                          const char *const *tags, int tag_count, TF_Graph *graph,
                                          TF_Buffer *meta_graph, TF_Status *status) {
     load_request request = {options, folder, tags, tag_count, meta_graph};
     TF_Session *session = NULL;
-    compat_report(status, !graph ? status_invalid("the graph is NULL")
-                                 : session_read_run_options(run_options, &(int64_t){0})
-                                       ?: GRAPH_LOCKED(graph, load(graph, &request, scratch, &session)));
+    compat_report(status, load_checked(graph, run_options, &request, &session));
     return session;
 }
