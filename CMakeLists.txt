@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tufa VERSION 0.1.0 LANGUAGES C DESCRIPTION "TensorFlow models, without TensorFlow")
+project(tufa VERSION 1.0.0 LANGUAGES C DESCRIPTION "TensorFlow models, without TensorFlow")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)

@@ -7,7 +7,7 @@ include(CMakePackageConfigHelpers)
 set(package ${CMAKE_BINARY_DIR}/generated/package)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tufa)
-write_basic_package_version_file(${package}/tufa-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${package}/tufa-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT tufa NAMESPACE tufa:: FILE tufa-targets.cmake DESTINATION ${config_folder})
 install(FILES cmake/package/tufa-config.cmake ${package}/tufa-config-version.cmake
         DESTINATION ${config_folder})

@@ -3,8 +3,13 @@
  *     tufa_model_load  ->  tufa_entry_open  ->  tufa_run  ->  tufa_result_output
  *
  * A function that can fail returns a status: NULL on success, otherwise an error that the caller
- * frees, and then its output argument is NULL. Every *_free function accepts NULL. Any number of
- * threads may use one model and one entry at once. The library never prints, aborts or exits. */
+ * frees, and then *out is NULL. What a *_free function takes is the caller's to free, and may be
+ * NULL; any other result is borrowed. No argument is kept past the call, except a `context`. Any
+ * number of threads may use one model and one entry at once. The library never prints, aborts or
+ * exits.
+ *
+ * Within a major version, these functions and the layouts of these structs do not change. Enums
+ * may gain values, and tufa_signature fields at its end. */
 #ifndef TUFA_TUFA_H
 #define TUFA_TUFA_H
 
@@ -84,8 +89,9 @@ typedef struct {
     size_t size;
 } tufa_string;
 
-/* A view of a dense, row-major array. It owns nothing. In a signature `data` is NULL, and the rank
- * or a dimension is -1 where the model leaves it open. */
+/* A view of a dense, row-major array. It owns nothing. `data` holds as many elements as the shape
+ * says, aligned for their type. In a signature it is NULL, and the rank or a dimension is -1 where
+ * the model leaves it open. */
 typedef struct {
     const char *name;
     tufa_dtype dtype;
@@ -101,7 +107,8 @@ typedef struct tufa_options tufa_options;
 TUFA_API tufa_status *tufa_options_new(tufa_options **out);
 /* Sets one option from its text. They mean what the flags of `tufa run` mean:
  *   "tags"        which metagraph, as "serve,gpu". Default: the only one, or else "serve".
- *   "signature"   read only this signature's weights while loading. Default: every signature's.
+ *   "signature"   the model's default signature, and the only one whose weights are read while
+ *                 loading. Default: "serving_default" or else the only one, and all are read.
  *   "threads"     threads for one run. Default: the cores that affinity and cgroup quota allow.
  *   "devices"     divides those threads into devices that each run a share of a batch's rows.
  *                 An entry then opens only if its rows are independent.
@@ -147,7 +154,7 @@ TUFA_API const tufa_signature *tufa_model_signature(const tufa_model *model, siz
 /* A compiled way through a model, from some inputs to some outputs. */
 typedef struct tufa_entry tufa_entry;
 
-/* Compiles a signature. NULL means "serving_default", or else the only one. */
+/* Compiles a signature. NULL means the model's default. */
 TUFA_API tufa_status *tufa_entry_open(tufa_model *model, const char *signature, tufa_entry **out);
 
 /* The same, with other inputs or outputs. `feeds` and `fetches` are NULL-terminated lists of the
@@ -236,7 +243,7 @@ typedef struct tufa_report tufa_report;
 /* Writes a model as a .tflite file, unless a check against the source fails. On any failure the
  * output is left as it was. The options may be NULL, and there need be no batches. Beyond those for
  * loading, each flag of `tufa convert` that names no file is an option, such as "quantize", "shape"
- * or "fetch". One that takes no value there takes "true" here. */
+ * or "fetch". One that takes no value there takes "true" here. Only this function heeds them. */
 TUFA_API tufa_status *tufa_convert(const char *model_path, const tufa_options *options,
                                    const tufa_batch *batches, size_t batch_count,
                                    const char *output_path, tufa_report **out);

@@ -18,6 +18,7 @@ struct tufa_model {
     mem_arena arena;
     model *model;
     tufa_signature *signatures;
+    const char *default_signature; /* NULL unless the options name one */
     const char **constants; /* ends with NULL */
 };
 

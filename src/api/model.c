@@ -30,6 +30,8 @@ static tufa_status *load(tufa_model *m, const char *path, const tufa_options *op
     TRY_NEW(m->constants, &m->arena, options->constants.count + 1);
     for (size_t i = 0; i < options->constants.count; i++)
         TRY_ALLOC(m->constants[i] = arena_strdup(&m->arena, options->constants.items[i]));
+    if (options->model.signature)
+        TRY_ALLOC(m->default_signature = arena_strdup(&m->arena, options->model.signature));
     TRY(model_load(path, &options->model, &m->model));
     const import_model *source = m->model->source;
     TRY_NEW(m->signatures, &m->arena, source->signature_count);
@@ -90,6 +92,7 @@ static tufa_status *open_selection(tufa_model *m, selection wanted, tufa_entry *
     REQUIRE(m, "the model is NULL");
     tufa_entry *e;
     TRY_ALLOC(e = mem_zalloc(sizeof *e));
+    wanted.signature = wanted.signature ?: m->default_signature;
     wanted.constants = m->constants;
     tufa_status *error = entry_open(m->model, &wanted, &e->entry);
     return hand_over(e, error || wanted.takes_any_shape ? error : api_divide_rows(e), out);

@@ -1,7 +1,7 @@
 # A user's project, which finds an installed tufa.
 cmake_minimum_required(VERSION 3.16)
 project(user C)
-find_package(tufa 0.1 REQUIRED)
+find_package(tufa 1.0 REQUIRED)
 
 add_executable(classify ../../examples/digits/classify.c)
 target_link_libraries(classify PRIVATE tufa::tufa)
