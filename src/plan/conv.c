@@ -27,45 +27,51 @@ static int64_t source_line(const padded_image *s, int64_t line, bool *inside) {
            (in_depth ? int_clamp(y, 0, axes[1].input) : 0);
 }
 
-static row_span pad_reads(const void *args, row_span made) {
-    const padded_image *s = args;
-    const int64_t width = s->axes[WIDTH].input;
+/* The same for a pixel. */
+static int64_t source_pixel(const padded_image *s, int64_t pixel) {
+    const window_axis *x = &s->axes[WIDTH];
     bool inside;
-    return (row_span){source_line(s, made.first / s->padded[WIDTH], &inside) * width,
-                      source_line(s, made.end / s->padded[WIDTH], &inside) * width};
+    const int64_t line = source_line(s, pixel / s->padded[WIDTH], &inside);
+    return line * x->input +
+           (inside ? int_clamp(pixel % s->padded[WIDTH] - x->pad_before, 0, x->input) : 0);
 }
 
-static void pad_lines(const void *args, const plan_frame *frame, const void *in, void *out,
-                      row_span made) {
+static row_span pad_reads(const void *args, row_span made) {
+    return (row_span){source_pixel(args, made.first), source_pixel(args, made.end)};
+}
+
+static void copy_pixels(const padded_image *s, const float *from, int64_t count, char *to) {
+    const size_t pixel = (size_t)s->channels * sizeof(float);
+    if (s->from_step == s->channels) memcpy(to, from, (size_t)count * pixel);
+    else
+        for (int64_t i = 0; i < count; i++)
+            memcpy(to + (size_t)i * pixel, from + i * s->from_step, pixel);
+}
+
+static void pad_pixels(const void *args, const plan_frame *frame, const void *in, void *out,
+                       row_span made) {
     (void)frame;
     const padded_image *s = args;
-    const window_axis *axes = s->axes;
-    const size_t pixel = (size_t)s->channels * sizeof(float),
-                 size = (size_t)s->padded[WIDTH] * pixel;
-    const size_t before = (size_t)axes[WIDTH].pad_before * pixel;
-    const size_t inside = (size_t)axes[WIDTH].input * pixel;
-    for (int64_t line = made.first / s->padded[WIDTH]; line < made.end / s->padded[WIDTH]; line++) {
-        bool has_source;
-        const int64_t source = source_line(s, line, &has_source);
-        char *to = (char *)out + (size_t)line * size;
-        if (!has_source) {
-            memset(to, 0, size);
-            continue;
-        }
-        const float *from = (const float *)in + source * axes[WIDTH].input * s->from_step;
-        memset(to, 0, before);
-        if (s->from_step == s->channels) memcpy(to + before, from, inside);
-        else
-            for (size_t at = 0; at < inside; at += pixel, from += s->from_step)
-                memcpy(to + before + at, from, pixel);
-        memset(to + before + inside, 0, size - before - inside);
+    const window_axis *x = &s->axes[WIDTH];
+    const int64_t size = s->channels * (int64_t)sizeof(float), width = s->padded[WIDTH];
+    int64_t done = made.first;
+    for (int64_t line = made.first / width; line * width < made.end; line++) {
+        bool inside;
+        const int64_t source = source_line(s, line, &inside) * x->input;
+        const int64_t start = line * width + x->pad_before;
+        const int64_t first = int_max(start, made.first), end = int_min(start + x->input, made.end);
+        if (!inside || first >= end) continue;
+        memset((char *)out + done * size, 0, (size_t)((first - done) * size));
+        copy_pixels(s, (const float *)in + (source + first - start) * s->from_step, end - first,
+                    (char *)out + first * size);
+        done = end;
     }
+    memset((char *)out + done * size, 0, (size_t)((made.end - done) * size));
 }
 
 static void pad_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const padded_image *s = args;
-    pad_lines(s, frame, frame->memory[s->from], frame->memory[s->to],
-              (row_span){first * s->padded[WIDTH], end * s->padded[WIDTH]});
+    pad_pixels(s, frame, frame->memory[s->from], frame->memory[s->to], (row_span){first, end});
 }
 
 /* The op is sound, so its window resolves. */
@@ -94,17 +100,17 @@ static tufa_status *plan_padding(planner *p, const ir_op *op, padded_image *imag
     TRY(plan_temporary(p, image->count * (int64_t)sizeof(float), &image->to));
     plan_touch(p, image->to);
     image->to_step = image->channels;
+    const bool is_sequence = image->padded[0] * image->padded[1] == 1;
     image->band = (plan_band){image->from,
                               image->to,
                               image->from_step * (int64_t)sizeof(float),
                               image->channels * (int64_t)sizeof(float),
                               image->count / image->channels,
-                              image->padded[WIDTH],
+                              is_sequence ? 1 : image->padded[WIDTH],
                               0,
                               pad_reads,
-                              pad_lines};
-    return plan_add_step(p, (plan_step){op, "pad", image, pad_work,
-                                        image->batch * image->padded[0] * image->padded[1],
+                              pad_pixels};
+    return plan_add_step(p, (plan_step){op, "pad", image, pad_work, image->band.rows,
                                         .cycles = (double)image->count / 2, .band = &image->band});
 }
 

@@ -59,6 +59,20 @@ def test_chains(name):
     assert "bands" in check_steps(CHAINS[name], values(2, 61, 45, 12))
 
 
+@pytest.mark.parametrize(
+    "before, after, window, stride, dilation",
+    [(2, 0, 3, 1, 1), (256, 0, 3, 1, 128), (700, 900, 2, 1, 1), (1, 3, 2, 5, 1), (0, 7, 9, 2, 1)],
+)
+def test_a_long_sequence_is_padded_in_bands(before, after, window, stride, dilation):
+    def layers(x):
+        x = tf.pad(expand(x), [[0, 0], [0, 0], [before, after], [0, 0]])
+        w = weights(1, window, 52, 20)
+        return tf.nn.conv2d(x, w, [1, stride], "VALID", dilations=[1, dilation])
+
+    kernels = check_steps(layers, values(3, 1, 1501, 12))
+    assert "bands" in kernels and "pad" not in kernels
+
+
 def test_a_value_with_two_readers_is_kept_whole():
     def branches(x):
         wide = expand(x)
