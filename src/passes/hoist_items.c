@@ -3,7 +3,6 @@
  * The window is bounded, so a long loop needs no more memory than a short one. */
 #include "ir/clone.h"
 #include "ir/infer.h"
-#include "ops/array/attrs.h"
 #include "ops/control/scan.h"
 #include "ops/linalg/mat_mul.h"
 #include "passes/passes.h"
@@ -39,11 +38,6 @@ static bool broadcasts(const ir_op *op) {
     return op->def->traits & OP_ELEMENTWISE && (op->in_count == 1 || !op->def->shape);
 }
 
-static bool is_lookup(const ir_op *op) {
-    return op->def == &op_gather && match_splat(op->in[2], 0) &&
-           !((const gather_attrs *)op->attrs)->batch_dims;
-}
-
 static bool has_room_for_window(const ir_value *value) {
     return shape_is_static(&value->type.shape) && shape_count(&value->type.shape) > 0 &&
            value->type.shape.rank < LIMIT_RANK;
@@ -57,7 +51,7 @@ static bool can_move(const hoister *h, const ir_op *op) {
         per_row += depends_on(h, op->in[i]) == PER_ROW;
     }
     if (broadcasts(op)) return per_row > 0;
-    if (is_lookup(op)) return per_row == 1 && depends_on(h, op->in[1]) == PER_ROW;
+    if (match_lookup(op)) return per_row == 1 && depends_on(h, op->in[1]) == PER_ROW;
     return (works_by_batch(op) || op->def->traits & OP_VIEW) && per_row == 1 &&
            depends_on(h, op->in[0]) == PER_ROW;
 }
@@ -120,7 +114,7 @@ static ir_value *operand_ahead(const hoister *h, ir_builder *b, const ir_op *op,
     const ir_value *operand = op->in[index];
     ir_value *moved = h->moved[operand->id];
     if (ir_constant_of(operand)) return ir_constant(b, ir_constant_of(operand));
-    if (depends_on(h, operand) == FIXED || is_lookup(op)) return moved;
+    if (depends_on(h, operand) == FIXED || match_lookup(op)) return moved;
     tensor_shape shape = operand->type.shape;
     if (works_by_batch(op)) shape.dims[0] *= h->attrs->window;
     else shape = window_of(h, operand, op->out->type.shape.rank);

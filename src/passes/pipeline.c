@@ -69,6 +69,7 @@ const pass_def *const pass_pipeline_entry[] = {
     FIND_WRITES,
     FREEZE,
     &pass_wrap_indices,
+    &pass_skip_uniques,
     &pass_split_products,
     NORMALISE_PRODUCTS,
     &pass_tabulate,

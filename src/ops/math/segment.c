@@ -32,7 +32,10 @@ static tufa_status *check_range(const char *name, const int64_t *indices, int64_
 
 static tufa_status *add_rows(const op_call *call, const totals *results, const tensor *data,
                              routes r, int64_t width) {
+    enum { AHEAD = 8 }; /* rows of a large table, whose cache misses then overlap */
     for (int64_t i = 0; i < r.count; i++) {
+        if (r.from && i + AHEAD < r.count)
+            __builtin_prefetch(tensor_at(data, r.from[i + AHEAD] * width));
         if (r.to[i] < 0) continue;
         totals_add_each(results, r.to[i] * width, data, (r.from ? r.from[i] : i) * width, width);
         TRY(op_pace(call, 20 + width)); /* rows may be named many times */

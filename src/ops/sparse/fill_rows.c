@@ -19,25 +19,32 @@ static tufa_status *sparse_fill_shape(const op_types *t) {
     return sparse_expect(t, 0);
 }
 
+/* Entries that are neighbours before and after move together: nearly all, if they came sorted. */
+static tufa_status *move_entries(const op_call *call, const sparse_tensor *s) {
+    const int64_t *places = call->out[3].data;
+    for (int64_t first = 0, count; first < s->count; first += count) {
+        for (count = 1; first + count < s->count && places[first + count] == places[first] + count;)
+            count++;
+        memcpy((int64_t *)call->out[0].data + places[first] * s->rank, sparse_index(s, first),
+               (size_t)(count * s->rank) * sizeof(int64_t));
+        TRY(combine_run(COMBINE_ASSIGN, &call->out[1], places[first], &s->values, first, count));
+    }
+    return NULL;
+}
+
 static tufa_status *place_entries(const op_call *call, const sparse_tensor *s,
                                   const sort_buckets *rows) {
-    const tensor *values = &call->out[1];
     int64_t *indices = call->out[0].data, *new_places = call->out[3].data, place = 0;
     tensor_zero(&call->out[0]);
     for (int64_t row = 0; row < s->dims[0]; row++) {
         if (rows->starts[row] == rows->starts[row + 1]) {
             indices[place * s->rank] = row;
-            TRY(combine_run(COMBINE_ASSIGN, values, place++, &call->in[3], 0, 1));
+            TRY(combine_run(COMBINE_ASSIGN, &call->out[1], place++, &call->in[3], 0, 1));
         }
-        for (int64_t i = rows->starts[row]; i < rows->starts[row + 1]; i++) {
-            int64_t entry = rows->order[i];
-            memcpy(&indices[place * s->rank], sparse_index(s, entry),
-                   (size_t)s->rank * sizeof *indices);
-            new_places[entry] = place;
-            TRY(combine_run(COMBINE_ASSIGN, values, place++, &s->values, entry, 1));
-        }
+        for (int64_t i = rows->starts[row]; i < rows->starts[row + 1]; i++)
+            new_places[rows->order[i]] = place++;
     }
-    return NULL;
+    return move_entries(call, s);
 }
 
 static tufa_status *fill_eval(op_call *call) {

@@ -73,6 +73,11 @@ ir_value *match_image_as_sequence(const ir_value *sequence) {
     return axes->count == 1 && is_height(axes->items[0]) ? op->in[0] : NULL;
 }
 
+bool match_lookup(const ir_op *op) {
+    return op->def == &op_gather && match_splat(op->in[2], 0) &&
+           !((const gather_attrs *)op->attrs)->batch_dims;
+}
+
 ir_value *build_like(ir_builder *b, const ir_op *op, const void *attrs, ir_value *first) {
     ir_value **in = ir_alloc(b, op->in_count, sizeof(ir_value *));
     if (!in) return NULL;

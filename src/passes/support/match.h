@@ -40,5 +40,8 @@ ir_value *build_reshape(ir_builder *b, ir_value *x, const tensor_shape *shape);
 ir_value *match_sequence_as_image(const ir_value *image);
 ir_value *match_image_as_sequence(const ir_value *sequence);
 
+/* True for a Gather of whole rows. */
+bool match_lookup(const ir_op *op);
+
 /* An op like this one, with other attributes and another operand 0. */
 ir_value *build_like(ir_builder *b, const ir_op *op, const void *attrs, ir_value *first);
