@@ -42,19 +42,3 @@ void batch_score(batch_worker *w, batch *b);
 void batch_free_worker(batch_worker *w);
 
 #define BATCH_REJECTS_HEADER "path,line,error,row\n"
-
-/* Adds what the first run would get from any sources, for timing. */
-tufa_status *batch_first_run(cli_args *args, tufa_entry *entry, array_list *inputs);
-
-/* The same for a job that is one run, which must then take every row. */
-tufa_status *batch_only_run(cli_args *args, tufa_entry *entry, array_list *inputs);
-
-typedef struct {
-    array_list arrays; /* the inputs, and then the columns of --keep */
-    int64_t rows, rows_fed; /* the second counts those that fill up a fixed batch */
-} batch_run;
-typedef LIST(batch_run) batch_runs;
-
-/* Appends what each run would get. The command's arena holds them. */
-tufa_status *batch_all_runs(cli_args *args, tufa_entry *entry, const array_list *arrays,
-                            batch_runs *out);

@@ -3,11 +3,11 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
-#include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/invent.h"
 #include "cli/job.h"
 #include "cli/profile.h"
+#include "cli/runs.h"
 #include "data/output.h"
 
 enum { DEFAULT_MS = 2000, FEWEST_RUNS = 5, DEFAULT_MOST_RUNS = 20000, MOST_RUNS = 100000000 };
@@ -25,7 +25,7 @@ static tufa_status *runs_wanted(const cli_args *args, int64_t *out) {
     const char *value = flag_value(args, FLAG_RUNS);
     *out = 0;
     REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= MOST_RUNS),
-            "runs \"%s\": expected a whole number from 1 to %d", value, MOST_RUNS);
+            "--runs \"%s\": expected a whole number from 1 to %d", value, MOST_RUNS);
     return NULL;
 }
 
@@ -135,7 +135,7 @@ static tufa_status *bench_execute(cli_args *args, text *out) {
     tufa_entry *entry;
     tufa_status *error = job_open(args, m.inputs.count ? &m.inputs : NULL, &entry);
     m.load_ms = ms_since(start);
-    if (!error) error = batch_first_run(args, entry, &m.inputs);
+    if (!error) error = runs_read_first(args, entry, &m.inputs);
     if (!error && !m.inputs.count) error = invent_inputs(entry, &args->arena, &m.inputs);
     if (!error) error = time_runs(args, entry, &m);
     m.peak_rss_mb = peak_rss_mb();

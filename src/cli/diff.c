@@ -1,9 +1,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "api/tooling.h"
 #include "base/size.h"
-#include "cli/batch.h"
 #include "cli/command.h"
+#include "cli/runs.h"
 #include "cli/show.h"
 #include "data/json.h"
 
@@ -119,12 +120,12 @@ static tufa_status *report(cli_args *args, const tooling_diff *diff, bool is_mad
 
 static tufa_status *read_batches(cli_args *args, const array_list *arrays,
                                  tooling_diff_request *r) {
-    batch_runs runs = {0};
+    run_list runs = {0};
     job_sources sources;
     tufa_batch *batches;
     TRY(job_find_sources(args, &sources));
-    if (sources.count) TRY(batch_all_runs(args, r->a, arrays, &runs));
-    else if (arrays->count) TRY(LIST_PUSH(&args->arena, &runs, (batch_run){.arrays = *arrays}));
+    if (sources.count) TRY(runs_read_all(args, r->a, arrays, &runs));
+    else if (arrays->count) TRY(LIST_PUSH(&args->arena, &runs, (run_inputs){.arrays = *arrays}));
     REQUIRE(runs.count || !(flag_value(args, FLAG_INPUTS) || flag_value(args, FLAG_INPUT)),
             "the inputs have no rows or arrays");
     TRY_NEW(batches, &args->arena, runs.count);

@@ -1,8 +1,9 @@
 #include "cli/examples.h"
 
 #include "base/file.h"
-#include "cli/batch.h"
+#include "cli/runs.h"
 #include "data/rows/number.h"
+#include "data/rows/paths.h"
 #include "data/view.h"
 
 /* ---- Inputs ---- */
@@ -17,7 +18,7 @@ static tufa_status *list_names(cli_args *args, cli_flag flag, const char *const 
 }
 
 /* Rows are read as the first signature's inputs. */
-static tufa_status *read_rows(cli_args *args, const array_list *arrays, batch_runs *out) {
+static tufa_status *read_rows(cli_args *args, const array_list *arrays, run_list *out) {
     const char *signature = flag_value(args, FLAG_SIGNATURES), *const * feeds, *const * fetches;
     TRY(list_names(args, FLAG_FEED, &feeds));
     TRY(list_names(args, FLAG_OUTPUTS, &fetches));
@@ -26,15 +27,15 @@ static tufa_status *read_rows(cli_args *args, const array_list *arrays, batch_ru
     tufa_entry *entry = NULL;
     TRY(tufa_model_load(args->model, args->options, &model));
     tufa_status *error = tufa_entry_open_tensors(model, signature, feeds, fetches, &entry)
-                             ?: batch_all_runs(args, entry, arrays, out);
+                             ?: runs_read_all(args, entry, arrays, out);
     tufa_entry_free(entry);
     tufa_model_free(model);
     return error;
 }
 
 /* What --inputs or --input gives. A run of arrays alone has no count of rows. */
-static tufa_status *read_runs(cli_args *args, batch_runs *out) {
-    batch_run whole = {0};
+static tufa_status *read_runs(cli_args *args, run_list *out) {
+    run_inputs whole = {0};
     job_sources sources;
     size_t before = out->count;
     TRY(job_read_inputs(args, &whole.arrays));
@@ -45,7 +46,7 @@ static tufa_status *read_runs(cli_args *args, batch_runs *out) {
 }
 
 /* The readers look at --inputs, so the path stands in for that. */
-static tufa_status *read_runs_at(cli_args *args, const char *path, batch_runs *out) {
+static tufa_status *read_runs_at(cli_args *args, const char *path, run_list *out) {
     word_list inputs = args->values[FLAG_INPUTS], input = args->values[FLAG_INPUT];
     args->values[FLAG_INPUTS] = (word_list){&path, 1, 1}, args->values[FLAG_INPUT].count = 0;
     tufa_status *error = read_runs(args, out);
@@ -54,7 +55,7 @@ static tufa_status *read_runs_at(cli_args *args, const char *path, batch_runs *o
 }
 
 /* In a folder of arrays, each file is a batch. */
-static tufa_status *read_calibration(cli_args *args, const char *path, batch_runs *out) {
+static tufa_status *read_calibration(cli_args *args, const char *path, run_list *out) {
     path_list files = {0};
     size_t before = out->count;
     TRY(paths_expand(path, &args->arena, &files));
@@ -103,7 +104,7 @@ static tufa_status *take_rows(tensor *rest, int64_t rows, mem_arena *arena, tufa
     return NULL;
 }
 
-static tufa_status *labels_from_file(const char *path, const batch_runs *runs, mem_arena *arena,
+static tufa_status *labels_from_file(const char *path, const run_list *runs, mem_arena *arena,
                                      tufa_tensor *out) {
     tufa_tensor all;
     tensor rest;
@@ -131,7 +132,7 @@ static tufa_status *take_named(const char *name, array_list *arrays, mem_arena *
     return NULL;
 }
 
-static tufa_status *find_labels(const char *given, batch_runs *runs, mem_arena *arena,
+static tufa_status *find_labels(const char *given, run_list *runs, mem_arena *arena,
                                 tufa_tensor *out) {
     if (file_kind_of(given) != FILE_ABSENT) return labels_from_file(given, runs, arena, out);
     LIST_EACH(run, runs) {
@@ -145,13 +146,13 @@ static tufa_status *find_labels(const char *given, batch_runs *runs, mem_arena *
 
 /* A run that was filled up would count its last example many times, so it has no labels. */
 static tufa_status *add_batches(cli_args *args, tufa_batch_use use, const char *labelled_by,
-                                batch_runs *runs, example_batches *out) {
+                                run_list *runs, example_batches *out) {
     tufa_tensor *labels;
     TRY_NEW(labels, &args->arena, runs->count);
     if (labelled_by)
         TRY(find_labels(labelled_by, runs, &args->arena, labels), "--labels %s", labelled_by);
     for (size_t i = 0; i < runs->count; i++) {
-        const batch_run *run = &runs->items[i];
+        const run_inputs *run = &runs->items[i];
         bool is_labelled = labelled_by && run->rows == run->rows_fed;
         TRY(LIST_PUSH(&args->arena, out,
                       (tufa_batch){use, run->arrays.items, run->arrays.count,
@@ -164,7 +165,7 @@ static tufa_status *add_batches(cli_args *args, tufa_batch_use use, const char *
 tufa_status *examples_read(cli_args *args, example_batches *out) {
     const char *labels = flag_value(args, FLAG_TRUTH);
     bool has_checks = flag_value(args, FLAG_INPUTS) || flag_value(args, FLAG_INPUT);
-    batch_runs checks = {0}, calibration = {0};
+    run_list checks = {0}, calibration = {0};
     *out = (example_batches){0};
     if (labels && file_kind_of(labels) == FILE_ABSENT)
         TRY(LIST_PUSH(&args->arena, &args->values[FLAG_KEEP], labels));

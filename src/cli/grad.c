@@ -1,6 +1,6 @@
-#include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/runs.h"
 #include "cli/show.h"
 #include "data/output.h"
 #include "data/saliency.h"
@@ -66,7 +66,7 @@ static tufa_status *grad_execute(cli_args *args, text *out) {
     TRY(job_read_inputs(args, &inputs));
     tufa_status *error = job_open(args, &inputs, &forward);
     if (!error) error = open_gradient(args, forward, &gradient);
-    if (!error) error = batch_only_run(args, forward, &inputs);
+    if (!error) error = runs_read_as_one(args, forward, &inputs);
     if (!error) error = run(args, gradient, &inputs, out);
     tufa_entry_free(gradient);
     tufa_entry_free(forward);

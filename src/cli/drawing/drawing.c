@@ -1,7 +1,7 @@
 #include "cli/drawing/drawing.h"
 
-#include "cli/batch.h"
 #include "cli/invent.h"
+#include "cli/runs.h"
 #include "cli/show.h"
 #include "command/command.h"
 
@@ -64,7 +64,7 @@ static tufa_status *name_ports(const tufa_signature *signature, tooling_graph *g
 static tufa_status *draw_entry(cli_args *args, tufa_entry *entry, array_list *inputs, drawing *d) {
     const tufa_signature *signature = tufa_entry_signature(entry);
     TRY_ALLOC(d->signature = arena_strdup(&args->arena, signature->name));
-    TRY(batch_first_run(args, entry, inputs));
+    TRY(runs_read_first(args, entry, inputs));
     bool is_given = inputs->count;
     tufa_status *failure = run(args, entry, inputs, d);
     if (is_given) TRY(failure);
