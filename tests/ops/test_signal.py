@@ -1,5 +1,6 @@
 """Fourier transforms, audio features and WAV files against TensorFlow."""
 
+import numpy as np
 import pytest
 import tensorflow as tf
 
@@ -8,7 +9,7 @@ from oracle import check, check_function, check_refused, random_array
 DOUBLE = {"Tcomplex": tf.complex128}
 
 
-@pytest.mark.parametrize("length", [1, 2, 3, 8, 30, 31, 37, 74, 400, 512])
+@pytest.mark.parametrize("length", [1, 2, 3, 4, 6, 8, 12, 30, 31, 37, 45, 74, 98, 148, 400, 512])
 def test_every_kind_of_length(length):
     x = random_array([2, length], "complex128")
     check("FFT", input=x)
@@ -33,6 +34,20 @@ def test_transform_edges():
     check_refused("RFFT", input=random_array([3]), fft_length=[4], match="too short")
     check_refused("RFFT", input=random_array([3]), fft_length=[2, 2], match="fft_length")
     check_refused("FFT2D", input=random_array([3], "complex64"), match="rank 2")
+
+
+@pytest.mark.parametrize("length", [15, 64, 400])
+def test_silence_beside_sound_has_no_magnitude_or_phase(length):
+    def polar(x):
+        spectra = tf.signal.rfft(x)[0]
+        return tf.math.log(tf.abs(spectra)), tf.math.angle(spectra)
+
+    check_function(polar, random_array([2, length]) * np.float32([[0], [1e6]]))
+
+
+def test_magnitudes_whose_squares_leave_the_range():
+    x = np.array([3e200 + 4e200j, 3e-200 + 4e-200j, complex(np.inf, np.nan), 0, 3 + 4j])
+    check_function(lambda x: tf.math.log(tf.abs(x)), x)
 
 
 def test_tf_signal():

@@ -30,4 +30,10 @@ ELEMENTWISE(conj, "Conj", 0, COMPLEXES(conj(x)), TAKES_1(DTYPES_COMPLEX, "input"
 PART(real, "Real", "input", "output", creal(x), .grad = real_slopes);
 PART(imag, "Imag", "input", "output", cimag(x), .grad = imag_slopes);
 PART(angle, "Angle", "input", "output", carg(x), .grad = angle_slopes);
-PART(complex_abs, "ComplexAbs", "x", "y", cabs(x), .grad = complex_abs_slopes);
+/* cabs is many times slower, and is needed only where the squares leave the range. */
+static inline double magnitude_of(double complex z) {
+    const double square = creal(z) * creal(z) + cimag(z) * cimag(z);
+    return isnormal(square) ? sqrt(square) : cabs(z);
+}
+
+PART(complex_abs, "ComplexAbs", "x", "y", magnitude_of(x), .grad = complex_abs_slopes);

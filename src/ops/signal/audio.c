@@ -25,7 +25,7 @@ static tufa_status *spectrogram_eval(op_call *call) {
     const int64_t *dims = call->out[0].shape.dims, channels = dims[0], window = attrs->window_size;
     double *hann;
     fourier_plan plan;
-    TRY(fourier_plan_new(call, power_of_two_from(window), &plan));
+    TRY(fourier_plan_new(call, power_of_two_from(window), true, &plan));
     TRY(op_scratch(call, window, sizeof(double), &hann));
     for (int64_t i = 0; i < window; i++)
         hann[i] = 0.5 - 0.5 * cos(2 * M_PI * (double)i / (double)window);
@@ -33,7 +33,7 @@ static tufa_status *spectrogram_eval(op_call *call) {
         for (int64_t frame = 0; frame < dims[1]; frame++) {
             const float *first = samples + frame * attrs->stride * channels + channel;
             for (int64_t i = 0; i < plan.length; i++)
-                plan.values[i] = i < window ? first[i * channels] * hann[i] : 0;
+                ((double *)plan.values)[i] = i < window ? first[i * channels] * hann[i] : 0;
             TRY(fourier_transform(&plan, false));
             for (int64_t i = 0; i < dims[2]; i++) {
                 double re = creal(plan.values[i]), im = cimag(plan.values[i]),

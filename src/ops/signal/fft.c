@@ -17,15 +17,31 @@ typedef struct {
 
 static int64_t half_spectrum(int64_t length) { return length ? length / 2 + 1 : 0; }
 
+/* A real line is along the last axis, so its step is 1. */
+static void load_line(const tensor *t, int64_t first, int64_t step, int64_t count,
+                      double complex *out) {
+    if (step == 1) wide_load(wide_kind_of(t->dtype), t, first, count, out);
+    else
+        for (int64_t i = 0; i < count; i++) out[i] = tensor_complex(t, first + i * step);
+}
+
+static void store_line(const tensor *t, int64_t first, int64_t step, int64_t count,
+                       const double complex *values) {
+    if (step == 1) wide_store(wide_kind_of(t->dtype), t, first, count, values);
+    else
+        for (int64_t i = 0; i < count; i++) tensor_set_complex(t, first + i * step, values[i]);
+}
+
 /* Transforms each line along an axis. `from` is cropped to `to` along the other axes, and may be
  * the same tensor. */
 static tufa_status *transform_axis(op_call *call, const tensor *from, const tensor *to, int axis,
                                    int64_t length) {
     bool inverse = ((const fft_row *)call->op->def->row)->inverse;
-    int64_t given = dtype_in(to->dtype, DTYPES_FLOAT) ? half_spectrum(length) : length;
+    const bool to_real = dtype_in(to->dtype, DTYPES_FLOAT);
+    const int64_t given = to_real ? half_spectrum(length) : length;
     int64_t from_strides[LIMIT_RANK], to_strides[LIMIT_RANK];
     fourier_plan plan;
-    TRY(fourier_plan_new(call, length, &plan));
+    TRY(fourier_plan_new(call, length, to_real || dtype_in(from->dtype, DTYPES_FLOAT), &plan));
     shape_strides(&from->shape, from_strides);
     shape_strides(&to->shape, to_strides);
     tensor_walk w = walk_over(&to->shape);
@@ -35,12 +51,9 @@ static tufa_status *transform_axis(op_call *call, const tensor *from, const tens
     WALK_EACH(&w)
         for (int64_t line = 0; line < w.length; line++) {
             int64_t source = w.at[0] + line * w.step[0], target = w.at[1] + line * w.step[1];
-            for (int64_t i = 0; i < length; i++)
-                plan.values[i] = i < given ? tensor_complex(from, source + i * from_strides[axis])
-                                           : conj(plan.values[length - i]);
+            load_line(from, source, from_strides[axis], given, plan.values);
             TRY(fourier_transform(&plan, inverse));
-            for (int64_t i = 0; i < to->shape.dims[axis]; i++)
-                tensor_set_complex(to, target + i * to_strides[axis], plan.values[i]);
+            store_line(to, target, to_strides[axis], to->shape.dims[axis], plan.values);
         }
     return NULL;
 }

@@ -6,7 +6,14 @@
 typedef struct {
     const op_call *call;
     int64_t length;
-    double complex *values; /* `length` of them, which fourier_transform replaces */
+    bool is_real;
+    /* What fourier_transform replaces: `length` complex numbers. A real signal is that many doubles
+     * here, and its spectrum the first length / 2 + 1 bins. */
+    double complex *values;
+
+    /* A real signal of even length goes as half as many complex points. */
+    int64_t points;
+    double complex *real_roots;
 
     /* A length with a large prime factor goes by Bluestein's convolution, of a greater size. */
     int64_t size;
@@ -15,7 +22,7 @@ typedef struct {
 } fourier_plan;
 
 /* The length is positive. The plan lasts for the call. */
-tufa_status *fourier_plan_new(op_call *call, int64_t length, fourier_plan *out);
+tufa_status *fourier_plan_new(op_call *call, int64_t length, bool is_real, fourier_plan *out);
 
 /* The inverse divides by the length. */
 tufa_status *fourier_transform(const fourier_plan *plan, bool inverse);
