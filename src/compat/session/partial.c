@@ -139,10 +139,9 @@ static tufa_status *gather_known(partial_run *run, output_list known, mem_arena 
 }
 
 static tufa_status *keep_effects(partial_run *run, const session_walk *walk, output_list fetches,
-                                 const tensor *values, int first) {
+                                 const tensor *values, size_t first) {
     tensor token = session_token();
-    for (size_t i = (size_t)int_max(first, 0); i < fetches.count; i++)
-        TRY(keep(run, fetches.items[i], &values[i]));
+    for (size_t i = first; i < fetches.count; i++) TRY(keep(run, fetches.items[i], &values[i]));
     LIST_EACH(op, &walk->reached)
         if (must_not_repeat(*op)) TRY(keep(run, (TF_Output){*op, CONTROL_EDGE}, &token));
     return NULL;
@@ -153,10 +152,10 @@ static tufa_status *compute(TF_Session *session, partial_run *run, session_ends 
     session_walk walk = {.is_known = is_settled, .context = run};
     output_list fetches = {0};
     tensor *in, *values;
-    int wanted = ends.fetch_count;
     TRY(session_reach(&ends, scratch, &walk));
     TRY(gather_known(run, walk.known, scratch, &in));
-    for (int i = 0; i < wanted; i++) TRY(LIST_PUSH(scratch, &fetches, ends.fetches[i]));
+    for (int i = 0; i < ends.fetch_count; i++) TRY(LIST_PUSH(scratch, &fetches, ends.fetches[i]));
+    const size_t wanted = fetches.count;
     LIST_EACH(op, &walk.reached)
         for (int i = 0; must_not_repeat(*op) && i < (*op)->output_count; i++)
             if (!is_settled(run, (TF_Output){*op, i}))
@@ -166,7 +165,7 @@ static tufa_status *compute(TF_Session *session, partial_run *run, session_ends 
     ends.fetches = fetches.items, ends.fetch_count = (int)fetches.count;
     TRY(session_run(session, &ends, run->terms, in, values));
     tufa_status *error = keep_effects(run, &walk, fetches, values, wanted);
-    for (int i = 0; i < wanted && !error; i++) out[i] = tensor_move(&values[i]);
+    for (size_t i = 0; i < wanted && !error; i++) out[i] = tensor_move(&values[i]);
     op_release_all(values, ends.fetch_count);
     return error;
 }

@@ -8,12 +8,6 @@
 enum { FARTHEST = 1 << 30 }; /* the kernel adds a step to a position */
 enum { MOST_RANK = 5, WHOLE = -1, BEGIN = 1, END, STEP };
 
-/* What a StridedSlice does to each axis. */
-typedef struct {
-    int entries[LIMIT_RANK]; /* its place in the operands and masks, or WHOLE */
-    int new_axes[LIMIT_RANK], new_count; /* of the result */
-} slicing;
-
 static bool is_whole(const ir_op *op, int entry) {
     const strided_slice_attrs *attrs = op->attrs;
     return !(attrs->shrink_axis_mask >> entry & 1) && attrs->end_mask >> entry & 1 &&
@@ -21,26 +15,18 @@ static bool is_whole(const ir_op *op, int entry) {
            ir_type_element(&op->in[STEP]->type, entry) == 1;
 }
 
-static bool resolve(const ir_op *op, slicing *out) {
-    const strided_slice_attrs *attrs = op->attrs;
+/* Gives each axis its place in the operands and masks, or WHOLE. The op has no new axes. */
+static bool resolve(const ir_op *op, int entries[LIMIT_RANK]) {
+    const int64_t ellipsis = ((const strided_slice_attrs *)op->attrs)->ellipsis_mask;
     int64_t count = shape_count(&op->in[BEGIN]->type.shape);
-    int rank = lower_rank(op->in[0]), spare = rank, axis = 0, result_axis = 0;
+    int rank = lower_rank(op->in[0]), spare = rank, axis = 0;
     if (!dim_is_known(count) || count > 2 * LIMIT_RANK) return false;
-    *out = (slicing){0};
-    for (int i = 0; i < rank; i++) out->entries[i] = WHOLE;
-    for (int i = 0; i < count; i++)
-        spare -= !((attrs->ellipsis_mask | attrs->new_axis_mask) >> i & 1);
+    for (int i = 0; i < rank; i++) entries[i] = WHOLE;
+    for (int i = 0; i < count; i++) spare -= !(ellipsis >> i & 1);
     for (int i = 0; i < count && spare >= 0; i++)
-        if (attrs->ellipsis_mask >> i & 1) {
-            axis += spare, result_axis += spare;
-        } else if (attrs->new_axis_mask >> i & 1) {
-            if (out->new_count == LIMIT_RANK) return false;
-            out->new_axes[out->new_count++] = result_axis++;
-        } else {
-            if (axis == rank) return false;
-            out->entries[axis++] = is_whole(op, i) ? WHOLE : i;
-            result_axis += !(attrs->shrink_axis_mask >> i & 1);
-        }
+        if (ellipsis >> i & 1) axis += spare;
+        else if (axis >= rank) return false;
+        else entries[axis++] = is_whole(op, i) ? WHOLE : i;
     return spare >= 0;
 }
 
@@ -62,9 +48,7 @@ static ir_value *slice_by(ir_builder *b, const ir_op *op, ir_value *x, const int
     for (int axis = 0; axis < rank; axis++) {
         int at = entries[axis];
         places[axis] = at == WHOLE ? count : at;
-        is_as_given &= at == WHOLE
-                           ? is_whole(op, axis) && !from->ellipsis_mask && !from->new_axis_mask
-                           : at == axis;
+        is_as_given &= at == WHOLE ? is_whole(op, axis) && !from->ellipsis_mask : at == axis;
         attrs.begin_mask |= (at == WHOLE ? 1 : from->begin_mask >> at & 1) << axis;
         attrs.end_mask |= (at == WHOLE ? 1 : from->end_mask >> at & 1) << axis;
         attrs.shrink_axis_mask |= (at == WHOLE ? 0 : from->shrink_axis_mask >> at & 1) << axis;
@@ -92,24 +76,22 @@ static ir_value *slice_one_axis(ir_builder *b, const ir_op *op, ir_value *x, int
 static ir_value *spell_out(ir_builder *b, const ir_op *op) {
     const strided_slice_attrs *attrs = op->attrs;
     ir_value *x = op->in[0];
-    int rank = lower_rank(x), left = rank;
-    slicing s;
-    if (!resolve(op, &s)) return NULL;
+    int rank = lower_rank(x), left = rank, entries[LIMIT_RANK];
+    if (!resolve(op, entries)) return NULL;
     bool cuts = false;
-    for (int axis = 0; axis < rank; axis++) cuts |= s.entries[axis] != WHOLE;
+    for (int axis = 0; axis < rank; axis++) cuts |= entries[axis] != WHOLE;
     if (cuts && rank <= MOST_RANK) {
         if (!attrs->ellipsis_mask && !attrs->new_axis_mask &&
             !((attrs->begin_mask | attrs->end_mask) & attrs->shrink_axis_mask) &&
             shape_count(&op->in[BEGIN]->type.shape) == rank)
             return NULL;
-        x = slice_by(b, op, x, s.entries, rank);
+        x = slice_by(b, op, x, entries, rank);
     }
     for (int axis = rank - 1; axis >= 0 && rank > MOST_RANK; axis--) {
-        if (s.entries[axis] == WHOLE) continue;
-        x = slice_one_axis(b, op, x, left, axis, s.entries[axis]);
-        left -= (int)(attrs->shrink_axis_mask >> s.entries[axis] & 1);
+        if (entries[axis] == WHOLE) continue;
+        x = slice_one_axis(b, op, x, left, axis, entries[axis]);
+        left -= (int)(attrs->shrink_axis_mask >> entries[axis] & 1);
     }
-    for (int i = 0; i < s.new_count; i++) x = F2(expand_dims, x, INT(s.new_axes[i]));
     return x;
 }
 
@@ -117,7 +99,7 @@ static int bits_below(int64_t mask, int place) {
     return __builtin_popcountll((uint64_t)mask & ((1ULL << place) - 1));
 }
 
-/* Where the rank is unknown, those after an ellipsis are counted from the end. */
+/* Those after an ellipsis are counted from the end, so the rank may be unknown. */
 static ir_value *new_axes_apart(ir_builder *b, const ir_op *op) {
     const strided_slice_attrs *from = op->attrs;
     int64_t count = shape_count(&op->in[BEGIN]->type.shape), places[2 * LIMIT_RANK];
@@ -189,8 +171,8 @@ static ir_value *slice_axis_by_axis(ir_builder *b, const ir_op *op) {
 }
 
 static const lower_rule rules[] = {
-    {&op_strided_slice, SLICEABLE, .needs_ranks = true, .rewrite = spell_out},
     {&op_strided_slice, SLICEABLE, .rewrite = new_axes_apart},
+    {&op_strided_slice, SLICEABLE, .needs_ranks = true, .rewrite = spell_out},
     {&op_strided_slice, SLICEABLE, MOST_RANK, .rewrite = built_in},
     {&op_slice, SLICEABLE, MOST_RANK, .code = TFLITE_SLICE, .as_int32 = 6},
     {&op_slice, SLICEABLE, .needs_ranks = true, .rewrite = slice_axis_by_axis},
