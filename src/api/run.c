@@ -33,34 +33,30 @@ static tufa_status *match(import_ports ports, const char *name, size_t position,
     return refuse_name(ports, name, "does not exist", near.hint);
 }
 
-/* The usual input: dimensions that are as declared or open, and that no product of can overflow. */
-static bool accept_quickly(const import_port *port, const tufa_tensor *given, tensor *out) {
-    if (given->dtype != port->dtype || !dtype_in(given->dtype, DTYPES_PLAIN) ||
-        given->rank != port->shape.rank || given->rank < 0 || !given->shape || !given->data)
-        return false;
-    out->shape = (tensor_shape){.rank = given->rank};
-    int64_t count = 1;
-    for (int i = 0; i < given->rank; i++) {
-        const int64_t size = out->shape.dims[i] = given->shape[i];
-        if (size < 1 || size > INT32_MAX || (count *= size) > INT32_MAX ||
-            (size != port->shape.dims[i] && port->shape.dims[i] != DIM_UNKNOWN))
-            return false;
-    }
-    out->dtype = given->dtype, out->count = count, out->data = (void *)given->data;
-    return true;
+static tufa_status *check_undeclared_shape(const import_port *port, const tensor_shape *given) {
+    const tensor_shape accepted = import_accepted_shape(port);
+    if (shape_compatible(given, &accepted)) return NULL;
+    tensor_shape batched = *given;
+    tufa_status_free(shape_insert(&batched, 0, 1));
+    return status_invalid(
+        "it has shape %s, but the model takes %s%s", SHAPE_TEXT(given), SHAPE_TEXT(&port->shape),
+        shape_compatible(&batched, &accepted) ? "; add a first axis, to make a batch of one" : "");
+}
+
+static tufa_status *convert(const import_port *port, tensor given, mem_budget *budget,
+                            tensor *out) {
+    tufa_status *error = tensor_convert(budget, &given, port->dtype, out);
+    if (tufa_status_code(error) != TUFA_INVALID_ARGUMENT || !port->scale) return error;
+    return status_wrap(error, "it is quantized, and takes round(value / %.9g) %+" PRId64,
+                       port->scale, port->zero_point);
 }
 
 static tufa_status *accept(const import_port *port, const tufa_tensor *given, mem_budget *budget,
                            tensor *out) {
-    if (accept_quickly(port, given, out)) return NULL;
-    tensor view;
-    TRY(tensor_of_view(given, &view));
-    tensor_shape accepted = import_accepted_shape(port);
-    REQUIRE(shape_compatible(&view.shape, &accepted), "it has shape %s, but the model takes %s",
-            SHAPE_TEXT(&view.shape), SHAPE_TEXT(&port->shape));
-    if (view.dtype != port->dtype) return tensor_convert(budget, &view, port->dtype, out);
-    *out = view;
-    return NULL;
+    TRY(tensor_of_view(given, out));
+    if (!shape_compatible(&out->shape, &port->shape))
+        TRY(check_undeclared_shape(port, &out->shape));
+    return out->dtype == port->dtype ? NULL : convert(port, *out, budget, out);
 }
 
 static tufa_status *gather(const entry *e, const tufa_tensor *given, size_t count, tensor *in) {

@@ -1,5 +1,4 @@
 /* The user's examples, as the inputs of runs. */
-#include "data/view.h"
 #include "export/conversion.h"
 #include "tensor/convert.h"
 
@@ -18,18 +17,6 @@ static const import_port *first_missing(const tufa_batch *batch, import_ports po
     for (int i = 0; i < ports.count; i++)
         if (!ports.items[i].value && !export_given_for(batch, &ports.items[i], i))
             return &ports.items[i];
-    return NULL;
-}
-
-static tufa_status *view_of(const tufa_tensor *given, tensor *out) {
-    REQUIRE(dtype_in(given->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
-            dtype_name(given->dtype));
-    REQUIRE(given->shape || given->rank <= 0, "its shape is NULL");
-    TRY(view_as_tensor(given, out));
-    REQUIRE(shape_is_static(&out->shape), "its shape has a negative dimension");
-    TRY(shape_check(&out->shape));
-    REQUIRE(out->data || !out->count, "its data is NULL");
-    out->data = out->data ?: "";
     return NULL;
 }
 
@@ -60,7 +47,7 @@ static tufa_status *accept(conversion *c, const import_port *port, const tufa_te
                            pieces *out) {
     tensor whole;
     if (!given) return cut(port, *port->value, out);
-    TRY(view_of(given, &whole));
+    TRY(tensor_of_view(given, &whole));
     if (whole.dtype != port->dtype) {
         tensor view = whole;
         TRY(tensor_convert(c->source->budget, &view, port->dtype, &whole));
@@ -78,7 +65,7 @@ static tensor piece_at(const pieces *p, int64_t index) {
 
 static tufa_status *cut_labels(const tufa_tensor *given, int64_t runs, pieces *out) {
     tensor whole;
-    TRY(view_of(given, &whole));
+    TRY(tensor_of_view(given, &whole));
     REQUIRE(whole.shape.rank && whole.shape.dims[0] >= runs, "there are fewer than the examples");
     if (runs) whole.shape.dims[0] /= runs;
     *out = (pieces){tensor_borrow(whole.dtype, whole.shape, whole.data), runs};

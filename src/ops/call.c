@@ -1,6 +1,7 @@
 #include "ops/call.h"
 
 #include "base/rehearsal.h"
+#include "tensor/measure.h"
 
 tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape) {
     return tensor_alloc(call->env->budget, call->out[index].dtype, shape, &call->out[index]);
@@ -24,9 +25,9 @@ tufa_status *op_scratch(const op_call *call, int64_t count, size_t item_size, vo
 
 tufa_status *op_scratch_tensor(const op_call *call, tufa_dtype dtype, const tensor_shape *shape,
                                tensor *out) {
-    REQUIRE(shape_is_static(shape), "shape %s is not fully known", SHAPE_TEXT(shape));
-    TRY(shape_check(shape));
-    *out = tensor_borrow(dtype, *shape, NULL);
+    int64_t count;
+    TRY(shape_measure(shape, &count));
+    *out = (tensor){dtype, *shape, count, NULL, NULL};
     return op_scratch(call, out->count, dtype_size(dtype), &out->data);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tensor/element.h"
+#include "tensor/measure.h"
 
 static bool is_finite(double complex z) { return isfinite(creal(z)) && isfinite(cimag(z)); }
 
@@ -81,14 +82,13 @@ tufa_status *tensor_from_text(str written, tufa_dtype dtype, tensor *out) {
 
 tufa_status *tensor_of_view(const tufa_tensor *given, tensor *out) {
     static const max_align_t nothing;
-    tensor_shape shape;
     REQUIRE(dtype_in(given->dtype, DTYPES_PLAIN | DTYPE(STRING)), "%s cannot be fed",
             dtype_name(given->dtype));
     REQUIRE(given->shape || given->rank <= 0, "its shape is NULL");
-    TRY(shape_from_dims(given->shape, given->rank, &shape));
-    REQUIRE(shape_is_static(&shape), "its shape has a negative dimension");
-    TRY(shape_check(&shape));
-    *out = tensor_borrow(given->dtype, shape, given->data ? given->data : &nothing);
+    TRY(shape_from_dims(given->shape, given->rank, &out->shape));
+    TRY(shape_measure(&out->shape, &out->count));
+    out->dtype = given->dtype, out->owner = NULL;
+    out->data = (void *)(given->data ?: &nothing);
     REQUIRE(given->data || out->count == 0, "its data is NULL");
     return NULL;
 }

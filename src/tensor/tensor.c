@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "tensor/measure.h"
 #include "tensor/pages.h"
 
 enum { SMALLEST_MAPPED = 32 << 10 };
@@ -65,9 +66,8 @@ static buffer *buffer_new(size_t size, bool is_paid, tensor_pages *pages) {
 tufa_status *tensor_alloc_on(tensor_pages *pages, mem_budget *budget, tufa_dtype dtype,
                              const tensor_shape *shape, tensor *out) {
     REQUIRE(dtype_size(dtype), "dtype %d is not supported", dtype);
-    REQUIRE(shape_is_static(shape), "shape %s is not fully known", SHAPE_TEXT(shape));
-    TRY(shape_check(shape));
-    tensor t = tensor_borrow(dtype, *shape, NULL);
+    tensor t = {.dtype = dtype, .shape = *shape};
+    TRY(shape_measure(shape, &t.count));
     size_t size = tensor_bytes(&t);
     TRY(mem_budget_take(budget, size));
     buffer *b = buffer_new(size, budget, pages);

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "base/rehearsal.h"
+#include "tensor/measure.h"
 #include "tensor/pages.h"
 
 enum { LARGEST_PLAIN_CONSTANT = 1024 }; /* elements */
@@ -48,14 +49,14 @@ static const object_class weight_class = {"weight", weight_destroy};
 static tufa_status *weight_new(mem_budget *budget, tufa_dtype dtype, const tensor_shape *shape,
                                tensor *out) {
     REQUIRE(dtype_size(dtype), "dtype %d is not supported", dtype);
-    REQUIRE(shape_is_static(shape), "shape %s is not fully known", SHAPE_TEXT(shape));
-    TRY(shape_check(shape));
+    int64_t count;
+    TRY(shape_measure(shape, &count));
     weight *w;
     TRY_ALLOC(w = mem_alloc(sizeof *w));
     *w = (weight){.budget = object_retain(budget), .dtype = dtype, .shape = *shape, .nonzeros = -1};
     object_init(&w->base, &weight_class);
     pthread_mutex_init(&w->lock, NULL);
-    *out = (tensor){dtype, *shape, shape_count(shape), NULL, &w->base};
+    *out = (tensor){dtype, *shape, count, NULL, &w->base};
     return NULL;
 }
 
