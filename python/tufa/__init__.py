@@ -17,9 +17,9 @@ from ._errors import (
     UnimplementedError,
 )
 from ._model import Function, Model, load
-from ._native import VERSION
+from ._native import VERSION as _VERSION
 
-__version__: str = VERSION
+__version__: str = _VERSION
 __all__ = [
     "DeadlineExceededError",
     "Error",

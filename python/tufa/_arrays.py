@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,8 @@ DTYPES: dict[str, np.dtype[Any]] = {
 _BY_LAYOUT = {(dtype.kind, dtype.itemsize): dtype for dtype in DTYPES.values()}
 
 
-class Spec(NamedTuple):
+@dataclass(frozen=True)
+class Spec:
     """An input or an output. `dtype` is TensorFlow's name, such as "float32" or "string". The
     shape, or a dimension, is None where the model leaves it open."""
 
@@ -57,7 +59,7 @@ def as_numbers(value: Any) -> Array:
         array = np.array(array.tolist())
     dtype = _BY_LAYOUT.get((array.dtype.kind, array.dtype.itemsize))
     if array.dtype.kind in "OSUT":
-        odd = (item for item in array.flat if not isinstance(item, (float, np.number)))
+        odd = (item for item in array.ravel().tolist() if not isinstance(item, (float, np.number)))
         raise InvalidArgumentError(f"it needs numbers, but has {next(odd, None)!r:.60}")
     if dtype is None:  # such as long double, or ml_dtypes' bfloat16
         dtype = DTYPES["complex128" if array.dtype.kind == "c" else "float64"]

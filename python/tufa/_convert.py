@@ -57,7 +57,7 @@ def _batches(use: int, data: Any, labels: Any) -> "Iterator[_native.Batch]":
 def _shapes(shape: Shape | Mapping[str, Shape] | None) -> Any:
     if isinstance(shape, Mapping):
         return {name: _shapes(each) for name, each in shape.items()}
-    return None if shape is None else ",".join(map(str, shape))
+    return shape if shape is None or isinstance(shape, str) else ",".join(map(str, shape))
 
 
 def convert(
@@ -87,6 +87,9 @@ def convert(
     """
     if labels is not None and inputs is None:
         raise InvalidArgumentError("labels need the inputs that they belong to")
+    for flag, keyword in ("feed", "feeds"), ("fetch", "fetches"):
+        if flag in options:
+            raise InvalidArgumentError(f'there is no option "{flag}"; use "{keyword}"')
     settings = make_options(
         signature=as_names(signature),
         feed=as_names(feeds),

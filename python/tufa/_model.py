@@ -112,7 +112,7 @@ class Model(Function):
     """
 
     def __init__(self, path: str, handle: "_native.Model", default: str | None, fixed: list[str]):
-        self._path, self._handle, self._default = path, handle, default
+        self._path, self._handle = path, handle
         functions = {}
         for index in count():
             if (described := _native.model_signature(handle, index)) is None:
@@ -141,7 +141,7 @@ class Model(Function):
     ) -> Function:
         """Compiles a signature now, with other inputs or outputs if they are given. Each is one of
         the signature's keys, or a tensor's name such as "dense/Relu:0"."""
-        compiled = self._opener(signature or self._default, feeds, fetches)
+        compiled = self._opener(signature, feeds, fetches)
         return Function(compiled, _signature(_native.entry_signature(compiled())))
 
     def __repr__(self) -> str:

@@ -16,6 +16,8 @@ def _as_text(value: Any) -> bytes:
         return os.fsencode(value)
     if isinstance(value, (bool, np.bool_)):
         return b"true" if value else b"false"
+    if isinstance(value, type) and issubclass(value, np.number):
+        return np.dtype(value).name.encode()
     if isinstance(value, np.ndarray):
         return _as_text(value.tolist())
     if isinstance(value, (list, tuple)):

@@ -11,7 +11,7 @@ def test_the_written_file_runs(subtract, tmp_path):
     report = tufa.convert(subtract, output, shape={"a": (3, None)}, const={"b": B}, fetches="y:0")
     assert "y:0: equal" in report
     model = tufa.load(output)
-    assert model.inputs == {"a:0": ("float32", (3, 2))}
+    assert model.inputs == {"a:0": tufa.Spec("float32", (3, 2))}
     assert model(A)["y:0"].tolist() == (A - B).tolist()
 
 
@@ -32,6 +32,7 @@ def test_forms_of_batches(subtract, tmp_path, inputs):
         ({"calibration": iter([])}, "no batches"),
         ({"labels": [1]}, "labels need the inputs"),
         ({"colour": "red"}, 'no option "colour"'),
+        ({"fetch": "y:0"}, 'use "fetches"'),
     ],
 )
 def test_a_refusal_writes_nothing(subtract, tmp_path, keywords, message):
@@ -50,7 +51,7 @@ def test_quantizing_takes_the_flags_of_the_command(subtract, tmp_path):
         labels=[0, 0, 1],
         max_error=0.02,
         integer_only=True,
-        output_type="uint8",
+        output_type=np.uint8,
     )
     assert "66.67% before, 66.67% after" in report
     assert tufa.load(output)(examples)["y:0"].dtype == np.uint8

@@ -31,7 +31,7 @@ def test_descriptions(digits, echo):
     line = "serving_default(image: float32[?,12,16]) -> {digit: string[?], probability: float32[?]}"
     assert repr(digits) == f"<tufa.Model '{DIGITS}/model'\n  {line}>"
     assert repr(digits.function()) == f"<tufa.Function {line}>"
-    assert tufa.load(echo("INT32")).inputs["x:0"] == ("int32", None)
+    assert tufa.load(echo("INT32")).inputs["x:0"] == tufa.Spec("int32", None)
     assert command("--version").stdout.split() == ["tufa", tufa.__version__]
 
 
