@@ -1,12 +1,10 @@
 /* tufa.h as a program uses it, on the example model. */
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "check.h"
+#include "scratch_folder.h"
 
 #define EXAMPLE "examples/digits/model"
 enum { PIXELS = 12 * 16, MOST_ROWS = 48, THREADS = 8 };
@@ -69,34 +67,21 @@ TEST(many_threads_share_one_entry) {
     tufa_entry_free(entry);
 }
 
-static void write_file(const char *path, str contents) {
-    FILE *out = fopen(path, "wb");
-    if (!out) FAIL("cannot write %s", path);
-    assert_int_equal(fwrite(contents.data, 1, contents.size, out), contents.size);
-    assert_int_equal(fclose(out), 0);
-}
-
 TEST(a_loaded_model_outlives_its_files) {
     static const char *const names[] = {"saved_model.pb", "variables/variables.index",
                                         "variables/variables.data-00000-of-00001"};
-    char folder[] = "/tmp/tufa-test-XXXXXX";
+    scratch_folder folder = scratch_new();
     mem_arena arena = {0};
-    assert_non_null(mkdtemp(folder));
-    const char *variables = arena_printf(&arena, "%s/variables", folder);
-    assert_int_equal(mkdir(variables, 0700), 0);
+    assert_int_equal(mkdir(scratch_path(&folder, "variables"), 0700), 0);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         str contents;
         assert_ok(file_read_path(arena_printf(&arena, EXAMPLE "/%s", names[i]), &arena, &contents));
-        write_file(arena_printf(&arena, "%s/%s", folder, names[i]), contents);
+        scratch_write(&folder, names[i], contents);
     }
-    tufa_model *model = load(folder);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *path = arena_printf(&arena, "%s/%s", folder, names[i]);
-        write_file(path, str_of("overwritten in place"));
-        assert_int_equal(unlink(path), 0);
-    }
-    assert_int_equal(rmdir(variables), 0);
-    assert_int_equal(rmdir(folder), 0);
+    tufa_model *model = load(folder.path);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_int_equal(truncate(scratch_path(&folder, names[i]), 0), 0);
+    scratch_free(&folder);
     arena_free(&arena);
 
     tufa_entry *orphan = into_entry(model), *original = into_entry(load(EXAMPLE));
@@ -115,6 +100,31 @@ TEST(signatures_describe_their_ports) {
     assert_int_equal(signature->outputs[0].dtype, TUFA_STRING);
     assert_null(tufa_model_signature(model, 1));
     tufa_model_free(model);
+}
+
+#define SIGNATURE_NAMED(key) \
+    "signature_def { key: '" key "' value { outputs { key: 'y' value { name: 'x:0' } } } } "
+
+TEST(the_signature_option_names_the_default) {
+    static const char two_signatures[] =
+        "meta_graphs { graph_def { node { name: 'x' op: 'Const' "
+        "attr { key: 'dtype' value { type: DT_FLOAT } } "
+        "attr { key: 'value' value { tensor { dtype: DT_FLOAT } } } } } " SIGNATURE_NAMED(
+            "serving_default") SIGNATURE_NAMED("other") "}";
+    scratch_folder folder = scratch_new();
+    const char *path = scratch_write(&folder, "saved_model.pbtxt", str_of(two_signatures));
+    tufa_options *options;
+    tufa_model *model;
+    tufa_entry *entry;
+    assert_ok(tufa_options_new(&options));
+    assert_ok(tufa_options_set(options, "signature", "other"));
+    assert_ok(tufa_model_load(path, options, &model));
+    tufa_options_free(options);
+    assert_ok(tufa_entry_open(model, NULL, &entry));
+    assert_string_equal(tufa_entry_signature(entry)->name, "other");
+    tufa_entry_free(entry);
+    tufa_model_free(model);
+    scratch_free(&folder);
 }
 
 TEST(bad_inputs_are_errors) {
@@ -156,4 +166,5 @@ TEST(bad_options_are_errors) {
 RUN_TESTS(cmocka_unit_test(many_threads_share_one_entry),
           cmocka_unit_test(a_loaded_model_outlives_its_files),
           cmocka_unit_test(signatures_describe_their_ports),
+          cmocka_unit_test(the_signature_option_names_the_default),
           cmocka_unit_test(bad_inputs_are_errors), cmocka_unit_test(bad_options_are_errors))
