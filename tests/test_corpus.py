@@ -28,6 +28,14 @@ def read_selection(name):
     return case, [*words, *(f"--fetch={key}" for key in expected)], expected
 
 
+def read_conversion(name):
+    """The same, with words that also select its inputs for `convert`; and then their file."""
+    case, words, expected = read_selection(name)
+    path = CORPUS / name / "inputs.npz"
+    feeds = [f"--feed={key}" for key in np.load(path) if case["format"] == "tflite"]
+    return case, [*words, *feeds], expected, path
+
+
 @pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["tuned", "reference"])
 @pytest.mark.parametrize("name", NAMES)
 def test_outputs(name, flags, tmp_path):

@@ -5,10 +5,10 @@ import pytest
 import tensorflow as tf
 from flatbuffers import flexbuffers
 
-from oracle import CORPUS, TufaError, check_converted, convert, random_array
+from oracle import TufaError, check_converted, convert, random_array
 from oracle.arrays import as_array
 from oracle.converted import Converted, frozen
-from test_corpus import NAMES, assert_matches, read_selection
+from test_corpus import NAMES, assert_matches, read_conversion
 
 ANY_FLEX = ["--flex-op", "*"]
 TEXT = np.array([b"One two", b"three"], object)
@@ -175,10 +175,8 @@ def test_a_quantized_source_is_called_so(tmp_path):
 @pytest.mark.sweep
 @pytest.mark.parametrize("name", NAMES)
 def test_published_models_that_need_flex_ops(name):
-    case, words, expected = read_selection(name)
-    inputs = np.load(path := CORPUS / name / "inputs.npz")
-    if case["format"] == "tflite":
-        words += [f"--feed={key}" for key in inputs]
+    case, words, expected, path = read_conversion(name)
+    inputs = np.load(path)
     try:
         convert(*words, "--inputs", path, "--no-check")
     except TufaError:

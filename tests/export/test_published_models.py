@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from oracle import CORPUS, TufaError, convert
+from oracle import TufaError, convert
 from oracle.converted import KERNELS
-from test_corpus import NAMES, assert_matches, read_selection
+from test_corpus import NAMES, assert_matches, read_conversion
 
 # Those without strings that cannot be converted, and an op that the refusal must name.
 REFUSED = {"mtcnn": "TensorArrayConcatV3", "vespa_float64_text": "float64"}
@@ -13,11 +13,9 @@ REFUSED = {"mtcnn": "TensorArrayConcatV3", "vespa_float64_text": "float64"}
 
 @pytest.mark.parametrize("name", NAMES)
 def test_litert_gives_tensorflows_outputs(name):
-    case, words, expected = read_selection(name)
-    inputs = np.load(path := CORPUS / name / "inputs.npz")
+    case, words, expected, path = read_conversion(name)
+    inputs = np.load(path)
     has_strings = any(x.dtype.kind == "S" for x in (*inputs.values(), *expected.values()))
-    if case["format"] == "tflite":
-        words += [f"--feed={key}" for key in inputs]
     try:
         converted = convert(*words, "--inputs", path)
     except TufaError as refusal:

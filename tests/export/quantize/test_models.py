@@ -8,10 +8,10 @@ import pytest
 import tensorflow as tf
 
 from bench.models import GROUPS, INPUT, MODELS, OUTPUT, build, export
-from oracle import CORPUS, TufaError, convert
+from oracle import TufaError, convert
 from oracle.converted import KERNELS, Converted
 from oracle.quantized import quantize
-from test_corpus import NAMES, read_selection
+from test_corpus import NAMES, read_conversion
 
 pytestmark = pytest.mark.sweep
 
@@ -90,10 +90,8 @@ def test_int8_is_as_accurate_as_tensorflows_converter(tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_litert_runs_the_corpus_in_every_mode(name):
     """Each is calibrated on a single example, and some are far from robust."""
-    case, words, expected = read_selection(name)
-    inputs = np.load(path := CORPUS / name / "inputs.npz")
-    if case["format"] == "tflite":
-        words += [f"--feed={key}" for key in inputs]
+    case, words, expected, path = read_conversion(name)
+    inputs = np.load(path)
     try:
         convert(*words, "--inputs", path, "--no-check")
     except TufaError:
