@@ -31,14 +31,15 @@ static const char *signature_in_b(const model_pair *p) {
     return *name && a->signature_count > 1 && b->signature_count > 1 ? name : NULL;
 }
 
-/* Tags may be meant for A alone, where B is of a format that has none. */
+/* The signature may be meant for A alone; and so may tags, where B is of a format that has none. */
 static tufa_status *load_b(model_pair *p) {
     const tooling_diff_request *r = p->request;
-    tufa_options untagged = *r->options;
-    tufa_status *error = tufa_model_load(r->b_path, r->options, &p->b_model);
-    if (!error || !untagged.model.import.tags) return error;
-    untagged.model.import.tags = NULL;
-    tufa_status_free(tufa_model_load(r->b_path, &untagged, &p->b_model));
+    tufa_options options = *r->options;
+    options.model.signature = NULL;
+    tufa_status *error = tufa_model_load(r->b_path, &options, &p->b_model);
+    if (!error || !options.model.import.tags) return error;
+    options.model.import.tags = NULL;
+    tufa_status_free(tufa_model_load(r->b_path, &options, &p->b_model));
     if (!p->b_model || !strcmp(p->b_model->model->source->format, "SavedModel")) return error;
     tufa_status_free(error);
     return NULL;

@@ -49,8 +49,8 @@ static tufa_status *parse_size(const char *value, media_options *out) {
 
 static tufa_status *parse_media(cli_args *args, media_options *out) {
     int colours;
-    TRY(flag_choice(args, FLAG_COLORS, "rgb bgr gray grey", &colours));
-    out->colours = (media_colours)int_min(colours, COLOURS_GREY);
+    TRY(flag_choice(args, FLAG_COLORS, "rgb bgr gray", &colours));
+    out->colours = (media_colours)colours;
     TRY(parse_size(flag_value(args, FLAG_SIZE), out));
     TRY(parse_numbers(args, FLAG_MEAN, &out->mean));
     TRY(parse_numbers(args, FLAG_SCALE, &out->scale));

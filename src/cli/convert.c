@@ -5,6 +5,9 @@
 
 static tufa_status *convert_check(cli_args *args) {
     REQUIRE(flag_value(args, FLAG_TFLITE), "name the file to write: --output FILE.tflite");
+    const char *suffix = strrchr(flag_value(args, FLAG_TFLITE), '.') ?: "";
+    REQUIRE(str_find_word(".pb .pbtxt .onnx .keras .h5", str_of(suffix)) < 0,
+            "tufa writes .tflite files, and not %s", suffix);
     REQUIRE(!flag_value(args, FLAG_TRUTH) || flag_value(args, FLAG_INPUTS) ||
                 flag_value(args, FLAG_INPUT) || flag_value(args, FLAG_CALIBRATION),
             "--labels needs the examples that they belong to: --inputs or --calibration");

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/once.h"
 #include "cli/runs.h"
-#include "cli/show.h"
 #include "data/output.h"
 #include "data/saliency.h"
 
@@ -26,35 +26,22 @@ static tufa_status *open_gradient(cli_args *args, const tufa_entry *forward, tuf
     return tufa_entry_open_gradient(forward, flag_value(args, FLAG_OF), element, wrt->items, out);
 }
 
-static bool is_picture(const char *path) {
-    return path && str_ends_with(str_of(path), str_of(".png"));
-}
-
-static tufa_status *check_output(const char *path, size_t gradients) {
-    if (!is_picture(path)) return path ? arrays_check_writable(path, gradients) : NULL;
+static tufa_status *draw(tufa_entry *entry, const array_list *inputs, const char *path) {
+    const size_t gradients = tufa_entry_signature(entry)->output_count;
     REQUIRE(gradients == 1, "%s can show one gradient, not %zu; choose it with --wrt", path,
             gradients);
-    return output_check(path);
-}
-
-static tufa_status *deliver(cli_args *args, const tufa_result *result, text *out) {
-    const char *path = flag_value(args, FLAG_GRADIENTS);
-    array_list gradients = {0};
-    if (is_picture(path)) return saliency_write(path, tufa_result_output(result, 0));
-    for (const tufa_tensor *gradient; (gradient = tufa_result_output(result, gradients.count));) {
-        TRY(LIST_PUSH(&args->arena, &gradients, *gradient));
-        if (!path) TRY(show_array(out, gradient));
-    }
-    return path ? arrays_write(path, &gradients) : NULL;
+    TRY(output_check(path));
+    tufa_result *result;
+    TRY(tufa_run(entry, inputs->items, inputs->count, &result));
+    tufa_status *error = saliency_write(path, tufa_result_output(result, 0));
+    tufa_result_free(result);
+    return error;
 }
 
 static tufa_status *run(cli_args *args, tufa_entry *entry, const array_list *inputs, text *out) {
-    TRY(check_output(flag_value(args, FLAG_GRADIENTS), tufa_entry_signature(entry)->output_count));
-    tufa_result *result;
-    TRY(tufa_run(entry, inputs->items, inputs->count, &result));
-    tufa_status *error = deliver(args, result, out);
-    tufa_result_free(result);
-    return error;
+    const char *path = flag_value(args, FLAG_GRADIENTS);
+    if (path && str_ends_with(str_of(path), str_of(".png"))) return draw(entry, inputs, path);
+    return once_run(args, entry, inputs, path, out);
 }
 
 static tufa_status *grad_execute(cli_args *args, text *out) {

@@ -76,12 +76,29 @@ tufa_status *job_check(cli_args *args) {
     return tooling_watch_ir(args->options, watcher);
 }
 
-static tufa_status *read_input(const char *input, mem_arena *arena, array_list *out) {
+static tufa_status *refuse_overwriting(const cli_args *args, const char *input) {
+    static const cli_flag outputs[] = {FLAG_OUTPUT, FLAG_REJECTS, FLAG_GRADIENTS,
+                                       FLAG_TFLITE, FLAG_DRAWING, FLAG_TRACE};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        const char *path = flag_value(args, outputs[i]);
+        REQUIRE(!path || !paths_are_same(path, input),
+                "%s is also an input, and would be overwritten; write somewhere else", path);
+    }
+    return NULL;
+}
+
+static tufa_status *read_arrays(cli_args *args, const char *path, array_list *out) {
+    TRY(refuse_overwriting(args, path));
+    return arrays_read(path, &args->arena, out);
+}
+
+static tufa_status *read_input(cli_args *args, const char *input, array_list *out) {
+    mem_arena *arena = &args->arena;
     const char *path, *name;
     TRY(split_input(input, arena, &name, &path));
     if (!is_array(path)) return NULL;
     array_list found = {0};
-    TRY(arrays_read(path, arena, &found));
+    TRY(read_arrays(args, path, &found));
     REQUIRE(found.count == 1, "%s has %zu arrays, and --input takes one; use --inputs", path,
             found.count);
     found.items[0].name = name;
@@ -91,8 +108,8 @@ static tufa_status *read_input(const char *input, mem_arena *arena, array_list *
 tufa_status *job_read_inputs(cli_args *args, array_list *out) {
     *out = (array_list){0};
     LIST_EACH(path, &args->values[FLAG_INPUTS])
-        if (is_array(*path)) TRY(arrays_read(*path, &args->arena, out));
-    LIST_EACH(input, &args->values[FLAG_INPUT]) TRY(read_input(*input, &args->arena, out));
+        if (is_array(*path)) TRY(read_arrays(args, *path, out));
+    LIST_EACH(input, &args->values[FLAG_INPUT]) TRY(read_input(args, *input, out));
     return NULL;
 }
 
@@ -121,20 +138,29 @@ static tufa_status *list_feeds(cli_args *args, const array_list *inputs, word_li
     return LIST_PUSH(&args->arena, out, NULL);
 }
 
+/* What numpy.savez calls an array that was given no keyword. */
+static tufa_status *blame_savez(const array_list *inputs, tufa_status *error) {
+    const char *first = inputs && inputs->count ? inputs->items[0].name : NULL;
+    if (tufa_status_code(error) != TUFA_NOT_FOUND || strcmp(first ?: "", "arr_0")) return error;
+    return status_wrap(error, "name the arrays, as in numpy.savez(FILE, NAME=array)");
+}
+
 static tufa_status *open_entry(cli_args *args, tufa_model *model, const array_list *inputs,
                                tufa_entry **out) {
     word_list feeds = {0}, fetches = {0};
     TRY(list_feeds(args, inputs, &feeds));
     LIST_EACH(name, &args->values[FLAG_FETCH]) TRY(LIST_PUSH(&args->arena, &fetches, *name));
     if (fetches.count) TRY(LIST_PUSH(&args->arena, &fetches, NULL));
-    TRY(tufa_entry_open_tensors(model, flag_value(args, FLAG_SIGNATURE), feeds.items, fetches.items,
-                                out));
+    const char *signature = flag_value(args, FLAG_SIGNATURE);
+    TRY(blame_savez(inputs,
+                    tufa_entry_open_tensors(model, signature, feeds.items, fetches.items, out)));
     return is_unnamed(inputs) ? require_one_input(tufa_entry_signature(*out)) : NULL;
 }
 
 tufa_status *job_open(cli_args *args, const array_list *inputs, tufa_entry **out) {
     tufa_model *model;
     *out = NULL;
+    TRY(refuse_overwriting(args, args->model));
     TRY(tufa_model_load(args->model, args->options, &model));
     tufa_status *error = open_entry(args, model, inputs, out);
     tufa_model_free(model);

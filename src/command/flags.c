@@ -9,36 +9,48 @@ static tufa_status *refuse_flag(const cli_args *args, str word, flag_set allowed
     return status_invalid("there is no flag %.*s here%s", STR_ARGS(word), near.hint);
 }
 
+/* The library's message starts with the option's name, which the user typed with dashes. */
+static tufa_status *set_option(tufa_options *options, const char *name, const char *value) {
+    tufa_status *error = tufa_options_set(options, name, value);
+    if (tufa_status_code(error) != TUFA_INVALID_ARGUMENT) return error;
+    tufa_status *as_flag = status_invalid("--%s", tufa_status_message(error));
+    tufa_status_free(error);
+    return as_flag;
+}
+
 static tufa_status *record(int flag, const char *value, cli_args *args) {
     const char *name = args->table[flag].name;
     REQUIRE(args->table[flag].traits & REPEATS || !args->values[flag].count, "--%s is given twice",
             name);
-    if (args->table[flag].traits & IS_OPTION) TRY(tufa_options_set(args->options, name, value));
+    if (args->table[flag].traits & IS_OPTION) TRY(set_option(args->options, name, value));
     return LIST_PUSH(&args->arena, &args->values[flag], value);
+}
+
+/* The flag that "--name" or "--name=value" gives; or FLAG_LIMIT. */
+static cli_flag find_flag(const cli_args *args, flag_set allowed, const char *word) {
+    if (!word || strncmp(word, "--", 2)) return FLAG_LIMIT;
+    const str name = {word + 2, strcspn(word + 2, "=")};
+    cli_flag flag = 0;
+    while (flag < FLAG_LIMIT &&
+           !(flag_is_in(allowed, flag) && str_is(name, args->table[flag].name)))
+        flag++;
+    return flag;
 }
 
 /* Takes "--name", "--name=value" or "--name value", leaving *words at the last word used. */
 static tufa_status *parse_flag(char ***words, flag_set allowed, cli_args *args) {
     str word = {**words, strcspn(**words, "=")};
     const char *value = word.data[word.size] ? word.data + word.size + 1 : NULL;
-    for (int flag = 0; flag < FLAG_LIMIT && str_starts_with(word, str_of("--")); flag++) {
-        const char *name = args->table[flag].name, *expected = args->table[flag].value;
-        if (!flag_is_in(allowed, flag) || !str_is(str_slice(word, 2, word.size), name)) continue;
-        if (!expected) {
-            REQUIRE(!value, "--%s takes no value", name);
-            return record(flag, "true", args);
-        }
-        if (!value) value = *++*words;
-        REQUIRE(value, "--%s needs a value: --%s %s", name, name, expected);
-        return record(flag, value, args);
+    const cli_flag flag = find_flag(args, allowed, **words);
+    if (flag == FLAG_LIMIT) return refuse_flag(args, word, allowed);
+    const char *name = args->table[flag].name, *expected = args->table[flag].value;
+    if (!expected) {
+        REQUIRE(!value, "--%s takes no value", name);
+        return record(flag, "true", args);
     }
-    return refuse_flag(args, word, allowed);
-}
-
-static bool has_flag(const cli_args *args, flag_set allowed, const char *name) {
-    for (int flag = 0; flag < FLAG_LIMIT; flag++)
-        if (flag_is_in(allowed, flag) && !strcmp(args->table[flag].name, name)) return true;
-    return false;
+    if (!value && find_flag(args, allowed, (*words)[1]) == FLAG_LIMIT) value = *++*words;
+    REQUIRE(value, "--%s needs a value: --%s=%s", name, name, expected);
+    return record(flag, value, args);
 }
 
 static tufa_status *take_bare_word(char **word, flag_set allowed, bool takes_model,
@@ -53,7 +65,7 @@ static tufa_status *take_bare_word(char **word, flag_set allowed, bool takes_mod
                 "\"%s\" was not expected: the model is \"%s\", and any other file needs a flag, "
                 "such as --%s%s",
                 *word, args->model, args->table[flag].name,
-                has_flag(args, allowed, "output") ? " or --output" : "");
+                find_flag(args, allowed, "--output") != FLAG_LIMIT ? " or --output" : "");
         return LIST_PUSH(&args->arena, given, *word);
     }
     return status_invalid("\"%s\" was not expected: the model is \"%s\"", *word, args->model);

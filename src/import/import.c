@@ -57,6 +57,8 @@ static tufa_status *open_path(const char *path, const import_options *options, m
         TRY(file_absolute_path(options->readable, &model->arena, &model->readable));
     request.file = object_retain(options->opened);
     if (!request.file) {
+        REQUIRE(!strstr(path, "://") || file_kind_of(path) != FILE_ABSENT,
+                "%s is a URL, and tufa reads only local files; download the model first", path);
         TRY(find_file(path, scratch, &found));
         if (found == path) TRY(file_open(found, &request.file));
         else TRY(file_open_within(model->readable ?: path, found, &request.file));

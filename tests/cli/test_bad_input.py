@@ -58,6 +58,45 @@ def test_missing_input(digits):
     assert_fails("run", digits, saying=["missing", "image (float32[?,12,16])"])
 
 
+def test_a_url_for_a_model():
+    assert_fails("inspect", "gs://bucket/model", saying=["download the model first"])
+
+
+def test_unnamed_arrays(digits):
+    np.savez("in.npz", np.zeros((1, 12, 16)))
+    assert_fails("run", digits, "--inputs", "in.npz", saying=["savez(FILE, NAME=array)", "image"])
+
+
+def test_no_batch_axis(digits):
+    np.save("in.npy", np.zeros((12, 16)))
+    assert_fails("run", digits, "--input", "in.npy", saying=["add a first axis"])
+
+
+def test_real_values_for_a_quantized_input(subtract):
+    np.savez("in.npz", **{"a:0": [[0.25, 255]], "b:0": [1, 2]})
+    flags = ["--quantize=int8", "--input-type=int8", "--calibration=in.npz"]
+    tufa("convert", subtract, "--output", "m.tflite", *flags)
+    assert_fails("run", "m.tflite", "--inputs", "in.npz", saying=["round(value / 1) -128"])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run graph.pbtxt --inputs in.npz --output in.npz",
+        "run graph.pbtxt --input x:0=in.npz --output ./in.npz",
+        "grad graph.pbtxt --inputs in.npz --output in.npz",
+        "convert graph.pbtxt --quantize int8 --calibration in.npz --output in.npz",
+        "bench graph.pbtxt --inputs in.npz --trace graph.pbtxt",
+        "inspect graph.pbtxt --html --output graph.pbtxt",
+    ],
+)
+def test_an_output_never_replaces_an_input(copy, words):
+    np.savez("in.npz", **{"x:0": [1, 2]})
+    before = {path: path.read_bytes() for path in (copy([2]), Path("in.npz"))}
+    assert_fails(*words.split(), saying=["would be overwritten"])
+    assert before == {path: path.read_bytes() for path in before}
+
+
 def test_missing_input_file(digits):
     assert_fails("run", digits, "--input", "image=absent.npy", saying=["absent.npy", "No such"])
 

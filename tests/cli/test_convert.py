@@ -116,4 +116,5 @@ def test_every_op_without_a_built_in_form_is_named(tmp_path, output):
 
 def test_the_output_must_be_named_and_not_be_the_model(chain):
     assert_fails("convert", chain, saying=["--output"], status=2)
+    chain = chain.rename("chain.tflite")
     assert_fails("convert", chain, "--output", chain, saying=["would replace the model"])

@@ -36,6 +36,15 @@ def test_a_converted_model_is_close_on_made_up_and_given_inputs():
     assert outputs("m.tflite", MODEL, "--input", "x.npy", close=True)["digit"]["elements"] == 5
 
 
+def test_a_signature_may_be_of_a_alone(copy):
+    graph = copy([3])
+    port = 'key: "{0}:0" value {{ name: "{0}:0" dtype: DT_FLOAT }}'.format
+    signature = f'key: "other" value {{ inputs {{ {port("x")} }} outputs {{ {port("y")} }} }}'
+    parts = f"graph_def {{ {graph.read_text()} }} signature_def {{ {signature} }}"
+    graph.with_name("saved_model.pbtxt").write_text(f"meta_graphs {{ {parts} }}")
+    assert outputs(".", graph, "--signature", "other", close=True)["y:0"]["elements"]
+
+
 def test_the_figures_are_numpys_and_the_tolerances_decide(two):
     models = two(({"x": VECTOR}, ("y", "Identity", "x")), ({"x": VECTOR}, ("y", "Sin", "x")))
     x = np.float32([0.1, -0.5, 0])

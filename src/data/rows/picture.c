@@ -74,7 +74,7 @@ tufa_status *picture_plan(field *f, const media_options *options, media_plan *ou
     if (o->width && !fits(out, o->height, o->width, &resized))
         return refuse_size(out, "--size", o->height, o->width);
     if (o->width) f->shape = resized;
-    const char *colours = channels == 1 ? "grey" : o->colours == COLOURS_BGR ? "BGR" : "RGB";
+    const char *colours = channels == 1 ? "gray" : o->colours == COLOURS_BGR ? "BGR" : "RGB";
     text_printf(choice, "pictures are %s%s, ", colours, channels == 4 ? "A" : "");
     if (!o->width) text_add(choice, "not resized, ");
     else
