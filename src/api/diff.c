@@ -176,7 +176,8 @@ static tufa_status *compare_on_guesses(differ *d, tufa_status **rejection) {
             tensor *in = NULL;
             forget_run(d);
             tufa_status *refusal =
-                make_up(d, guess, rows, &in) ?: EXAMPLE_TRIED(guess, run_side(d, false, in));
+                make_up(d, guess, rows, &in)
+                    ?: EXAMPLE_TRIED(d->pair.a->model, guess, run_side(d, false, in));
             if (refusal && !*rejection && tufa_status_code(refusal) == TUFA_INVALID_ARGUMENT)
                 *rejection = refusal;
             else TRY(status_unless_harmless(refusal));

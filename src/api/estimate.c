@@ -2,12 +2,14 @@
  * budget that counts large weights and arenas without their being read or written. */
 #include "api/handles.h"
 #include "api/tooling.h"
+#include "base/clock.h"
 #include "base/rehearsal.h"
+#include "base/size.h"
 #include "ops/improvise.h"
 #include "ops/interpret.h"
 #include "runtime/device.h"
 
-#define LONGEST_SETUP_NS INT64_C(600000000000)
+#define LONGEST_SETUP_NS (LIMIT_REQUEST_SECONDS * SECOND)
 #define LONGEST_RUN_NS INT64_C(2000000000) /* a loop may never end on made-up values */
 
 typedef struct {
@@ -106,7 +108,7 @@ static tufa_status *rehearse(rehearsal *r, const char *path, const tufa_options 
     loading->device = NULL;
     loading->devices = 0;
     loading->timeout_ns = LONGEST_SETUP_NS;
-    TRY(rehearsal_new(&r->budget));
+    TRY(rehearsal_new(loading->max_memory, &r->budget));
     loading->budget = r->budget;
     TRY(tufa_model_load(path, &options, &r->model));
     const rehearsal_reading loaded = rehearsal_read(r->budget);
@@ -128,11 +130,22 @@ static tufa_status *rehearse(rehearsal *r, const char *path, const tufa_options 
     return NULL;
 }
 
+/* A rehearsal passes over many failures, and one for want of memory leaves its count short. */
+static tufa_status *blame_cap(const rehearsal *r, const tufa_options *options, tufa_status *error) {
+    const size_t needed = r->budget ? rehearsal_most_refused(r->budget) : 0;
+    if (!needed || !options) return error;
+    tufa_status_free(error);
+    return status_new(TUFA_RESOURCE_EXHAUSTED,
+                      "it needs at least %s of memory, and its budget is %s",
+                      SIZE_TEXT(needed < INT64_MAX ? (int64_t)needed : INT64_MAX),
+                      SIZE_TEXT((int64_t)options->model.max_memory));
+}
+
 tufa_status *tooling_estimate_memory(const char *path, const tufa_options *options, int64_t batch,
                                      mem_arena *arena, tooling_estimate *out) {
     *out = (tooling_estimate){0};
     rehearsal r = {.batch = batch, .arena = arena, .estimate = out};
-    tufa_status *error = rehearse(&r, path, options);
+    tufa_status *error = blame_cap(&r, options, rehearse(&r, path, options));
     LIST_EACH(handle, &r.entries) tufa_entry_free(*handle);
     tufa_model_free(r.model);
     object_release(r.budget);
@@ -154,5 +167,6 @@ tufa_status *tooling_estimate_check(const tooling_estimate *estimate) {
         if (each->problem && (!faulty || !strcmp(each->name, "serving_default"))) faulty = each;
     }
     if (!faulty || (sound && strcmp(faulty->name, "serving_default"))) return NULL;
-    return status_new(faulty->code, "signature \"%s\": %s", faulty->name, faulty->problem);
+    return status_wrap(status_verbatim(faulty->code, faulty->problem), "signature \"%s\"",
+                       faulty->name);
 }

@@ -18,7 +18,8 @@ const tufa_tensor *tufa_call_input(const tufa_call *call, size_t index) {
 
 tufa_status *tufa_call_error(const tufa_call *call, const char *message) {
     const unsupported_attrs *attrs = call->call->attrs;
-    return status_invalid("%s: %s", attrs->op.data, message ?: "its kernel failed");
+    return status_wrap(status_verbatim(TUFA_INVALID_ARGUMENT, message ?: "its kernel failed"), "%s",
+                       attrs->op.data);
 }
 
 /* ---- Attributes ---- */
@@ -76,7 +77,10 @@ static tufa_status *lend_attribute(const op_call *call, const char *name, tufa_d
 tufa_status *tufa_call_attribute(tufa_call *call, const char *name, tufa_dtype dtype,
                                  const tufa_tensor **out) {
     *out = NULL;
-    TRY(lend_attribute(call->call, name, dtype, out), "attribute %s", name ?: "bytes");
+    caps *own = caps_swap(call->caps);
+    tufa_status *error = lend_attribute(call->call, name, dtype, out);
+    caps_swap(own);
+    TRY(error, "attribute %s", name ?: "bytes");
     return NULL;
 }
 
@@ -117,6 +121,9 @@ static tufa_status *make_output(op_call *call, size_t index, const tufa_tensor *
 
 tufa_status *tufa_call_output(tufa_call *call, size_t index, const tufa_tensor *like, void **data) {
     if (data) *data = NULL;
-    TRY(make_output(call->call, index, like, data), "output %zu", index);
+    caps *own = caps_swap(call->caps);
+    tufa_status *error = make_output(call->call, index, like, data);
+    caps_swap(own);
+    TRY(error, "output %zu", index);
     return NULL;
 }

@@ -8,22 +8,25 @@ static _Thread_local caps *current;
 
 caps *caps_current(void) { return current; }
 
+/* A signal's handler may read the caps, so they must be whole before they are current. */
 caps *caps_swap(caps *others) {
     caps *previous = current;
+    atomic_signal_fence(memory_order_seq_cst);
     current = others;
+    atomic_signal_fence(memory_order_seq_cst);
     return previous;
 }
 
 caps *caps_enter(caps *inner) {
-    caps *outer = inner->outer = caps_swap(inner);
+    inner->outer = current;
     inner->thread = &current;
-    if (outer && !inner->budget) inner->budget = outer->budget;
-    return outer;
+    if (current && !inner->budget) inner->budget = current->budget;
+    return caps_swap(inner);
 }
 
 bool caps_are_timed(void) {
     const caps *c = current;
-    while (c && !c->deadline && !c->interrupt.is_wanted) c = c->outer;
+    while (c && !c->deadline && !c->is_called_off && !c->interrupt.is_wanted) c = c->outer;
     return c;
 }
 
@@ -51,7 +54,7 @@ tufa_status *caps_check_time(void) {
     for (caps *c = current; c; c = c->outer) {
         ask_if_due(c);
         if (c->is_interrupted) return status_new(TUFA_CANCELLED, "%s was interrupted", c->work);
-        if (c->deadline && (clock_now() >= c->deadline || (c->is_called_off && *c->is_called_off)))
+        if ((c->deadline && clock_now() >= c->deadline) || (c->is_called_off && *c->is_called_off))
             late = c;
     }
     return late ? status_new(TUFA_DEADLINE_EXCEEDED, "%s passed its time limit", late->work) : NULL;

@@ -27,10 +27,13 @@ enum {
     LIMIT_JPEG_SCANS = 500, /* each is a pass over the whole image */
     LIMIT_INFLATED_STRING_BYTES = 1 << 30, /* that DecodeCompressed makes of one */
     LIMIT_RECORD_BYTES = 256 << 20, /* of one row of a table */
+    LIMIT_COLUMNS = 1000000, /* of a table; a picture of 512 by 512 as one row has 786,432 */
+    LIMIT_NUMBER_BYTES = 400, /* of one in a table; any double fits, written out in full */
     LIMIT_FIELD_WIDTH = 1000000, /* and precision, of a number written as text */
     LIMIT_REGEX_BYTES = 65536, /* of a pattern; PCRE2 compiles none much longer */
     LIMIT_REGEX_STEPS = 10000000, /* of one search, besides an allowance for each byte */
     LIMIT_REGEX_KIB = 256 << 10, /* that one search keeps for backtracking */
+    LIMIT_GUESS_BYTES = 1 << 30, /* that a run on inputs of a made-up size may take */
     LIMIT_FOLDER_DEPTH = 200, /* of a tree that is mirrored */
 };
 
@@ -41,6 +44,7 @@ enum {
 enum {
     LIMIT_THREADS = 256,
     LIMIT_TIMEOUT_SECONDS = 1000000000, /* so that a deadline in nanoseconds cannot overflow */
+    LIMIT_BENCH_RUNS = 100000000, /* the time of each is kept */
 };
 
 /* ---- A server's peers. A program may give its server other values: see net_limits. ---- */
@@ -61,6 +65,8 @@ enum {
 
 enum {
     LIMIT_REQUEST_TENSOR_BYTES = 1 << 30, /* that one may decode to, however few values it gave */
+    LIMIT_SMALL_CALL_BYTES = 64 << 10, /* of a gRPC call that an I/O thread answers itself */
+    LIMIT_RELOAD_BYTES = 4 << 20, /* of a call that replaces the config: some 20,000 models */
     LIMIT_REQUEST_SECONDS = 600, /* unless a flag or the client says otherwise */
     LIMIT_QUEUE_LENGTH = 1024, /* of those that wait for a thread; more are refused, */
     LIMIT_QUEUE_MS = 5000, /* and so are all while one has waited this long */
@@ -77,6 +83,9 @@ enum {
 
 enum {
     LIMIT_REVIEW_BYTES = 8 << 20, /* two copies of the largest object that the API server takes */
+    LIMIT_REVIEWS = 256, /* at once; each has a thread */
+    LIMIT_POD_BATCH = 1 << 20, /* rows that a pod may ask to be measured for */
+    LIMIT_SHARDS = 10000, /* of a job */
     LIMIT_ANSWER_BYTES = 16 << 20, /* from the API server */
     LIMIT_MEASURING_SECONDS = 300, /* of one model, by the webhook */
 };

@@ -36,3 +36,8 @@ tufa_status *mem_budget_new(size_t limit, mem_budget **out);
 tufa_status *mem_budget_take(mem_budget *budget, size_t size);
 bool mem_budget_try_take(mem_budget *budget, size_t size);
 void mem_budget_give(mem_budget *budget, size_t size);
+
+/* For work that has a budget to itself: it may take only `room` more bytes, until mem_budget_relax.
+ * That tells whether it asked for more. */
+void mem_budget_restrict(mem_budget *budget, size_t room);
+bool mem_budget_relax(mem_budget *budget);

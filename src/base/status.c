@@ -25,14 +25,9 @@ tufa_status *status_no_memory(void) {
     return (tufa_status *)(c ? &over_the_cap : &no_memory);
 }
 
-/* Messages are made outside the caps, so that work which has used those up can still say where. */
-tufa_status *status_new(tufa_code code, const char *format, ...) {
-    caps *own = caps_swap(NULL);
-    text message = {0};
-    va_list args;
-    va_start(args, format);
-    text_vprintf(&message, format, args);
-    va_end(args);
+/* Takes over the text. Messages are made outside the caps, so that work which has used those up can
+ * still say where. This puts back `own`. */
+static tufa_status *make(tufa_code code, text message, caps *own) {
     tufa_status *status = message.failed ? NULL : mem_alloc(sizeof *status);
     caps_swap(own);
     if (!status) {
@@ -43,21 +38,47 @@ tufa_status *status_new(tufa_code code, const char *format, ...) {
     return status;
 }
 
-tufa_status *status_wrap(tufa_status *status, const char *format, ...) {
+/* The cause matters more than what there was no memory to add. */
+static tufa_status *replace(tufa_status *status, tufa_status *fuller) {
+    if (is_shared(fuller)) return status;
+    tufa_status_free(status);
+    return fuller;
+}
+
+tufa_status *status_new(tufa_code code, const char *format, ...) {
     caps *own = caps_swap(NULL);
-    text context = {0};
+    text message = {0};
     va_list args;
     va_start(args, format);
-    text_vprintf(&context, format, args);
+    text_vsay(&message, format, args);
     va_end(args);
-    tufa_status *wrapped =
-        context.failed ? status_no_memory()
-                       : status_new(status->code, "%s: %s", text_cstr(&context), status->message);
-    text_free(&context);
-    caps_swap(own);
-    if (is_shared(wrapped)) return status; /* the cause matters more than its context */
-    tufa_status_free(status);
-    return wrapped;
+    return make(code, message, own);
+}
+
+tufa_status *status_wrap(tufa_status *status, const char *format, ...) {
+    caps *own = caps_swap(NULL);
+    text message = {0};
+    va_list args;
+    va_start(args, format);
+    text_vsay(&message, format, args);
+    va_end(args);
+    text_printf(&message, ": %s", status->message);
+    return replace(status, make(status->code, message, own));
+}
+
+static tufa_status *join(tufa_code code, const char *first, const char *second) {
+    caps *own = caps_swap(NULL);
+    text message = {0};
+    text_printf(&message, "%s%s", first, second);
+    return make(code, message, own);
+}
+
+tufa_status *status_verbatim(tufa_code code, const char *message) {
+    return join(code, message, "");
+}
+
+tufa_status *status_append(tufa_status *status, const char *more) {
+    return is_shared(status) ? status : replace(status, join(status->code, status->message, more));
 }
 
 tufa_status *status_from_errno(int number) {
@@ -94,7 +115,7 @@ void tufa_status_free(tufa_status *status) {
 
 tufa_status *status_of_input(tufa_status *status) {
     if (!status || tufa_status_code(status) != TUFA_DATA_LOSS) return status;
-    tufa_status *invalid = status_invalid("%s", tufa_status_message(status));
+    tufa_status *invalid = status_verbatim(TUFA_INVALID_ARGUMENT, tufa_status_message(status));
     tufa_status_free(status);
     return invalid;
 }

@@ -9,7 +9,13 @@
 
 #define STATUS_MAKER __attribute__((returns_nonnull, warn_unused_result, cold))
 
+/* A newline in an argument is written as \n, so that no name can forge a line. */
 STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_new(tufa_code code, const char *format, ...);
+
+/* For words whose lines are to be kept: another status's, the program's, or those of text_say. The
+ * second puts them after the message, and takes over `status`. */
+STATUS_MAKER tufa_status *status_verbatim(tufa_code code, const char *message);
+STATUS_MAKER tufa_status *status_append(tufa_status *status, const char *more);
 
 /* Puts "context: " before the message. Takes over `status`. */
 STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_wrap(tufa_status *status, const char *format, ...);

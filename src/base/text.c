@@ -61,6 +61,38 @@ void text_printf(text *t, const char *format, ...) {
     va_end(args);
 }
 
+/* As text_vprintf, but with a space for each newline of the format's own. */
+__attribute__((format(printf, 2, 0))) static void print_unbroken(text *t, const char *format,
+                                                                 va_list args) {
+    text unbroken = {0};
+    for (const char *at = format; *at; at++) text_append(&unbroken, *at == '\n' ? " " : at, 1);
+    t->failed |= unbroken.failed;
+    text_vprintf(t, text_cstr(&unbroken), args);
+    text_free(&unbroken);
+}
+
+void text_vsay(text *t, const char *format, va_list args) {
+    const size_t start = t->size;
+    text_vprintf(t, format, args);
+    if (t->failed || !memchr(t->data + start, '\n', t->size - start)) return;
+    text unbroken = {0}, said = {0};
+    print_unbroken(&unbroken, format, args);
+    for (size_t i = 0; i < unbroken.size; i++)
+        if (unbroken.data[i] == '\n') text_add(&said, "\\n");
+        else text_append(&said, t->data + start + i, 1);
+    t->size = start;
+    text_append(t, said.data, said.size);
+    t->failed |= unbroken.failed || said.failed;
+    text_free(&unbroken), text_free(&said);
+}
+
+void text_say(text *t, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    text_vsay(t, format, args);
+    va_end(args);
+}
+
 void text_quote(text *t, str s) {
     text_add(t, "\"");
     for (size_t i = 0; i < s.size; i++) {
@@ -93,6 +125,12 @@ void text_real(text *t, double value, bool is_float) {
 
 tufa_status *text_to_error(text *t, tufa_code code) {
     tufa_status *error = t->failed ? status_no_memory() : status_new(code, "%s", text_cstr(t));
+    text_free(t);
+    return error;
+}
+
+tufa_status *text_to_long_error(text *t, tufa_code code) {
+    tufa_status *error = t->failed ? status_no_memory() : status_verbatim(code, text_cstr(t));
     text_free(t);
     return error;
 }

@@ -10,7 +10,7 @@
 #include "cli/runs.h"
 #include "data/output.h"
 
-enum { DEFAULT_MS = 2000, FEWEST_RUNS = 5, DEFAULT_MOST_RUNS = 20000, MOST_RUNS = 100000000 };
+enum { DEFAULT_MS = 2000, FEWEST_RUNS = 5, DEFAULT_MOST_RUNS = 20000 };
 enum { MOST_PROFILED_RUNS = 100 };
 
 typedef struct {
@@ -24,8 +24,8 @@ typedef struct {
 static tufa_status *runs_wanted(const cli_args *args, int64_t *out) {
     const char *value = flag_value(args, FLAG_RUNS);
     *out = 0;
-    REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= MOST_RUNS),
-            "--runs \"%s\": expected a whole number from 1 to %d", value, MOST_RUNS);
+    REQUIRE(!value || (str_to_int(str_of(value), out) && *out >= 1 && *out <= LIMIT_BENCH_RUNS),
+            "--runs \"%s\": expected a whole number from 1 to %d", value, LIMIT_BENCH_RUNS);
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include <signal.h>
 
+#include "base/caps.h"
+#include "base/size.h"
 #include "cli/command.h"
 #include "cli/watchdog.h"
 
@@ -12,6 +14,13 @@ static const cli_handover handovers[] = {
      "tufa-serve", "tensorflow_model_server"},
     {"kube", "Run models on Kubernetes.", "tufa-serve", "tufa-kube", NULL},
 };
+
+/* Each model has a budget of this size. Inputs and the encoding of results share one more. */
+static tufa_status *execute_within_cap(const cli_command *command, cli_args *args, text *out) {
+    int64_t cap = 0;
+    LIST_EACH(given, &args->values[FLAG_MAX_MEMORY]) TRY(size_parse(*given, &cap));
+    return CAPS_WITHIN((size_t)cap, command->execute(args, out));
+}
 
 static const cli_program program = {
     .name = "tufa",
@@ -27,6 +36,7 @@ static const cli_program program = {
     .command_count = COUNT_OF(commands),
     .handovers = handovers,
     .handover_count = COUNT_OF(handovers),
+    .execute = execute_within_cap,
 };
 
 int main(int argc, char **argv) {

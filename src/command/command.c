@@ -8,17 +8,22 @@
 
 #define HELP_WORDS "help --help -h"
 
+void command_tell_lines(const char *message) {
+    text safe = {0};
+    escape_text(&safe, str_of(message), ESCAPE_LINES);
+    fprintf(stderr, "tufa: %s%s", safe.failed ? "out of memory" : text_cstr(&safe),
+            str_ends_with(text_str(&safe), str_of("\n")) ? "" : "\n");
+    text_free(&safe);
+}
+
 void command_tell(const char *format, ...) {
-    text message = {0}, safe = {0};
+    text message = {0};
     va_list args;
     va_start(args, format);
-    text_vprintf(&message, format, args);
+    text_vsay(&message, format, args);
     va_end(args);
-    escape_text(&safe, text_str(&message), ESCAPE_LINES);
-    fprintf(stderr, "tufa: %s%s",
-            message.failed || safe.failed ? "out of memory" : text_cstr(&safe),
-            str_ends_with(text_str(&safe), str_of("\n")) ? "" : "\n");
-    text_free(&message), text_free(&safe);
+    command_tell_lines(message.failed ? "out of memory" : text_cstr(&message));
+    text_free(&message);
 }
 
 static void describe_program(const cli_program *p, text *out) {
@@ -41,7 +46,7 @@ static void describe_command(const cli_program *p, const cli_command *command, t
 /* Reports and frees the error, if there is one. */
 static int conclude(tufa_status *error, int failure) {
     if (!error) return EXIT_DONE;
-    command_tell("%s", tufa_status_message(error));
+    command_tell_lines(tufa_status_message(error));
     tufa_status_free(error);
     return failure;
 }
@@ -61,6 +66,11 @@ static tufa_status *check(const cli_command *command, cli_args *args) {
     return command->check ? command->check(args) : NULL;
 }
 
+static tufa_status *execute(const cli_program *p, const cli_command *command, cli_args *args,
+                            text *out) {
+    return p->execute ? p->execute(command, args, out) : command->execute(args, out);
+}
+
 static int perform(const cli_program *p, const cli_command *command, char **words, cli_args *args,
                    text *out) {
     tufa_status *misuse = flags_parse(words, p->flags, command->flags, !command->operands, args);
@@ -69,7 +79,7 @@ static int perform(const cli_program *p, const cli_command *command, char **word
         return EXIT_DONE;
     }
     if (!misuse) misuse = check(command, args);
-    if (!misuse) return conclude(command->execute(args, out), EXIT_FAILED);
+    if (!misuse) return conclude(execute(p, command, args, out), EXIT_FAILED);
     conclude(misuse, EXIT_USAGE);
     fprintf(stderr, "See `%s %s --help`.\n", p->name, command->name);
     return EXIT_USAGE;
@@ -82,10 +92,10 @@ static tufa_status *refuse_command(const cli_program *p, const char *word) {
     for (size_t i = 0; i < p->handover_count; i++) suggest_offer(&near, "%s", p->handovers[i].name);
     suggest_offer(&near, "--help");
     suggest_offer(&near, "--version");
-    if (word) text_printf(&message, "there is no command \"%s\"%s\n\n", word, near.hint);
+    if (word) text_say(&message, "there is no command \"%s\"%s\n\n", word, near.hint);
     else text_add(&message, "name a command\n\n");
     describe_program(p, &message);
-    return text_to_error(&message, TUFA_INVALID_ARGUMENT);
+    return text_to_long_error(&message, TUFA_INVALID_ARGUMENT);
 }
 
 static int dispatch(const cli_program *p, char **words, cli_args *args, text *out) {

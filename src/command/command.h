@@ -24,6 +24,8 @@ typedef struct {
     size_t command_count;
     const cli_handover *handovers;
     size_t handover_count;
+    /* Calls the command's own, with whatever all commands need around that; or NULL. */
+    tufa_status *(*execute)(const cli_command *command, cli_args *args, text *out);
 } cli_program;
 
 /* `words` follow the program's name and end with NULL. It gives the exit status. */
@@ -31,3 +33,6 @@ int command_main(const cli_program *program, char **words);
 
 /* "tufa: message", on standard error, escaped so that it cannot steer a terminal. */
 PRINTF_LIKE(1) void command_tell(const char *format, ...);
+
+/* The same for a status's message, which keeps its lines. */
+void command_tell_lines(const char *message);

@@ -27,7 +27,7 @@ TF_Code TF_GetCode(const TF_Status *status) { return (TF_Code)tufa_status_code(s
 const char *TF_Message(const TF_Status *status) { return tufa_status_message(status->error); }
 
 void TF_SetStatus(TF_Status *status, TF_Code code, const char *message) {
-    compat_report(status, code == TF_OK ? NULL : compat_error(code, "%s", message ? message : ""));
+    compat_report(status, code == TF_OK ? NULL : status_verbatim((tufa_code)code, message ?: ""));
 }
 
 /* Zero ends a row. */

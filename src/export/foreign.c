@@ -108,10 +108,10 @@ tufa_status *foreign_advise(const ir_op *op, text *out) {
     const char *name = p.node ? p.node->op : name_of(op),
                *dtypes = p.lacks_dtypes ? "=DTYPE,..." : "";
     const char *quote = strpbrk(name, "<>") ? "'" : "";
-    if (p.obstacle) text_printf(out, "; %s", p.obstacle);
+    if (p.obstacle) text_say(out, "; %s", p.obstacle);
     else text_add(out, "; allow it with");
-    if (p.node) text_printf(out, " --flex-op %s%s%s%s or", quote, name, dtypes, quote);
-    if (!p.obstacle) text_printf(out, " --custom-op %s%s%s%s", quote, name, dtypes, quote);
+    if (p.node) text_say(out, " --flex-op %s%s%s%s or", quote, name, dtypes, quote);
+    if (!p.obstacle) text_say(out, " --custom-op %s%s%s%s", quote, name, dtypes, quote);
     arena_free(&scratch);
     return error;
 }

@@ -28,10 +28,10 @@ static tufa_status *add_line(const ir_op *op, export_refusals *found) {
     if (map_get(&found->seen, str_of(name))) return NULL;
     TRY_ALLOC(name = arena_strdup(&found->arena, name));
     TRY(map_put(&found->seen, &found->arena, str_of(name), found));
-    text_printf(&found->lines, "\n  %s", name);
-    if (op->origin.node) text_printf(&found->lines, " (node \"%s\")", op->origin.node);
+    text_say(&found->lines, "\n  %s", name);
+    if (op->origin.node) text_say(&found->lines, " (node \"%s\")", op->origin.node);
     if (!is_unknown(op)) describe_operands(op, &found->lines);
-    else if (unsupported_reason(name)) text_printf(&found->lines, ": %s", unsupported_reason(name));
+    else if (unsupported_reason(name)) text_say(&found->lines, ": %s", unsupported_reason(name));
     TRY(foreign_advise(op, &found->lines));
     return text_status(&found->lines);
 }
@@ -49,8 +49,9 @@ tufa_status *export_find_refusals(const ir_block *block, export_refusals *found)
 tufa_status *export_refuse(export_refusals *found) {
     size_t count = found->seen.count;
     tufa_status *error =
-        count ? status_unimplemented("%zu op%s no built-in form:%s", count,
-                                     count > 1 ? "s have" : " has", text_cstr(&found->lines))
+        count ? status_append(status_unimplemented("%zu op%s no built-in form:", count,
+                                                   count > 1 ? "s have" : " has"),
+                              text_cstr(&found->lines))
               : NULL;
     text_free(&found->lines);
     arena_free(&found->arena);

@@ -6,7 +6,7 @@
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-enum { USUAL_SHARDS = 4, MOST_SHARDS = 10000 };
+enum { USUAL_SHARDS = 4 };
 
 static tufa_status *blame(const cli_args *args, cli_flag flag, tufa_status *error) {
     return error ? status_wrap(error, "--%s \"%s\"", flag_name(args, flag), flag_value(args, flag))
@@ -150,7 +150,7 @@ static tufa_status *take_job(cli_args *args, workload_wish *w) {
     const char *output = flag_value(args, FLAG_OUTPUT) ?: "scores.csv";
     TRY(flag_count(args, FLAG_SHARDS, &w->shards));
     w->shards = w->shards ?: USUAL_SHARDS;
-    REQUIRE(w->shards <= MOST_SHARDS, "--shards: the most is %d", MOST_SHARDS);
+    REQUIRE(w->shards <= LIMIT_SHARDS, "--shards: the most is %d", LIMIT_SHARDS);
     w->inputs = args->values[FLAG_INPUTS];
     REQUIRE(w->inputs.count, "--job needs --inputs, a path on the data volume");
     LIST_EACH(input, &w->inputs) TRY(check_on_volume("inputs", *input));

@@ -8,7 +8,8 @@ tufa_status *op_allocate(op_call *call, int index, const tensor_shape *shape) {
 }
 
 tufa_status *op_check_room(const op_call *call, size_t size) {
-    if (rehearsal_is_on(call->env->budget)) size += call->scratch->total; /* caps would count it */
+    if (rehearsal_is_on(call->env->budget))
+        rehearsal_note_peak(call->env->budget, size + call->scratch->total);
     TRY(mem_budget_take(call->env->budget, size));
     mem_budget_give(call->env->budget, size);
     return NULL;

@@ -109,8 +109,8 @@ static tufa_status *run_apart(const executor *e, cluster *c, op_call *call) {
 
 static tufa_status *run_plan(device *d, const plan *p, op_call *call) {
     tensor arena;
-    /* A shared device's arenas are no model's, but each must still fit the cap of its user. */
-    if (call->env->budget != d->budget) TRY(op_check_room(call, (size_t)plan_arena_size(p)));
+    /* An arena that no budget pays for, such as a shared device's, must still fit the caps. */
+    if (!d->budget) TRY(caps_check_room((size_t)plan_arena_size(p)));
     TRY(device_take_arena(d, plan_arena_size(p), &arena));
     plan_prepare_arena(p, arena.data);
     const bool is_held = plan_wants_threads(p) && pool_try_acquire(d->target.pool);

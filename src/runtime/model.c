@@ -1,6 +1,7 @@
 #include "runtime/model.h"
 
 #include "base/clock.h"
+#include "base/rehearsal.h"
 #include "base/suggest.h"
 #include "ops/control/unsupported.h"
 #include "ops/interpret.h"
@@ -25,6 +26,11 @@ static const object_class model_class = {"model", model_destroy};
 caps model_caps_from(const model_options *options, mem_budget *budget, const char *work) {
     const int64_t deadline = options->timeout_ns ? clock_now() + options->timeout_ns : 0;
     return (caps){work, budget, deadline, .interrupt = options->interrupt};
+}
+
+caps model_caps(const model *m, const char *work) {
+    mem_budget *for_tensors = m->options.budget;
+    return model_caps_from(&m->options, for_tensors ? rehearsal_cap(for_tensors) : m->budget, work);
 }
 
 tufa_status *model_find_signature(const model *m, const char *name, const import_entry **out) {

@@ -40,6 +40,4 @@ tufa_status *model_find_signature(const model *m, const char *name, const import
 /* For work that starts now, such as "compiling". */
 caps model_caps_from(const model_options *options, mem_budget *budget, const char *work);
 
-static inline caps model_caps(const model *m, const char *work) {
-    return model_caps_from(&m->options, m->options.budget ? NULL : m->budget, work);
-}
+caps model_caps(const model *m, const char *work);

@@ -47,9 +47,9 @@ static tufa_status *search(const ir_block *block, findings *found) {
         if (map_get(&found->seen, name)) continue;
         TRY(map_put(&found->seen, &found->arena, name, op));
         const char *reason = unsupported_reason(name.data);
-        text_printf(&found->lines, "\n  %s", name.data);
-        if (op->origin.node) text_printf(&found->lines, " (node \"%s\")", op->origin.node);
-        if (reason) text_printf(&found->lines, ": %s", reason);
+        text_say(&found->lines, "\n  %s", name.data);
+        if (op->origin.node) text_say(&found->lines, " (node \"%s\")", op->origin.node);
+        if (reason) text_say(&found->lines, ": %s", reason);
     }
     return text_status(&found->lines);
 }
@@ -58,8 +58,9 @@ tufa_status *unsupported_refuse(const ir_func *func, const user_kernel *kernels)
     findings found = {.kernels = kernels};
     tufa_status *error = search(func->body, &found);
     if (!error && found.seen.count)
-        error = status_unimplemented("%zu unsupported op%s:%s", found.seen.count,
-                                     found.seen.count > 1 ? "s" : "", text_cstr(&found.lines));
+        error = status_append(status_unimplemented("%zu unsupported op%s:", found.seen.count,
+                                                   found.seen.count > 1 ? "s" : ""),
+                              text_cstr(&found.lines));
     text_free(&found.lines);
     arena_free(&found.arena);
     return error;

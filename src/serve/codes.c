@@ -27,7 +27,7 @@ int code_http_status(tufa_code code) {
 
 tufa_status *code_change(tufa_status *status, tufa_code code) {
     if (!status || tufa_status_code(status) == TUFA_RESOURCE_EXHAUSTED) return status;
-    tufa_status *changed = status_new(code, "%s", tufa_status_message(status));
+    tufa_status *changed = status_verbatim(code, tufa_status_message(status));
     tufa_status_free(status);
     return changed;
 }

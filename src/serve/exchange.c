@@ -7,6 +7,7 @@
 
 /* What an I/O thread does itself. Any more goes to another thread. */
 enum {
+    INLINE_BODY_BYTES = 64 << 10,
     INLINE_TENSOR_BYTES = 256 << 10, /* decoded */
     INLINE_REPLY_BYTES = 32 << 10, /* of outputs */
     INLINE_LONGEST_NS = 20000000, /* after which the run is given up, and begun again elsewhere */

@@ -4,8 +4,6 @@
 #include "serve/predict/query.h"
 #include "serve/service_state.h"
 
-enum { INLINE_BODY_BYTES = 64 << 10 }; /* the most that an I/O thread reads itself */
-
 /* What differs between REST and gRPC. */
 typedef struct {
     entrypoint via;

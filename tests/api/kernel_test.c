@@ -44,9 +44,8 @@ static tufa_options *options_with(tufa_kernel *kernel, void *context) {
     return options;
 }
 
-/* Checks the answer, if there is one. */
-static tufa_status *run_with(const char *path, tufa_kernel *kernel, void *context) {
-    tufa_options *options = options_with(kernel, context);
+/* Frees the options. Checks the answer, if there is one. */
+static tufa_status *run_under(const char *path, tufa_options *options) {
     tufa_model *model = NULL;
     tufa_entry *entry = NULL;
     tufa_result *result = NULL;
@@ -62,6 +61,10 @@ static tufa_status *run_with(const char *path, tufa_kernel *kernel, void *contex
     tufa_entry_free(entry);
     tufa_model_free(model);
     return error;
+}
+
+static tufa_status *run_with(const char *path, tufa_kernel *kernel, void *context) {
+    return run_under(path, options_with(kernel, context));
 }
 
 TEST(a_kernel_runs_a_node_of_a_graph) {
@@ -101,6 +104,25 @@ TEST(it_checks_a_conversion_and_runs_the_result) {
     }
 }
 
+/* It loads a model that needs more memory than its own may have. */
+static tufa_status *scale_after_other_work(tufa_call *call, void *context) {
+    tufa_model *other;
+    tufa_status *error = tufa_model_load("examples/digits/model", NULL, &other);
+    if (!error) tufa_model_free(other);
+    return error ?: scale(call, context);
+}
+
+TEST(a_kernels_own_work_is_outside_the_models_caps) {
+    scratch_folder folder = scratch_new();
+    const char *path = scratch_write(&folder, "graph.pbtxt", str_of(GRAPH(BY_TWO)));
+    tufa_options *options = options_with(scale_after_other_work, &(int){0});
+    assert_ok(tufa_options_set(options, "max-memory", "64K"));
+    assert_fails(tufa_model_load("examples/digits/model", options, &(tufa_model *){0}),
+                 "memory limit");
+    assert_ok(run_under(path, options));
+    scratch_free(&folder);
+}
+
 TEST(an_op_has_one_kernel) {
     tufa_options *options = options_with(give_up, NULL);
     assert_fails(tufa_options_add_kernel(options, "Scale", give_up, NULL), "has a kernel already");
@@ -111,4 +133,5 @@ TEST(an_op_has_one_kernel) {
 
 RUN_TESTS(cmocka_unit_test(a_kernel_runs_a_node_of_a_graph),
           cmocka_unit_test(it_checks_a_conversion_and_runs_the_result),
+          cmocka_unit_test(a_kernels_own_work_is_outside_the_models_caps),
           cmocka_unit_test(an_op_has_one_kernel))

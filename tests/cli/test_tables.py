@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -233,11 +234,39 @@ MANY = 100_000  # values, which go past the part of a file that shows its form
 )
 def test_nothing_after_a_long_json_value_is_lost(copy, first):
     words = ["run", copy([-1]), "--output=y.npy", "--inputs"]
-    text = json.dumps(first)
+    text = json.dumps(first, indent=0)
     tufa(*words, save(text, "t.json"))
     assert np.load("y.npy").size == MANY
     assert_fails(*words, save(f"{text}\n{text}", "t.json"), saying=["more follows"])
     assert_fails(*words, save(text[:-1], "t.json"), saying=["t.json", "JSON"])
+
+
+@pytest.mark.parametrize("name", ["-", "t", "t.json", "t.jsonl"])
+@pytest.mark.parametrize("size", [(256 << 10) - 1, 256 << 10, 600 << 10])
+def test_lines_of_long_lists_are_rows(copy, name, size):
+    """The first two sizes end the first line where the part that shows a file's form ends."""
+    lines = "".join(f"[{i}," + f"{i}]".rjust(size - 3) + "\n" for i in range(3))
+    rows = scored(
+        copy([-1, -1]), "--inputs", name if name == "-" else save(lines, name), input=lines
+    )
+    assert column(rows, "y:0_0") == column(rows, "y:0_1") == [0, 1, 2]
+
+
+def test_a_row_costs_what_it_has_and_not_what_the_first_had(copy):
+    """Clearing each row's 100,000 cells would take a minute."""
+    first = json.dumps({f"k{i}": 0 for i in range(MANY)} | {"x": 1})
+    table = save(first + '\n{}\n{"x":2}' * 5 * MANY, "t.jsonl")
+    before = os.times().children_user
+    tufa("run", copy([-1]), "--inputs", table, "--fill=7", "--output=y.npy")
+    assert np.load("y.npy").tolist() == [1] + [7, 2] * 5 * MANY
+    assert os.times().children_user - before < 20
+
+
+def test_a_quote_that_may_have_joined_rows_is_told(run):
+    rows = 'trip_miles\tzip\tcount\n1\tZoë\t1\n2\t"big\t2\n3\tb\t3\n4\t5"\t4\n'
+    told = tufa(*run, save(rows.encode("latin-1"), "t.tsv")).stderr
+    assert "t.tsv: line 3: a quote joins lines" in told and "not UTF-8" in told
+    assert not tufa(*run, save(CLEAN.replace("Zoë", '"two\nlines"'))).stderr
 
 
 def test_a_wrapped_column_may_follow_a_long_one(copy):

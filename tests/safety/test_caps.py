@@ -1,19 +1,25 @@
 """--max-memory, --timeout and Ctrl-C, against small models that ask for endless work."""
 
+import gzip
 import os
 import signal
+import struct
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from oracle.build import BUILD, EMULATOR, IS_SANITIZED, ROOT, TUFA
 from oracle.cli import assert_fails, tufa
+from oracle.encoding import field, masked_crc32c
 from oracle.server import wait_for
 from oracle.text_graph import (
     FLOAT,
     INT32,
+    INT64,
     LOOP_FUNCTIONS,
+    STRING,
     Raw,
     X,
     doubling_calls,
@@ -61,6 +67,21 @@ def convolution(make):
     return op("Conv2D", make([1, 1, 4 * LONG, 1]), make([1, 2 * LONG, 1, 1]), **SLIDING)
 
 
+def crossing(out_type):
+    """Each of a million crosses is of 20,000 columns."""
+    columns = [strings("", [1, 2])] * 20 + [strings("", [1, 1])] * 20000
+    types = {"dense_types": [STRING] * len(columns), "out_type": out_type}
+    return op("SparseCross", *columns, N=0, num_buckets=9, hash_key=1, **types)
+
+
+def parsing(count=20000):
+    """Every feature is the same one, which is mostly fields to step over."""
+    feature = field(2, field(9, 0) * 4 * LONG)
+    record = field(1, field(1, field(1, b"k") + field(2, feature)))
+    types = {"sparse_types": [FLOAT] * count, "Tdense": [], "dense_shapes": []}
+    return op("ParseExample", strings([record]), strings([]), *[strings("k")] * count, **types)
+
+
 # ---- Time ----
 
 # Each is one op that would take a minute or more, on little memory.
@@ -76,6 +97,21 @@ LONG_OPS = {
     "AudioSpectrogram": op("AudioSpectrogram", filled([LONG + 99, 1]), window_size=LONG, stride=1),
     "Betainc": op("Betainc", *[op("Mul", filled([4 * LONG]), floats(1e9))] * 2, floats(0.5)),
     "StringJoin": op("StringJoin", *[strings("", [4 * LONG])] * 20000, N=20000),
+    "StringNGrams": op(
+        "StringNGrams",
+        strings("", [LONG]),
+        ints([0, LONG]),
+        ngram_widths=[LONG // 2],
+        pad_width=0,
+        preserve_short_sequences=False,
+        **dict.fromkeys(["separator", "left_pad", "right_pad"], ""),
+    ),
+    "SparseCross, hashed": crossing(INT64),
+    "SparseCross": crossing(STRING),
+    "StringFormat": op(
+        "StringFormat", *[filled([LONG // 16])] * 20000, template="%s" * 20000, summarize=-1
+    ),
+    "ParseExample": parsing(),
     "Substr": op(
         "Substr", strings("a" * LONG), ints(LONG, [LONG]), ints(0, [LONG]), unit="UTF8_CHAR"
     ),
@@ -196,14 +232,95 @@ GREEDY = {
 }
 
 
-@pytest.mark.parametrize("name", GREEDY)
-def test_the_process_stays_near_the_memory_cap(name):
-    words = "run", GREEDY[name](), INPUT, "--max-memory=20M", "--threads=1"
+def assert_stays_near_the_cap(*words):
+    words = "run", *words, "--max-memory=20M", "--threads=1"
     done = subprocess.run(
         ["/usr/bin/time", "--format=%M", TUFA, *words], capture_output=True, text=True
     )
     assert done.returncode == 1 and "memory limit" in done.stderr
     assert IS_SANITIZED or int(done.stderr.split()[-1]) < 40 << 10
+
+
+@pytest.mark.parametrize("name", GREEDY)
+def test_the_process_stays_near_the_memory_cap(name):
+    assert_stays_near_the_cap(GREEDY[name](), INPUT)
+
+
+def bomb(start, piece):
+    """A gigabyte of `piece`, in a megabyte."""
+    return gzip.compress(start) + gzip.compress(piece * ((1 << 20) // len(piece))) * 1024
+
+
+def archive():
+    with zipfile.ZipFile("packed", "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("v:0.npy", bytes(50 << 20))
+    return Path("packed").read_bytes()
+
+
+RECORD_SIZE = struct.pack("<Q", 200 << 20)
+GREEDY_INPUTS = {
+    "long.csv.gz": lambda: bomb(b"v\n", b"1"),
+    "wide.csv": lambda: b"v" + b",a" * LONG + b"\n1" + b"," * LONG,
+    "wide.jsonl": lambda: b'{"v":1' + b"".join(b',"%d":0' % i for i in range(LONG)) + b"}",
+    "list.jsonl.gz": lambda: bomb(b"[", b"1,"),
+    "columns.json.gz": lambda: bomb(b'{"v":[', b"1,"),
+    "record.tfrecord.gz": lambda: bomb(RECORD_SIZE + masked_crc32c(RECORD_SIZE), b"\0"),
+    "arrays.npz": archive,
+}
+
+
+@pytest.mark.parametrize("name", GREEDY_INPUTS)
+def test_inputs_have_the_cap_too(name):
+    Path(name).write_bytes(GREEDY_INPUTS[name]())
+    model = graph(op("Neg", placeholder("v", shape=[-1]), name="y"))
+    assert_stays_near_the_cap(model, "--inputs", name, "--const=x=1", "--fetch=y:0")
+
+
+def test_a_long_table_is_scored_within_a_small_cap():
+    Path("t.csv.gz").write_bytes(gzip.compress(b"v,other\n" + (b"1," + b"a" * 99 + b"\n") * LONG))
+    model = graph(op("Neg", placeholder("v", shape=[-1]), name="y"))
+    words = "--inputs=t.csv.gz", "--const=x=1", "--fetch=y:0", "--max-memory=8M", "--threads=2"
+    assert tufa("run", model, *words).stdout == "y:0\n" + "-1\n" * LONG
+
+
+@pytest.mark.parametrize(
+    "pixels, cap, outcome",
+    [
+        (64, [], "Checked"),
+        (64, ["--max-memory=20M"], "memory limit"),
+        (224, [], "is unchecked"),
+        (224, ["--max-memory=20M"], "is unchecked"),
+    ],
+)
+def test_only_a_guess_that_is_too_large_for_any_cap_leaves_a_file_unchecked(pixels, cap, outcome):
+    """Only a square of this side fits the model, which multiplies each pixel by each."""
+    square = op("Reshape", placeholder("v", shape=[1, -1, -1]), ints([pixels * pixels, 1]))
+    products = op("Softmax", op("MatMul", square, square, transpose_b=True))
+    model = graph(op("Sum", products, ints([0, 1]), name="y"))
+    done = tufa("convert", model, "--fetch=y:0", "--output=o.tflite", *cap, status=(0, 1))
+    assert outcome in done.stdout + done.stderr
+    assert Path("o.tflite").exists() == (outcome != "memory limit")
+
+
+def saved(result, functions=()):
+    return write_saved_model(Path("m"), result, functions=functions)
+
+
+GREEDY_VERSIONS = {
+    "init op": GREEDY["init op"],
+    "inlining": lambda: saved(*doubling_calls(19)),
+    "indices": lambda: saved(op("Gather", filled([2]), ints(1, [1 << 14, 1 << 14]))),
+    "a run": lambda: saved(op("RandomUniform", ints([1 << 28]), dtype=FLOAT)),
+}
+
+
+@pytest.mark.parametrize("name", GREEDY_VERSIONS)
+def test_a_server_rehearses_within_its_budget(serve, tmp_path, name):
+    Path("base").mkdir()
+    GREEDY_VERSIONS[name]().rename("base/1")
+    server = serve(f"--model_base_path={tmp_path}/base", "--max_memory=20M")
+    assert "its budget is 20.0 MiB" in server.versions("default")[1][2]
+    assert IS_SANITIZED or server.memory("VmHWM") < 50 << 20
 
 
 # ---- Ctrl-C ----

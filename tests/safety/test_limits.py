@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from oracle.cli import tufa
+from oracle.cli import DIGITS, tufa
 from oracle.encoding import field, masked_crc32c, varint
 from oracle.limits import LIMITS
 from oracle.text_graph import (
     FLOAT,
+    INT32,
     STRING,
     X,
     filled,
@@ -173,6 +174,27 @@ def row(size):
     return ["run", graph, "--input=s:0=t.csv", "--fetch=y:0"]
 
 
+def scoring(name, content):
+    Path(name).write_text(content)
+    graph = write_graph(Path("g.pbtxt"), op("Neg", placeholder("n", shape=[-1]), name="y"))
+    return ["run", graph, f"--inputs={name}", "--const=x=1", "--fetch=y:0"]
+
+
+@case("COLUMNS", "over the limit of 1000000 columns", marks=pytest.mark.sweep)
+def csv_columns(size):
+    return scoring("t.csv", "n" + ",a" * (size - 1) + "\n1" + "," * (size - 1))
+
+
+@case("COLUMNS", "over the limit of 1000000 columns", marks=pytest.mark.sweep)
+def json_keys(size):
+    return scoring("t.jsonl", '{"n":1' + "".join(f',"k{i}":0' for i in range(size - 1)) + "}")
+
+
+@case("NUMBER_BYTES", "is not a number")
+def long_number(size):
+    return scoring("t.csv", "n\n" + "0.1".ljust(size, "1"))
+
+
 @case("FIELD_WIDTH", "must not pass 1000000")
 def number_as_text(size):
     return running(op("AsString", X, width=size))
@@ -198,6 +220,16 @@ def backtracking_memory(size):
     return running(op("RegexFullMatch", strings("a" * letters), strings("(a|b)*[cd]?")))
 
 
+@case("GUESS_BYTES", "takes none of the inputs", step=1 << 20, marks=pytest.mark.sweep)
+def made_up_inputs(size):
+    """It takes only 32 values, and then needs `size` bytes, less half a step for all the rest."""
+    total = op("Sum", op("Reshape", placeholder("v", shape=[1, -1]), ints([32])), ints(0))
+    one = op("Cast", op("Less", total, floats(99)), DstT=INT32)
+    huge = op("Empty", op("Mul", one, ints([(size - (1 << 19)) // 4])), dtype=FLOAT, init=True)
+    graph = write_graph(Path("g.pbtxt"), op("Gather", huge, one, name="y"))
+    return ["diff", graph, graph, "--fetch=y:0"]
+
+
 @case("FOLDER_DEPTH", "nested more than 200 deep")
 def folders(size):
     (deepest := Path(f"in{size}", *["a"] * (size - 1))).mkdir(parents=True)
@@ -216,6 +248,17 @@ def threads(size):
 @case("TIMEOUT_SECONDS", "up to 1000000000")
 def timeout(size):
     return [*running(op("Neg", X)), f"--timeout={size}"]
+
+
+@case("BENCH_RUNS", "from 1 to 100000000", later="absent.pb")
+def runs(size):
+    return ["bench", "absent.pb", f"--runs={size}"]
+
+
+@case("SHARDS", "the most is 10000")
+def shards(size):
+    job = "--job", "--inputs=t.csv", "--data-claim=data", f"--shards={size}"
+    return ["kube", "manifests", DIGITS / "model", "--name=m", "--image=tufa", *job]
 
 
 @pytest.mark.parametrize("make, limit, step, refusal, later", CASES)

@@ -5,17 +5,7 @@ from pathlib import Path
 
 from oracle.build import ROOT
 from oracle.limits import LIMITS
-
-# A program may set the transport's limits, so tests/net tries them at small values.
-TRIED_ELSEWHERE = {
-    "BUFFERED_BYTES": "net/test_limits.py::test_buffered_bytes",
-    "CONNECTIONS": "net/test_limits.py::test_connections",
-    "STREAMS": "net/test_http2.py::test_streams_past_the_limit_wait_their_turn",
-    "STALL_MS": "net/test_limits.py::test_stalls",
-    "IDLE_MS": "net/test_limits.py::test_a_peer_that_says_nothing_more_is_closed",
-    "STRANGE_SERIES": "serve/test_running.py::test_clients_cannot_break_or_flood_the_metrics",
-    "LABEL_BYTES": "serve/test_running.py::test_clients_cannot_break_or_flood_the_metrics",
-}
+from safety.test_limits import CASES
 
 
 def value_of(cell):
@@ -35,8 +25,12 @@ def test_the_page_states_each_limit():
     assert {name: value_of(cell) for name, cell in rows} == LIMITS
 
 
-def test_each_limit_has_a_test():
-    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test*_limits.py"))
-    assert set(LIMITS) - set(re.findall(r'"([A-Z_]+)"', tests)) == set(TRIED_ELSEWHERE)
-    for path, name in (place.split("::") for place in TRIED_ELSEWHERE.values()):
-        assert f"def {name}(" in (ROOT / "tests" / path).read_text()
+def test_each_limit_has_a_pair_of_tests():
+    """As a `case` of the command, or else as a server's test that has its name and its value."""
+    server_tests = (Path(__file__).parent / "test_server_limits.py").read_text()
+    of_servers = {
+        name.upper()
+        for name, body in re.findall(r"^def test_(\w+)\(.*\n((?:\n| .*\n)*)", server_tests, re.M)
+        if f'LIMITS["{name.upper()}"]' in body
+    }
+    assert {case.values[1] for case in CASES} | of_servers == set(LIMITS)

@@ -91,6 +91,31 @@ def test_no_command_prints_a_control_character(make):
     assert r"=evil\x1b[2J" in shown
 
 
+FORGED = "a\nforged\n  forged"
+
+
+@pytest.mark.parametrize(
+    "nodes, lines",
+    [
+        ([op("Neg", FORGED)], 1),
+        (
+            [
+                op("Assert", op("IsNan", X), strings(FORGED), name=FORGED),
+                op("Neg", X, f"^{FORGED}"),
+            ],
+            1,
+        ),
+        ([op("Neg", op(FORGED, X, name=FORGED))], 2),
+    ],
+    ids=["dangling", "asserting", "unsupported"],
+)
+def test_a_name_cannot_start_a_line_of_an_error(nodes, lines):
+    graph = write_graph(Path("g.pbtxt"), *nodes)
+    for command in ["run"], ["convert", "--output=o.tflite"]:
+        message = tufa(*command, graph, "--input=x.npy", status=1).stderr
+        assert r"a\nforged\n  forged" in message and message.count("\n") == lines
+
+
 def test_a_table_of_results_gains_no_cell_row_or_formula():
     graph = write_graph(Path("g.pbtxt"), op("Identity", placeholder("s", STRING, [-1]), name=EVIL))
     cells = [EVIL, "a,b\nc", "@SUM(A1)", "+1+1", "-2+3", '"', " =1"]

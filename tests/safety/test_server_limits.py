@@ -6,6 +6,9 @@ import http.client
 import http.server
 import json
 import os
+import re
+import resource
+import select
 import socket
 import ssl
 import struct
@@ -18,9 +21,9 @@ from pathlib import Path
 import grpc
 import pytest
 
-from kube.test_webhook import asker, refusal, serving
+from kube.test_webhook import asker, refusal, review, serving
 from oracle import versions
-from oracle.build import BUILD, TUFA
+from oracle.build import BUILD, IS_SANITIZED, TUFA
 from oracle.encoding import field, masked_crc32c
 from oracle.kube import make_certificate, pod
 from oracle.limits import LIMITS
@@ -35,8 +38,10 @@ from oracle.text_graph import (
     op,
     write_saved_model,
 )
+from oracle.transport import Peer, post
 
 PREDICT = "/v1/models/m:predict"
+HEALTH = b"GET /healthz HTTP/1.1\r\n\r\n"
 
 
 @pytest.fixture
@@ -109,6 +114,56 @@ def test_inflated_body_bytes(start):
         assert server.request("POST", PREDICT, body, {"Content-Encoding": "gzip"})[0] == status
 
 
+@pytest.mark.sweep
+def test_buffered_bytes(start):
+    """Two bodies that never end take over half. What is left is known to within their heads."""
+
+    def offer(size):
+        return first_status(server, f"Expect: 100-continue\r\nContent-Length: {size}")
+
+    server, piece, pieces = start(), bytes(1 << 20), 520
+    head = f"POST {PREDICT} HTTP/1.1\r\nContent-Length: {LIMITS['BODY_BYTES']}\r\n\r\n".encode()
+    holders = [Peer(server.rest_port, head) for _ in range(2)]
+    for holder in holders * pieces:
+        holder.send(piece)
+    left = LIMITS["BUFFERED_BYTES"] - len(holders) * pieces * len(piece)
+    wait_for(lambda: offer(left + 1) == 503)
+    assert offer(left - 200) == 100
+    server.kill()
+
+
+def padded(message, size):
+    """With a field that nobody reads."""
+    candidates = (message + field(15, bytes(size - len(message) - head)) for head in range(2, 7))
+    return next(each for each in candidates if len(each) == size)
+
+
+def test_small_call_bytes(start):
+    most = LIMITS["SMALL_CALL_BYTES"]
+    check = connect(start()).unary_unary("/grpc.health.v1.Health/Check")
+    assert outcome(check.future(padded(b"", most))) == "OK"
+    assert f"at most {most} bytes" in outcome(check.future(padded(b"", most + 1)))
+
+
+def reloader(server):
+    return connect(server).unary_unary("/tensorflow.serving.ModelService/HandleReloadConfigRequest")
+
+
+def reloading(name, path):
+    config = field(1, name) + field(2, bytes(path)) + field(4, b"tensorflow")
+    return field(1, field(1, field(1, config)))
+
+
+def test_reload_bytes(start, tmp_path):
+    server, most = start(), LIMITS["RELOAD_BYTES"]
+    reload, same = reloader(server), reloading(b"m", tmp_path / "m")
+    assert outcome(reload.future(padded(same, most))) == "OK"
+    assert f"at most {most} bytes" in outcome(reload.future(padded(same, most + 1)))
+    empty_models = field(1, field(1, field(1, b"") * (most // 2 - 9)))
+    assert "memory limit" in outcome(reload.future(empty_models))
+    assert IS_SANITIZED or server.memory("VmHWM") < 25 * most
+
+
 def test_json_nesting(start):
     server, most = start(), LIMITS["NESTING"]
     for depth in most, most + 1:
@@ -176,6 +231,55 @@ def test_watchers(start):
         assert "watching already" in outcome(watch[0](b""))
 
 
+@pytest.mark.sweep
+def test_streams(start):
+    with connect(start()) as channel:
+        watch = channel.unary_stream("/grpc.health.v1.Health/Watch")
+        check = channel.unary_unary("/grpc.health.v1.Health/Check")
+        streams = [watch(b"") for _ in range(LIMITS["STREAMS"] - 1)]
+        assert all(next(stream) for stream in streams) and outcome(check.future(b"")) == "OK"
+        assert next(last := watch(b""))
+        waiting = check.future(b"")
+        time.sleep(0.5)
+        assert not waiting.done()
+        last.cancel()
+        assert outcome(waiting) == "OK"
+
+
+@pytest.mark.sweep
+def test_connections(start):
+    most, (_, descriptors) = LIMITS["CONNECTIONS"], resource.getrlimit(resource.RLIMIT_NOFILE)
+    if descriptors < most + 1000:
+        pytest.skip("a process may not have enough descriptors")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+    server, statuses = start(), []
+    with contextlib.ExitStack() as peers:
+        for _ in range(most + 1):
+            peer = Peer(server.rest_port, HEALTH)
+            statuses.append(peers.enter_context(contextlib.closing(peer)).reply()[0])
+    assert statuses == [200] * most + [503]
+
+
+def counted_names(start, names):
+    """The labels under which requests for these unknown models are counted."""
+    Path("monitoring").write_text("prometheus_config { enable: true path: '/metrics' }")
+    server = start("--monitoring_config_file=monitoring")
+    for name in names:
+        assert server.post(f"/v1/models/{name}:predict", {"inputs": 0})[0] == 404
+    page = server.request("GET", "/metrics")[1].decode()
+    return set(re.findall(r'request_count{model_name="(.*?)",status="NOT_FOUND"', page))
+
+
+def test_strange_series(start):
+    names = [f"n{i}" for i in range(LIMITS["STRANGE_SERIES"] + 1)]
+    assert counted_names(start, names) == {*names[:-1], "(other)"}
+
+
+def test_label_bytes(start):
+    most = LIMITS["LABEL_BYTES"]
+    assert counted_names(start, ["a" * most, "b" * (most + 1)]) == {"a" * most, "b" * most}
+
+
 def occupy(server):
     """Gives its one worker endless work. A channel's calls arrive in order."""
     predict = predictor(server)
@@ -204,13 +308,10 @@ def test_queue_length(start):
 @pytest.mark.sweep
 def test_reloads(start, tmp_path):
     stuck = versions.publish(tmp_path / "stuck", 1, versions.endless())
-    config = field(1, b"stuck") + field(2, bytes(stuck)) + field(4, b"tensorflow")
     server, calls = start(), []
-    reload = connect(server).unary_unary(
-        "/tensorflow.serving.ModelService/HandleReloadConfigRequest"
-    )
+    reload = reloader(server)
     for _ in range(2 * LIMITS["RELOADS"] + 1):
-        calls.append(reload.future(field(1, field(1, field(1, config)))))
+        calls.append(reload.future(reloading(b"stuck", stuck)))
         time.sleep(0.05)
     assert "overloaded" in outcome(calls.pop()) and not any(call.done() for call in calls)
     server.kill()
@@ -232,8 +333,35 @@ def test_queue_ms(advance, start):
     server.kill()
 
 
+def hears_at(milliseconds, server, advance, peer):
+    """Whether the server speaks or hangs up by then. Its threads are woken to see the time."""
+    advance(milliseconds)
+    with contextlib.ExitStack() as others:
+        for _ in range(2 * os.cpu_count()):
+            others.enter_context(contextlib.closing(Peer(server.rest_port, HEALTH))).reply()
+    return bool(select.select([peer.socket], [], [], 0.3)[0])
+
+
+@pytest.mark.sweep
+def test_stall_ms(advance, start):
+    server, most = start(), LIMITS["STALL_MS"]
+    peer = Peer(server.rest_port, post(PREDICT, b"{}")[:-1])
+    assert not hears_at(0, server, advance, peer)
+    assert not hears_at(most - 2000, server, advance, peer)
+    assert hears_at(most, server, advance, peer) and peer.reply()[0] == 408
+
+
+@pytest.mark.sweep
+def test_idle_ms(advance, start):
+    server, most = start(), LIMITS["IDLE_MS"]
+    peer = Peer(server.rest_port, HEALTH)
+    assert peer.reply()[0] == 200 and not hears_at(0, server, advance, peer)
+    assert not hears_at(most - 2000, server, advance, peer)
+    assert hears_at(most, server, advance, peer) and peer.is_closed()
+
+
 def assert_ends_after(seconds, advance, call):
-    advance((seconds - 10) * 1000)
+    advance((seconds - 4) * 1000)
     time.sleep(0.5)
     assert not call.done()
     advance(seconds * 1000)
@@ -268,6 +396,35 @@ def test_review_bytes(tmp_path):
             connection = http.client.HTTPSConnection("127.0.0.1", port, context=context)
             connection.request("POST", "/validate", b"{}".ljust(size))
             assert connection.getresponse().status == status
+
+
+@pytest.mark.sweep
+def test_reviews(tmp_path):
+    """Each waits for a measurement that does not end."""
+    versions.publish(tmp_path / "root/stuck", 1, versions.endless())
+    body, most = json.dumps(review(pod(model="stuck"))), LIMITS["REVIEWS"]
+    with serving(tmp_path, tmp_path / "root") as port:
+        context = ssl.create_default_context(cafile="webhook.crt")
+        clients = [
+            http.client.HTTPSConnection("127.0.0.1", port, context=context) for _ in range(most + 1)
+        ]
+        for client in clients:
+            client.connect()
+        for client in clients:
+            client.request("POST", "/validate?timeout=4s", body)
+        answers = [client.getresponse().read().decode() for client in clients]
+    assert sum("too many reviews" in answer for answer in answers) == 1
+    assert sum("still being measured" in answer for answer in answers) == most
+
+
+@pytest.mark.sweep
+def test_pod_batch(tmp_path):
+    versions.publish(tmp_path / "root/m", 1)
+    with serving(tmp_path, tmp_path / "root") as port:
+        for rows in LIMITS["POD_BATCH"], LIMITS["POD_BATCH"] + 1:
+            subject = pod(annotations={"tufa/model": "m", "tufa/batch-size": str(rows)})
+            complaint = refusal(asker(tmp_path, port), subject) or ""
+            assert ("tufa/batch-size" in complaint) == (rows > LIMITS["POD_BATCH"])
 
 
 @contextlib.contextmanager

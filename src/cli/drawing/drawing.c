@@ -16,7 +16,7 @@ static tufa_status *note_problem(drawing *d, const char *what, tufa_status *erro
     d->problem = arena_printf(d->source.arena, "%s: %s", what, tufa_status_message(error));
     tufa_status_free(error);
     TRY_ALLOC(d->problem);
-    command_tell("%s", d->problem);
+    command_tell_lines(d->problem);
     return NULL;
 }
 

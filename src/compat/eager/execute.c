@@ -116,7 +116,7 @@ static tufa_status *make_handles(TFE_Context *ctx, tensor *values, int count,
 static tufa_status *run(const TFE_Op *op, TFE_TensorHandle **results, int *room,
                         mem_arena *scratch) {
     const tufa_status *earlier = op->description->error;
-    if (earlier) return status_new(tufa_status_code(earlier), "%s", tufa_status_message(earlier));
+    if (earlier) return status_verbatim(tufa_status_code(earlier), tufa_status_message(earlier));
     compiled_op compiled = {0};
     TRY(find_compiled(op, &compiled));
     TRY(arena_adopt(scratch, compiled.program));

@@ -144,7 +144,7 @@ static tufa_status *add_or_take_back(request *r, mem_arena *scratch) {
     LIST_EACH(x, &r->x) r->gradients[x - r->x.items] = no_gradient;
     if (tufa_status_code(error) != TUFA_UNIMPLEMENTED) return error;
     /* TensorFlow's code for a gradient that it lacks. */
-    tufa_status *lacking = status_new(TUFA_NOT_FOUND, "%s", tufa_status_message(error));
+    tufa_status *lacking = status_verbatim(TUFA_NOT_FOUND, tufa_status_message(error));
     tufa_status_free(error);
     return lacking;
 }

@@ -28,7 +28,8 @@ tufa_status *columns_bind(sheet *s, const binding_request *request, mem_arena *a
 /* One thread's room for reading. `row_scratch s = {0}` is empty. */
 typedef struct {
     mem_arena arena; /* which holds strings for as long as their values are in use */
-    field_values cells, feature;
+    sheet_cells cells;
+    field_values feature;
     text example;
 } row_scratch;
 

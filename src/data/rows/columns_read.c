@@ -4,7 +4,7 @@
 
 void row_scratch_free(row_scratch *scratch) {
     arena_free(&scratch->arena);
-    mem_free(scratch->cells.data);
+    sheet_cells_free(&scratch->cells);
     mem_free(scratch->feature.data);
     text_free(&scratch->example);
 }

@@ -2,10 +2,11 @@
  * reading that makes most sense of them wins. */
 #include <strings.h>
 
+#include "base/limits.h"
 #include "data/rows/sheet.h"
 #include "data/utf8.h"
 
-enum { SAMPLE_ROWS = 100 };
+enum { SAMPLE_ROWS = 100, LONGEST_NAME = 4096 };
 
 typedef struct {
     int64_t line;
@@ -21,6 +22,7 @@ typedef struct {
 enum { BY_MATCHES, BY_SOUND_ROWS, BY_SPLIT_HEADER, BY_FIT, BY_WIDTH, MERITS };
 
 typedef struct {
+    mem_arena arena;
     sheet sheet;
     LIST(sample_row) rows;
     size_t first; /* of the data; any header is the row before */
@@ -42,8 +44,8 @@ static tufa_status *survey(const sheet_wish *wish, str written, mem_arena *arena
     if (!trimmed.size) return NULL;
     bool is_number = number_is_written(trimmed, MARK_POINT) ||
                      number_is_written(trimmed, MARK_COMMA) || trimmed.data[0] == '[';
-    const field *match;
-    TRY(names_match(&wish->names, trimmed, arena, &match));
+    const field *match = NULL;
+    if (trimmed.size <= LONGEST_NAME) TRY(names_match(&wish->names, trimmed, arena, &match));
     row->width = row->cells.count;
     row->filled++;
     row->numbers += is_number || number_is_missing(trimmed);
@@ -53,8 +55,8 @@ static tufa_status *survey(const sheet_wish *wish, str written, mem_arena *arena
     return NULL;
 }
 
-static tufa_status *read_rows(reading *r, const sheet_cursor *cursor, const sheet_wish *wish,
-                              mem_arena *arena) {
+static tufa_status *read_rows(reading *r, const sheet_cursor *cursor, const sheet_wish *wish) {
+    mem_arena *arena = &r->arena;
     sheet_records records;
     TRY(sheet_sample(&r->sheet, cursor, SAMPLE_ROWS, arena, &records));
     LIST_EACH(record, &records) {
@@ -66,6 +68,8 @@ static tufa_status *read_rows(reading *r, const sheet_cursor *cursor, const shee
             tufa_status *error = csv_next_cell(&r->sheet.dialect, &rest, arena, &written);
             TRY(status_unless_harmless(error));
             if (error) row.is_broken = true, written = rest, rest = (str){0};
+            /* One too many is enough to have this reading refused, if it wins. */
+            if (row.cells.count == LIMIT_COLUMNS) rest = (str){0};
             TRY(survey(wish, written, arena, &row));
         }
         TRY(LIST_PUSH(arena, &r->rows, row));
@@ -219,17 +223,21 @@ static tufa_status *take_declaration(sheet_cursor *cursor, char newline, char *d
 }
 
 static tufa_status *choose(const sheet *s, sheet_cursor *cursor, const sheet_wish *wish,
-                           mem_arena *scratch, reading *best) {
+                           reading *best) {
     char chosen[2] = {wish->delimiter};
     TRY(take_declaration(cursor, s->dialect.newline, chosen));
     const char *delimiters = *chosen ? chosen : wish->takes_numbers ? ",;\t| " : ",;\t|";
     for (const char *d = delimiters; *d; d++) {
         reading r = {.sheet = *s};
         r.sheet.dialect.delimiter = *d, r.sheet.dialect.skips_spaces = *d == ' ';
-        TRY(read_rows(&r, cursor, wish, scratch));
-        if (r.rows.count) judge(&r, wish);
+        tufa_status *error = read_rows(&r, cursor, wish);
+        if (!error && r.rows.count) judge(&r, wish);
         /* Spaces are also inside cells, so they delimit only where nothing else does. */
-        if (d == delimiters || (is_better(&r, best) && (*d != ' ' || best->width <= 1))) *best = r;
+        const bool wins =
+            d == delimiters || (is_better(&r, best) && (*d != ' ' || best->width <= 1));
+        arena_free(wins ? &best->arena : &r.arena);
+        if (wins) *best = r;
+        TRY(error);
     }
     return NULL;
 }
@@ -267,11 +275,10 @@ static tufa_status *adopt(sheet *s, const reading *r, sheet_cursor *cursor, mem_
 
 tufa_status *sheet_find_layout(sheet *s, sheet_cursor *cursor, const sheet_wish *wish,
                                mem_arena *arena) {
-    mem_arena scratch = {0};
     reading best = {0};
-    tufa_status *error = choose(s, cursor, wish, &scratch, &best);
+    tufa_status *error = choose(s, cursor, wish, &best);
     if (!error) error = refuse_counting_row(&best, wish);
     if (!error) error = adopt(s, &best, cursor, arena);
-    arena_free(&scratch);
+    arena_free(&best.arena);
     return error;
 }

@@ -13,8 +13,17 @@ void dataset_tell(const dataset *d, const char *format, ...) {
     text_free(&message);
 }
 
+static bool is_news(dataset *d, const char *warning) {
+    for (size_t i = 0; i < COUNT_OF(d->warnings); i++) {
+        const char *told = NULL;
+        if (atomic_compare_exchange_strong(&d->warnings[i], &told, warning)) return true;
+        if (told == warning) break;
+    }
+    return false;
+}
+
 void dataset_warn(dataset *d, const dataset_row *row, const char *warning) {
-    if (atomic_exchange(&d->has_warned, true)) return;
+    if (!is_news(d, warning)) return;
     tufa_status *placed = dataset_blame(row, status_invalid("%s", warning));
     dataset_tell(d, "warning: %s. Any others are not listed", tufa_status_message(placed));
     tufa_status_free(placed);
@@ -167,6 +176,7 @@ tufa_status *dataset_next(dataset *d, mem_arena *arena, dataset_row *out) {
         if (record.bytes.data) {
             TRY_ALLOC(record.bytes.data = arena_copy(arena, record.bytes.data, record.bytes.size));
             *out = (dataset_row){s->path, record.line, record.bytes, d->table};
+            if (record.warning) dataset_warn(d, out, record.warning);
             return NULL;
         }
         close_file(d);

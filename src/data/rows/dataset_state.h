@@ -19,7 +19,7 @@ struct dataset {
     path_list paths;
     size_t opened;
     sheet_cursor cursor; /* in the last file that was opened, if that is still open */
-    atomic_bool has_warned;
+    const char *_Atomic warnings[4]; /* that were told; there are fewer kinds than that */
 
     const dataset_table *table; /* NULL until one has rows */
     name_list column_order;
@@ -29,7 +29,7 @@ struct dataset {
 
 PRINTF_LIKE(2) void dataset_tell(const dataset *d, const char *format, ...);
 
-/* Only the first is told. */
+/* `warning` is a literal. Only the first of each is told. */
 void dataset_warn(dataset *d, const dataset_row *row, const char *warning);
 
 tufa_status *dataset_add_string(dataset *d, field_role role, const char *name);

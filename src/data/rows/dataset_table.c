@@ -73,17 +73,30 @@ static tufa_status *add_carried_fields(dataset *d, const sheet *s) {
 
 typedef LIST(const cell *) sample_rows;
 
+/* A bad row is reported when its turn comes. Want of memory must not change how the file is read.
+ */
+static tufa_status *unless_bad_row(tufa_status *error) {
+    return status_unless_harmless(status_of_input(error));
+}
+
+static tufa_status *add_to_sample(const sheet *s, str record, sheet_cells *cells,
+                                  mem_arena *scratch, sample_rows *out) {
+    tufa_status *error = sheet_split(s, record, scratch, cells, &(bool){0});
+    if (error) return unless_bad_row(error);
+    const cell *copy;
+    TRY_ALLOC(copy = arena_copy(scratch, cells->items, s->columns.count * sizeof *copy));
+    return LIST_PUSH(scratch, out, copy);
+}
+
 /* Those of the first records that can be split. */
 static tufa_status *split_sample(const sheet *s, const sheet_records *records, mem_arena *scratch,
                                  sample_rows *out) {
-    for (size_t i = 0; i < records->count && i * s->columns.count < SAMPLE_CELLS; i++) {
-        cell *cells;
-        TRY_NEW(cells, scratch, s->columns.count);
-        tufa_status *error = sheet_split(s, records->items[i].bytes, scratch, cells, &(bool){0});
-        if (!error) TRY(LIST_PUSH(scratch, out, cells));
-        tufa_status_free(error);
-    }
-    return NULL;
+    sheet_cells cells = {0};
+    tufa_status *error = NULL;
+    for (size_t i = 0; !error && i < records->count && i * s->columns.count < SAMPLE_CELLS; i++)
+        error = add_to_sample(s, records->items[i].bytes, &cells, scratch, out);
+    sheet_cells_free(&cells);
+    return error;
 }
 
 /* Positive for numbers that only a decimal point explains, and negative for a comma. */
@@ -110,20 +123,22 @@ static decimal_mark find_mark(const dataset *d, const dataset_table *t, const sa
 }
 
 /* The shape in which the first row that can be read gives a field's values. */
-static tensor_shape given_shape(const dataset_table *t, const field *f, const binding *b,
-                                const sample_rows *sample, mem_arena *scratch) {
-    tensor_shape given = SHAPE((int64_t)b->columns.count);
-    if (b->columns.count != 1) return given;
+static tufa_status *find_given_shape(const dataset_table *t, const field *f, const binding *b,
+                                     const sample_rows *sample, mem_arena *scratch,
+                                     tensor_shape *out) {
+    *out = b->features ? SHAPE_SCALAR : SHAPE((int64_t)b->columns.count);
+    if (b->features || b->columns.count != 1) return NULL;
     LIST_EACH(cells, sample) {
         field_values values = {0};
         cell_reader r = {f, t->sheet.mark, scratch, &values};
         const cell *c = &(*cells)[b->columns.items[0]];
-        tufa_status *error = cell_read(&r, c, &given);
+        tufa_status *error = cell_read(&r, c, out);
         mem_free(values.data);
-        tufa_status_free(error);
-        if (!error && !cell_is_missing(c, f->dtype)) return given;
+        if (!error && !cell_is_missing(c, f->dtype)) return NULL;
+        TRY(unless_bad_row(error));
     }
-    return f->shape.rank == RANK_UNKNOWN ? SHAPE_SCALAR : f->shape;
+    *out = f->shape.rank == RANK_UNKNOWN ? SHAPE_SCALAR : f->shape;
+    return NULL;
 }
 
 /* A row is one of a batch if it can be; or else the whole input; or else only part of that. */
@@ -207,7 +222,8 @@ static tufa_status *open_table(dataset *d, dataset_table *t, mem_arena *scratch)
         bool is_bound = b->columns.count || b->features;
         if (!d->table) f->is_unfed = !is_bound;
         REQUIRE(is_bound || f->is_unfed, "there is no column for \"%s\"", f->name);
-        tensor_shape given = b->features ? SHAPE_SCALAR : given_shape(t, f, b, &sample, scratch);
+        tensor_shape given;
+        TRY(find_given_shape(t, f, b, &sample, scratch, &given));
         if (!d->table && is_bound) TRY(settle_shape(f, b, &given));
         TRY(check_width(f, b));
     }
@@ -230,13 +246,10 @@ tufa_status *dataset_open_table(dataset *d, const char *path) {
 tufa_status *dataset_decode_record(dataset *d, const dataset_row *row, row_scratch *scratch,
                                    field_values *values) {
     const sheet *s = &row->table->sheet;
-    cell *cells;
     bool is_legacy;
-    scratch->cells.size = 0;
-    TRY_ALLOC(cells = field_extend(&scratch->cells, s->columns.count * sizeof *cells));
-    TRY(sheet_split(s, row->record, &scratch->arena, cells, &is_legacy));
+    TRY(sheet_split(s, row->record, &scratch->arena, &scratch->cells, &is_legacy));
     if (is_legacy) dataset_warn(d, row, "it is not UTF-8, so it is read as Windows-1252");
-    row_cells record = {s, cells, d->options->keeps_json, scratch};
+    row_cells record = {s, scratch->cells.items, d->options->keeps_json, scratch};
     for (size_t i = 0; i < d->fields.count && d->fields.items[i].role <= FIELD_KEPT; i++)
         TRY(columns_read(&record, &d->fields.items[i], &row->table->bindings[i], &values[i]));
     return NULL;

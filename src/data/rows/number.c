@@ -5,11 +5,11 @@
 #include "base/decimal.h"
 #include "tensor/element.h"
 
-enum { LONGEST_NUMBER = 400, SHOWN = 60, GROUP = 3 };
+enum { SHOWN = 60, GROUP = 3 };
 
 /* A number in the form that C reads. */
 typedef struct {
-    char chars[LONGEST_NUMBER];
+    char chars[LIMIT_NUMBER_BYTES + 1];
     size_t size;
 } plain_number;
 
@@ -72,7 +72,7 @@ static bool copy_whole(str *rest, decimal_mark mark, plain_number *out) {
 static bool make_plain(str s, decimal_mark mark, plain_number *out) {
     out->size = 0;
     s = number_trim(s);
-    if (s.size >= LONGEST_NUMBER) return false;
+    if (s.size > LIMIT_NUMBER_BYTES) return false;
     int truth = find_word("false true no yes", s);
     if (truth >= 0) s = str_of(truth % 2 ? "1" : "0");
     copy_sign(&s, out);

@@ -4,8 +4,6 @@
 #include "base/limits.h"
 #include "data/utf8.h"
 
-/* It bounds the search for a quote or bracket that is never closed. */
-
 tufa_status *sheet_open(sheet *s, sheet_cursor *cursor, const sheet_wish *wish, mem_arena *arena) {
     cursor->line = 1;
     if (s->format->is_text) {
@@ -68,8 +66,28 @@ tufa_status *sheet_sample(const sheet *s, const sheet_cursor *cursor, size_t mos
     return NULL;
 }
 
-tufa_status *sheet_split(const sheet *s, str record, mem_arena *arena, cell *cells,
+void sheet_cells_free(sheet_cells *cells) {
+    mem_free(cells->items);
+    *cells = (sheet_cells){0};
+}
+
+static tufa_status *prepare_cells(const sheet *s, sheet_cells *cells) {
+    const size_t count = s->columns.count;
+    if (count > cells->capacity) {
+        sheet_cells_free(cells);
+        TRY_ALLOC(cells->items = mem_zalloc(count * (sizeof *cells->items + sizeof *cells->named)));
+        cells->named = (size_t *)(cells->items + count), cells->capacity = count;
+    }
+    while (cells->named_count) cells->items[cells->named[--cells->named_count]] = (cell){0};
+    if (s->has_objects)
+        while (cells->stale) cells->items[--cells->stale] = (cell){0};
+    else if (cells->stale < count) cells->stale = count;
+    return NULL;
+}
+
+tufa_status *sheet_split(const sheet *s, str record, mem_arena *arena, sheet_cells *cells,
                          bool *is_legacy) {
+    TRY(prepare_cells(s, cells));
     *is_legacy = s->format->is_text && !utf8_is_valid(record);
     if (*is_legacy) TRY(utf8_from_legacy(arena, &record));
     return s->format->split(s, record, arena, cells);
@@ -94,6 +112,9 @@ static tufa_status *folded_key(str name, mem_arena *arena, str *out) {
 }
 
 tufa_status *sheet_add_column(sheet *s, str name, mem_arena *arena) {
+    if (s->columns.count == LIMIT_COLUMNS)
+        return status_new(TUFA_RESOURCE_EXHAUSTED, "it is over the limit of %d columns",
+                          LIMIT_COLUMNS);
     TRY_ALLOC(name.data = arena_copy(arena, name.data, name.size));
     if (s->takes_any_name) {
         str folded;
@@ -129,7 +150,7 @@ tufa_status *sheet_cut_line(const sheet *s, sheet_cursor *cursor, stream_window 
         if (str_ends_with(line, str_of("\r"))) line.size--;
         cursor->line++;
         if (!number_trim(line).size) continue;
-        *out = (sheet_record){line, cursor->line - 1};
+        *out = (sheet_record){.bytes = line, .line = cursor->line - 1};
         break;
     }
     return NULL;
@@ -141,9 +162,9 @@ static tufa_status *lines_open(sheet *s, sheet_cursor *cursor, const sheet_wish 
     return sheet_add_column(s, str_of(""), arena);
 }
 
-static tufa_status *lines_split(const sheet *s, str record, mem_arena *arena, cell *cells) {
+static tufa_status *lines_split(const sheet *s, str record, mem_arena *arena, sheet_cells *cells) {
     (void)s, (void)arena;
-    cells[0] = (cell){CELL_TEXT, record};
+    cells->items[0] = (cell){CELL_TEXT, record};
     return NULL;
 }
 

@@ -33,6 +33,7 @@ typedef struct {
 
     csv_dialect dialect;
     map places; /* of columns, by name and by folded name */
+    bool has_objects; /* of JSON: a record sets only the cells that it names */
     bool is_list; /* of JSON: the records are one list's items */
     int wrappers; /* of JSON: the objects around the records */
     bool is_by_line; /* of JSON: a record is a line */
@@ -50,7 +51,19 @@ typedef struct {
 typedef struct {
     str bytes; /* NULL data if there is none */
     int64_t line;
+    const char *warning; /* or NULL */
 } sheet_record;
+
+/* A cell for each column, for one record after another. `sheet_cells c = {0}` is empty. A record
+ * that names its cells may have few of many, and costs only as much as it has. */
+typedef struct {
+    cell *items;
+    size_t *named; /* the places that such a record has set */
+    size_t capacity, named_count;
+    size_t stale; /* so many of the first may have been set by other records */
+} sheet_cells;
+
+void sheet_cells_free(sheet_cells *cells);
 
 struct sheet_format {
     const char *unit; /* what a position counts: "line" or "record" */
@@ -59,8 +72,8 @@ struct sheet_format {
     tufa_status *(*open)(sheet *s, sheet_cursor *cursor, const sheet_wish *wish, mem_arena *arena);
     /* Takes the next record off the window. It gives none if the window holds no whole one. */
     tufa_status *(*cut)(const sheet *s, sheet_cursor *cursor, stream_window *w, sheet_record *out);
-    /* Sets a cell for each column. They may borrow from the record. */
-    tufa_status *(*split)(const sheet *s, str record, mem_arena *arena, cell *cells);
+    /* Sets the cells, which may borrow from the record. */
+    tufa_status *(*split)(const sheet *s, str record, mem_arena *arena, sheet_cells *cells);
 };
 
 extern const sheet_format sheet_csv, sheet_json, sheet_tfrecord, sheet_lines;
@@ -72,7 +85,7 @@ tufa_status *sheet_open(sheet *s, sheet_cursor *cursor, const sheet_wish *wish, 
 tufa_status *sheet_next(const sheet *s, sheet_cursor *cursor, sheet_record *out);
 
 /* Text that is not UTF-8 is taken for Windows-1252, which sets *is_legacy. */
-tufa_status *sheet_split(const sheet *s, str record, mem_arena *arena, cell *cells,
+tufa_status *sheet_split(const sheet *s, str record, mem_arena *arena, sheet_cells *cells,
                          bool *is_legacy);
 
 typedef LIST(sheet_record) sheet_records;

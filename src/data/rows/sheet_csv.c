@@ -9,6 +9,16 @@ static bool is_blank(const csv_dialect *dialect, str record) {
     return true;
 }
 
+/* Programs that write TSV seldom quote, so a quote that only begins a cell's text may be closed by
+ * one that ends a later row's. Then each line has a row's worth of delimiters. */
+static bool has_row_on_each_line(const sheet *s, str record) {
+    for (str line; str_next(&record, s->dialect.newline, &line);)
+        if (!is_blank(&s->dialect, line) &&
+            sheet_count_lines(line, s->dialect.delimiter) + 1 != (int64_t)s->columns.count)
+            return false;
+    return true;
+}
+
 static tufa_status *csv_cut(const sheet *s, sheet_cursor *cursor, stream_window *w,
                             sheet_record *out) {
     while (w->bytes.size) {
@@ -22,18 +32,22 @@ static tufa_status *csv_cut(const sheet *s, sheet_cursor *cursor, stream_window 
         cursor->line += 1 + sheet_count_lines(record, s->dialect.newline);
         if (is_blank(&s->dialect, record)) continue;
         while (str_ends_with(record, str_of("\r"))) record.size--;
-        *out = (sheet_record){s->dialect.delimiter == ' ' ? number_trim(record) : record, line};
+        out->bytes = s->dialect.delimiter == ' ' ? number_trim(record) : record, out->line = line;
+        if (cursor->line > line + 1 && has_row_on_each_line(s, record))
+            out->warning =
+                "a quote joins lines into one row, though each looks like a row of its own; "
+                "a quote that is part of the text is written twice, in a quoted cell";
         break;
     }
     return NULL;
 }
 
 /* Empty cells past the last column are no fault. */
-static tufa_status *csv_split(const sheet *s, str record, mem_arena *arena, cell *cells) {
+static tufa_status *csv_split(const sheet *s, str record, mem_arena *arena, sheet_cells *cells) {
     size_t count = 0, filled = 0;
     for (str written; record.data; count++) {
         TRY(csv_next_cell(&s->dialect, &record, arena, &written), "column %zu", count + 1);
-        if (count < s->columns.count) cells[count] = (cell){CELL_TEXT, written};
+        if (count < s->columns.count) cells->items[count] = (cell){CELL_TEXT, written};
         else if (number_trim(written).size) filled = count + 1;
     }
     REQUIRE(count >= s->columns.count && !filled, "it has %zu cell%s, but the %s %zu%s", count,

@@ -1,7 +1,9 @@
 /* JSON as a sheet. Its records are values one after another, as in JSON Lines; or the items of a
  * list, which may be a member of an object; or they are made from an object of columns. A record is
  * an object of cells, or any other value as one cell. */
+#include "base/limits.h"
 #include "data/json.h"
+#include "data/rows/paths.h"
 #include "data/rows/sheet.h"
 #include "data/utf8.h"
 
@@ -44,7 +46,7 @@ static tufa_status *json_cut(const sheet *s, sheet_cursor *cursor, stream_window
         REQUIRE(!w->is_all || (!rest.size && !s->is_list), "the JSON is cut short");
         return NULL;
     }
-    *out = (sheet_record){str_slice(rest, 0, size), cursor->line};
+    *out = (sheet_record){.bytes = str_slice(rest, 0, size), .line = cursor->line};
     advance(s, cursor, &w->bytes, str_slice(rest, size, rest.size));
     return NULL;
 }
@@ -67,9 +69,8 @@ static tufa_status *next_member(str *rest, json_items *items, mem_arena *arena, 
     return out->key.data ? json_take_value(rest, &out->value) : NULL;
 }
 
-static tufa_status *split_object(const sheet *s, str *rest, mem_arena *arena, cell *cells) {
+static tufa_status *split_object(const sheet *s, str *rest, mem_arena *arena, sheet_cells *cells) {
     REQUIRE(json_peek(rest) == '{', "this is not a JSON object, as the other rows are");
-    memset(cells, 0, s->columns.count * sizeof *cells);
     json_items items = json_enter(rest);
     member m;
     for (int64_t at = 0;; at++) {
@@ -78,16 +79,17 @@ static tufa_status *split_object(const sheet *s, str *rest, mem_arena *arena, ce
         if (at >= (int64_t)s->columns.count || !str_equal(m.key, s->columns.items[at]))
             TRY(sheet_find_column(s, m.key, arena, &at));
         if (at < 0) continue;
-        REQUIRE(!cells[at].text.data, "\"%.*s\" is given twice", STR_ARGS(m.key));
-        TRY(cell_of_json(m.value, arena, &cells[at]));
+        REQUIRE(!cells->items[at].text.data, "\"%.*s\" is given twice", STR_ARGS(m.key));
+        cells->named[cells->named_count++] = (size_t)at;
+        TRY(cell_of_json(m.value, arena, &cells->items[at]));
     }
 }
 
-static tufa_status *json_split(const sheet *s, str record, mem_arena *arena, cell *cells) {
-    if (s->has_header) TRY(split_object(s, &record, arena, cells));
+static tufa_status *json_split(const sheet *s, str record, mem_arena *arena, sheet_cells *cells) {
+    if (s->has_objects) TRY(split_object(s, &record, arena, cells));
     else {
-        TRY(json_take_value(&record, &cells->text));
-        TRY(cell_of_json(cells->text, arena, cells));
+        TRY(json_take_value(&record, &cells->items->text));
+        TRY(cell_of_json(cells->items->text, arena, cells->items));
     }
     if (json_peek(&record) == ',') record = str_slice(record, 1, record.size);
     REQUIRE(!json_peek(&record), "this is not JSON: more follows the row's value");
@@ -153,7 +155,8 @@ static tufa_status *transpose(sheet *s, str whole, sheet_cursor *cursor, mem_are
     }
 }
 
-static tufa_status *split_made_row(const sheet *s, str record, mem_arena *arena, cell *cells) {
+static tufa_status *split_made_row(const sheet *s, str record, mem_arena *arena, sheet_cells *out) {
+    cell *cells = out->items;
     memset(cells, 0, s->columns.count * sizeof *cells);
     json_items items = json_enter(&record);
     for (cell *c = cells; c < cells + s->columns.count; c++) {
@@ -270,6 +273,32 @@ static bool is_named_for_lines(const char *path) {
     return strcasestr(path, ".jsonl") || strcasestr(path, ".ndjson");
 }
 
+/* No row is a list of objects. */
+static bool may_be_row(str rest) {
+    if (json_peek(&rest) != '[') return true;
+    json_enter(&rest);
+    return json_peek(&rest) != '{';
+}
+
+/* Only what follows the first line tells a long row from a file that is one value. A file that is
+ * named for the second is soon believed, so that it is read in little memory. */
+static tufa_status *see_past_first_line(opener *o) {
+    enum { LONGEST_ROW_OF_MISNAMED = 16 << 20 };
+    const char *path = o->sheet->path;
+    if (is_named_for_lines(path) || !may_be_row(o->w.bytes)) return NULL;
+    const size_t most =
+        paths_kind_by_name(path) == KIND_JSON ? LONGEST_ROW_OF_MISNAMED : LIMIT_RECORD_BYTES;
+    while (!o->w.is_all && o->w.bytes.size < most) {
+        str rest = o->w.bytes;
+        json_peek(&rest);
+        str_next(&rest, o->sheet->dialect.newline, &(str){0});
+        if (json_peek(&rest)) break;
+        TRY(stream_peek(o->cursor->in,
+                        (size_t)int_min(2 * (int64_t)o->w.bytes.size + 1, (int64_t)most), &o->w));
+    }
+    return NULL;
+}
+
 static tufa_status *find_records(opener *o) {
     sheet *s = o->sheet;
     str rest = o->w.bytes;
@@ -303,13 +332,14 @@ static tufa_status *json_open(sheet *s, sheet_cursor *cursor, const sheet_wish *
     opener o = {s, cursor, wish, arena, {{0}, false}};
     TRY(stream_peek(cursor->in, SHEET_SAMPLE_BYTES, &o.w));
     skip_title(&o);
+    TRY(see_past_first_line(&o));
     TRY(find_records(&o));
     if (s->format == &json_columns) return NULL;
     sheet_records sample;
     TRY(sheet_sample(s, cursor, SAMPLE_ROWS, arena, &sample));
     LIST_EACH(record, &sample) {
         if (json_peek(&record->bytes) != '{') continue;
-        s->has_header = s->takes_any_name = true;
+        s->has_header = s->takes_any_name = s->has_objects = true;
         TRY(status_unless_harmless(add_keys(s, record->bytes, arena)));
     }
     return s->has_header ? NULL : sheet_add_column(s, str_of(""), arena);

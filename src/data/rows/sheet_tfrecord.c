@@ -21,7 +21,8 @@ static tufa_status *cut_record(const sheet *s, sheet_cursor *cursor, stream_wind
     return NULL;
 }
 
-static tufa_status *split_record(const sheet *s, str record, mem_arena *arena, cell *cells) {
+static tufa_status *split_record(const sheet *s, str record, mem_arena *arena, sheet_cells *out) {
+    cell *cells = out->items;
     TRY(tfrecord_check(&record));
     cells[0] = (cell){CELL_TEXT, record};
     map wanted = {0};

@@ -27,7 +27,8 @@ typedef struct {
 static tufa_status *compare_in(checker *k, tally *t, const tensor *in, mem_arena *scratch,
                                tufa_status **rejection) {
     tensor *expected, *actual;
-    *rejection = EXAMPLE_TRIED(t->guess, trial_run(&k->source, t->index, in, scratch, &expected));
+    *rejection = EXAMPLE_TRIED(k->source.model, t->guess,
+                               trial_run(&k->source, t->index, in, scratch, &expected));
     if (*rejection) return NULL;
     TRY(trial_run(&k->file, t->index, in, scratch, &actual),
         "the converted model fails where its source runs");
@@ -100,7 +101,7 @@ static tufa_status *judge_output(checker *k, tally *t, int index, bool is_chance
         if (is_noise(d, &t->noise[index])) {
             text_add(report, " (the model is as sensitive to rounding)");
         } else {
-            text_printf(&k->faults, "\n  output \"%s\": ", port->name);
+            text_say(&k->faults, "\n  output \"%s\": ", port->name);
             difference_describe(d, &k->faults);
         }
     }
@@ -156,9 +157,10 @@ static tufa_status *check(checker *k) {
     for (size_t i = 0; i < c->signatures.count; i++) TRY(check_signature(k, i));
     TRY(text_status(&k->faults));
     if (!k->faults.size) return NULL;
-    return status_internal("the converted model disagrees with its source, so it was not written "
-                           "(--no-check writes it anyway):%s",
-                           text_cstr(&k->faults));
+    return status_append(
+        status_internal("the converted model disagrees with its source, so it was not written "
+                        "(--no-check writes it anyway):"),
+        text_cstr(&k->faults));
 }
 
 tufa_status *export_check(conversion *c) {

@@ -6,7 +6,7 @@
 
 /* For open dimensions other than the first: from the cheapest that shows much to the dearest. */
 static const int64_t sizes[EXAMPLE_GUESSES / 2] = {8, 32, 3, 1, 64, 224, 1024, 16000};
-enum { MOST_ELEMENTS = 1 << 22, MOST_WORKING_BYTES = 1 << 30 };
+enum { MOST_ELEMENTS = 1 << 22 };
 
 /* Sizes past a picture's side are for sequences, and are not tried along two axes at once. */
 static bool is_plausible(const tensor_shape *declared, int64_t size) {
@@ -69,18 +69,24 @@ tufa_status *example_make(import_ports inputs, int guess, int64_t rows, mem_aren
     return NULL;
 }
 
-/* The first size has no cap, since all of a model's weights may be read then. */
-tufa_status *example_enter(int guess, caps *trying) {
-    if (guess / 2) TRY(mem_budget_new(MOST_WORKING_BYTES, &trying->budget));
+/* The first size is not, since all of a model's weights may be read then. */
+static bool is_restricted(int guess) { return guess / 2; }
+
+tufa_status *example_enter(const model *m, int guess, caps *trying) {
+    if (!is_restricted(guess)) return NULL;
+    trying->budget = object_retain(m->budget);
+    if (!trying->budget) TRY(mem_budget_new(SIZE_MAX, &trying->budget));
+    mem_budget_restrict(trying->budget, LIMIT_GUESS_BYTES);
     caps_enter(trying);
     return NULL;
 }
 
-tufa_status *example_leave(caps *trying, tufa_status *outcome) {
+tufa_status *example_leave(int guess, caps *trying, tufa_status *outcome) {
+    if (!is_restricted(guess)) return outcome;
     caps_swap(trying->outer);
-    if (trying->budget == (trying->outer ? trying->outer->budget : NULL)) return outcome;
+    const bool is_greedy = mem_budget_relax(trying->budget);
     object_release(trying->budget);
-    if (!outcome || tufa_status_code(outcome) != TUFA_RESOURCE_EXHAUSTED) return outcome;
+    if (!is_greedy || tufa_status_code(outcome) != TUFA_RESOURCE_EXHAUSTED) return outcome;
     tufa_status_free(outcome);
     return status_invalid("made-up inputs would need too much memory");
 }

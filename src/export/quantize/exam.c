@@ -38,7 +38,8 @@ static tufa_status *expect_made_up(quantizer *q, trial *baseline, size_t index) 
         export_run run = {0};
         tufa_status *rejection =
             example_make(q->conversion->signatures.items[index].inputs, guess, 1, arena, &run.in)
-                ?: EXAMPLE_TRIED(guess, trial_run(baseline, index, run.in, arena, e->expected));
+                ?: EXAMPLE_TRIED(baseline->model, guess,
+                                 trial_run(baseline, index, run.in, arena, e->expected));
         if (!rejection) return LIST_PUSH(arena, &e->runs, run);
         TRY(status_unless_harmless(rejection));
     }

@@ -61,17 +61,17 @@ tufa_status *target_try(target_objector *objector, const export_node *node, mem_
 
 void target_describe_gaps(const target_gaps *gaps, text *out) {
     LIST_EACH(gap, gaps) {
-        text_printf(out, "\n  %s (node \"%s\"", export_op_name(gap->first),
-                    export_node_name(gap->first));
+        text_say(out, "\n  %s (node \"%s\"", export_op_name(gap->first),
+                 export_node_name(gap->first));
         if (gap->count > 1) text_printf(out, " and %zu more", gap->count - 1);
-        text_printf(out, "): %s", gap->cause);
+        text_say(out, "): %s", gap->cause);
     }
 }
 
 tufa_status *target_refuse(const char *heading, const target_gaps *gaps) {
     if (!gaps->count) return NULL;
     text message = {0};
-    text_add(&message, heading);
+    text_say(&message, "%s", heading);
     target_describe_gaps(gaps, &message);
-    return text_to_error(&message, TUFA_UNIMPLEMENTED);
+    return text_to_long_error(&message, TUFA_UNIMPLEMENTED);
 }

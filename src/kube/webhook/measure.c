@@ -87,7 +87,7 @@ tufa_status *measure_apart(const char *path, model_use use, int64_t most_bytes,
             WTERMSIG(ending));
     str said = {c.said, c.size - (c.size && c.said[c.size - 1] == '\n')}, prefix = str_of("tufa: ");
     if (!WEXITSTATUS(ending) && spelling_read_bytes(said, bytes)) return NULL;
-    return status_invalid(
-        "%.*s",
-        STR_ARGS(str_slice(said, str_starts_with(said, prefix) ? prefix.size : 0, said.size)));
+    c.said[said.size] = '\0';
+    return status_verbatim(TUFA_INVALID_ARGUMENT,
+                           c.said + (str_starts_with(said, prefix) ? prefix.size : 0));
 }

@@ -1,10 +1,11 @@
 /* A pod's memory, against what its model needs. */
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/size.h"
 #include "kube/spelling.h"
 #include "kube/webhook/review.h"
 
-enum { UNSET = -1, MOST_THREADS = 1024, LARGEST_BATCH = 1 << 20 };
+enum { UNSET = -1 };
 
 /* The container that serves the model. */
 typedef struct {
@@ -44,8 +45,8 @@ static tufa_status *find_host(review *r, str pod, host *out) {
     if (!model.size) return NULL;
     TRY(doc_text(model, &r->arena, &out->model), "the annotation " KEY_MODEL);
     REQUIRE(out->model && *out->model, "the annotation " KEY_MODEL " names no model");
-    TRY(read_count(annotations, KEY_THREADS, MOST_THREADS, &out->use.threads));
-    TRY(read_count(annotations, KEY_BATCH_SIZE, LARGEST_BATCH, &out->use.batch));
+    TRY(read_count(annotations, KEY_THREADS, LIMIT_THREADS, &out->use.threads));
+    TRY(read_count(annotations, KEY_BATCH_SIZE, LIMIT_POD_BATCH, &out->use.batch));
     return find_container(pod, doc_name(doc_member(annotations, KEY_CONTAINER)), out);
 }
 

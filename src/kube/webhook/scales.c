@@ -118,7 +118,9 @@ static tufa_status *await(scales *s, const weighing *wanted, const char *path, i
     w->asked = wanted->asked;
     if (w->fault && !w->told) w->told = clock_now();
     *bytes = w->bytes;
-    return w->fault ? status_invalid("it will not load: %s", tufa_status_message(w->fault)) : NULL;
+    return w->fault
+               ? status_append(status_invalid("it will not load: "), tufa_status_message(w->fault))
+               : NULL;
 }
 
 tufa_status *scales_weigh(scales *s, const char *path, model_use use, int64_t deadline,

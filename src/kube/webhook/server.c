@@ -11,10 +11,7 @@
 #include "serve/log.h"
 #include "serve/stop.h"
 
-enum {
-    MOST_AT_ONCE = 256,
-    USUAL_SECONDS = 10,
-};
+enum { USUAL_SECONDS = 10 };
 
 typedef struct {
     webhook webhook;
@@ -93,7 +90,7 @@ static tufa_status *webhook_execute(cli_args *args, text *out) {
         log_line(LOG_WARNING,
                  "with no --api-server to ask, every pod that uses a secret will be refused");
     TRY(scales_new(cap, &w->scales));
-    sem_init(&s.room, 0, MOST_AT_ONCE);
+    sem_init(&s.room, 0, LIMIT_REVIEWS);
     tufa_status *error = listen_until_stopped(
         args, &(listen_options){routes, COUNT_OF(routes), &s, 8443, LIMIT_REVIEW_BYTES});
     scales_free(w->scales);

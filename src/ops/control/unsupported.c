@@ -49,7 +49,10 @@ static tufa_status *unsupported_eval(op_call *call) {
                 attrs->op.data, dtype_name(t->dtype));
         lent.inputs[i] = (tufa_tensor){NULL, t->dtype, t->shape.rank, t->shape.dims, t->data};
     }
-    return kernel->run(&lent, kernel->context);
+    lent.caps = caps_swap(NULL); /* it may load and run other models */
+    tufa_status *error = kernel->run(&lent, kernel->context);
+    caps_swap(lent.caps);
+    return error;
 }
 
 #define FIELD(name, ...) OP_ATTR(unsupported_attrs, name, __VA_ARGS__)

@@ -31,6 +31,7 @@ typedef struct user_kernel {
 struct tufa_call {
     op_call *call;
     tufa_tensor *inputs;
+    caps *caps; /* of the run. The kernel is outside them, except in what it asks of its call */
 };
 
 /* Puts a copy at the front of a list. */

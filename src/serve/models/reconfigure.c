@@ -1,5 +1,7 @@
 /* Replacing the list of models. */
+#include "base/caps.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "serve/models/state.h"
 
 /* ---- Where a client may point ---- */
@@ -109,10 +111,17 @@ static void set_config(repository *r, model *m, const model_config *config, cons
     m->problem = NULL;
 }
 
+/* A field of two bytes can decode to over a hundred, and no real config comes near that. */
+static tufa_status *decode(const reload *request, mem_arena *arena, models_config *out) {
+    enum { MOST_GROWTH = 16 };
+    const size_t cap = request->is_from_client ? MOST_GROWTH * (size_t)LIMIT_RELOAD_BYTES : 0;
+    return CAPS_WITHIN(cap, config_decode_models(request->encoded, arena, out));
+}
+
 static tufa_status *apply(repository *r, const reload *request, mem_arena *arena) {
     models_config config;
     model **listed;
-    TRY(config_decode_models(request->encoded, arena, &config));
+    TRY(decode(request, arena, &config));
     /* Such as a file that is being rewritten. */
     REQUIRE(config.has_list || request == &r->first, "the config has no model_config_list");
     LIST_EACH(each, &config.models)

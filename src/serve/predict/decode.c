@@ -264,9 +264,5 @@ static tufa_status *decode_any(query *q, str request) {
 
 /* A field of two bytes can decode to a hundred, so what is made on the way has a budget too. */
 tufa_status *decode_query(query *q, str request) {
-    caps decoding = {.work = "decoding"};
-    TRY(mem_budget_new(2 * (size_t)q->allowance + request.size, &decoding.budget));
-    tufa_status *error = CAPS_UNDER(decoding, decode_any(q, request));
-    object_release(decoding.budget);
-    return error;
+    return CAPS_WITHIN(2 * (size_t)q->allowance + request.size, decode_any(q, request));
 }

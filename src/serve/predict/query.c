@@ -65,7 +65,7 @@ tufa_status *query_add_task(query *q, serving_api api, str signature_name, task 
     if (!sig) RETURN_MADE(refuse_signature(q->api, signature_name_or_default(signature_name)));
     const tufa_status *problem = sig->facts.problem;
     if (problem)
-        RETURN_MADE(status_new(tufa_status_code(problem), "%s", tufa_status_message(problem)));
+        RETURN_MADE(status_verbatim(tufa_status_code(problem), tufa_status_message(problem)));
     LIST_EACH(other, &q->tasks)
         REQUIRE(other->signature != sig, "Duplicate evaluation of signature: %s", sig->facts.name);
     task t = {.api = api, .signature = sig};

@@ -32,13 +32,16 @@ READS_OUTSIDE = [
         ),
         (saved_model(UNKNOWN_OP, only="odd"), "UNIMPLEMENTED", "NoSuchOp"),
         (saved_model(*READS_OUTSIDE), "PERMISSION_DENIED", "only inside its own folder"),
-        (heavy(2, 1 << 15, 1 << 15), "RESOURCE_EXHAUSTED", "4.0 GiB resident"),
+        (heavy(2, 1 << 15, 1 << 15), "RESOURCE_EXHAUSTED", "at least 4.0 GiB"),
+        (heavy(2, 1 << 22, 1), "RESOURCE_EXHAUSTED", "for each of 4 runs"),
     ],
-    ids=["op", "op of the only signature", "file", "memory"],
+    ids=["op", "op of the only signature", "file", "weights", "runs"],
 )
 def test_a_refused_version_leaves_the_old_one_serving(watch, config, tmp_path, text, code, saying):
     (secret := tmp_path / "secret").write_text("2")
-    server = watch(config(("m", publish(tmp_path / "m", 1))), "--max_memory=1G")
+    server = watch(
+        config(("m", publish(tmp_path / "m", 1))), "--max_memory=1G", "--grpc_max_threads=4"
+    )
     publish(tmp_path / "m", 2, text.replace("SECRET", str(secret)))
     wait_for(lambda: server.versions("m").get(2, "?")[0] == "END")
     _, found, message = server.versions("m")[2]
