@@ -205,18 +205,22 @@ def pattern(size):
     return running(op("RegexFullMatch", strings("a"), strings(f"[{'a' * (size - 2)}]")))
 
 
-# What PCRE2 counts for a search varies with its build, so these two leave a wide margin.
+# PCRE2 does the counting for these two, so they stand a twentieth to either side.
 
 
-@case("REGEX_STEPS", "match limit")
+@case("REGEX_STEPS", "match limit", step=LIMITS["REGEX_STEPS"] // 10)
 def backtracking(size):
-    letters = size.bit_length() + (4 if size > LIMITS["REGEX_STEPS"] else -4)
-    return running(op("RegexFullMatch", strings("a" * letters), strings("(a+)+[bc]")))
+    """`(a+)+` fails on n letters after 2 ** (n + 1) steps, so each branch adds a bit of `steps`."""
+    steps, letters = size * 19 // 20, 30
+    bits = [bit for bit in range(16, letters) if steps >> bit & 1]
+    branches = "|".join(f"a{{{letters + 1 - bit}}}(a+)+[bc]" for bit in bits)
+    return running(op("RegexFullMatch", strings("a" * letters), strings(branches)))
 
 
-@case("REGEX_KIB", "heap limit", marks=pytest.mark.sweep)
+@case("REGEX_KIB", "heap limit", step=LIMITS["REGEX_KIB"] // 10, marks=pytest.mark.sweep)
 def backtracking_memory(size):
-    letters = size * (16 if size > LIMITS["REGEX_KIB"] else 1)
+    """Each letter keeps two frames of 144 bytes."""
+    letters = size * 1024 * 19 // 20 // 288
     return running(op("RegexFullMatch", strings("a" * letters), strings("(a|b)*[cd]?")))
 
 
