@@ -13,10 +13,12 @@
 typedef struct emitted {
     ir_value *value;
     tufa_dtype referent; /* of a TF1 reference, whose value is the variable's handle; else none */
+    const df_node *variable; /* of a reference: the node that it stems from */
     bool is_foreign; /* it comes straight from an unknown op */
-    /* Of an Identity of a reference, such as "v/read". It shares the variable's buffer in
-     * TensorFlow, so what waits for a write sees the new value through it. */
+    /* Of a reference's value, such as "v/read", and of views of that. It shares the variable's
+     * buffer in TensorFlow, so what waits for a write sees the new value through it. */
     const struct emitted *shared_with;
+    bool is_reshaped;
 } emitted;
 
 typedef struct {
@@ -55,6 +57,11 @@ static bool takes_reference(const df_node *node, int count, int index) {
     return arg && arg->flags & ARG_REF;
 }
 
+static const emitted *source_of(df_edge edge) {
+    bool exists = edge.index != CONTROL_EDGE && edge.index < edge.node->output_count;
+    return exists ? &edge.node->outputs[edge.index] : NULL;
+}
+
 /* True for a TF1 loop that is also given the variable, and leaves operand `index` as it is. */
 static bool may_write_within(const df_node *node, int index, const emitted *reference) {
     if (!node->bodies.count || node->def != &op_while) return false;
@@ -63,10 +70,33 @@ static bool may_write_within(const df_node *node, int index, const emitted *refe
         last->end->in.items[index].node != last->params.items[index])
         return false;
     LIST_EACH(edge, &node->in)
-        if (edge->index != CONTROL_EDGE && edge->index < edge->node->output_count &&
-            edge->node->outputs[edge->index].value == reference->value)
-            return true;
+        if (source_of(*edge) && source_of(*edge)->variable == reference->variable) return true;
     return false;
+}
+
+static emitted read_variable(scope *s, const emitted *reference) {
+    variable_read_attrs attrs = {reference->referent};
+    return (emitted){.value = IR_BUILD(&s->builder, &op_read_variable, &attrs, reference->value),
+                     .shared_with = reference};
+}
+
+static emitted read_again(scope *s, emitted stale) {
+    ir_builder *b = &s->builder;
+    ir_value *fresh = read_variable(s, stale.shared_with).value;
+    if (stale.is_reshaped)
+        fresh = IR_BUILD(b, &op_reshape, NULL, fresh, IR_BUILD(b, &op_shape, NULL, stale.value));
+    stale.value = fresh;
+    return stale;
+}
+
+static emitted operand_for(scope *s, const df_node *node, int count, int index) {
+    const emitted *given = source_of(node->in.items[index]);
+    if (given->referent)
+        return takes_reference(node, count, index) ? *given : read_variable(s, given);
+    if (!given->shared_with) return *given;
+    if (!given->is_reshaped && may_write_within(node, index, given->shared_with))
+        return *given->shared_with;
+    return node->follows_write && node->def ? read_again(s, *given) : *given;
 }
 
 static tufa_status *gather_operands(scope *s, df_node *node, operands *out) {
@@ -75,22 +105,10 @@ static tufa_status *gather_operands(scope *s, df_node *node, operands *out) {
     TRY_NEW(out->items, s->graph->arena, out->count);
     for (int i = 0; i < out->count; i++) {
         df_edge from = node->in.items[i];
-        REQUIRE(from.index < from.node->output_count, "there is no tensor \"%s:%" PRId64 "\"",
-                from.node->name, from.index);
-        emitted operand = from.node->outputs[from.index];
-        const emitted *shared = operand.shared_with;
-        /* Only an op that computes reads again: a fetch has no promised order. */
-        bool is_stale = shared && node->follows_write && node->def && node->def != &op_return,
-             stays_shared = shared && may_write_within(node, i, shared);
-        if (is_stale || stays_shared) operand = *shared;
-        if (operand.referent &&
-            ((is_stale && !stays_shared) || !takes_reference(node, out->count, i))) {
-            variable_read_attrs attrs = {operand.referent};
-            operand =
-                (emitted){.value = IR_BUILD(&s->builder, &op_read_variable, &attrs, operand.value)};
-        }
-        out->items[i] = operand;
-        writes |= operand.referent && node->def &&
+        REQUIRE(source_of(from), "there is no tensor \"%s:%" PRId64 "\"", from.node->name,
+                from.index);
+        out->items[i] = operand_for(s, node, out->count, i);
+        writes |= out->items[i].referent && node->def &&
                   (node->def->traits & OP_WRITES_STATE || node->bodies.count);
     }
     node->follows_write |= writes;
@@ -131,6 +149,24 @@ static tufa_status *add_params(scope *s, const df_body *body, operands in) {
         (*param)->outputs->shared_with = NULL; /* it lies outside the region */
         TRY(ir_add_param(s->builder.block, (ir_type){.dtype = dtype, .shape = SHAPE_UNKNOWN},
                          &(*param)->outputs->value));
+    }
+    return NULL;
+}
+
+/* A branch that is given both a variable and a tensor that shares it may write before it reads. */
+static tufa_status *share_params(scope *s, const df_body *body, operands in) {
+    const emitted *operand = in.items + in.count - body->params.count;
+    map references = {0};
+    LIST_EACH(param, &body->params) {
+        emitted *own = (*param)->outputs;
+        str key = {(const char *)&own->variable, sizeof own->variable};
+        if (own->referent) TRY(map_put(&references, s->graph->arena, key, own));
+    }
+    LIST_EACH(param, &body->params) {
+        const emitted *outer = operand++->shared_with;
+        if (!outer) continue;
+        str key = {(const char *)&outer->variable, sizeof outer->variable};
+        (*param)->outputs->shared_with = map_get(&references, key);
     }
     return NULL;
 }
@@ -200,6 +236,7 @@ static tufa_status *emit_bodies(scope *s, const df_node *node, operands in, bloc
     for (size_t i = 0; i < count; i++) {
         TRY(enter(s, regions, &inner[i]));
         TRY(add_params(&inner[i], &node->bodies.items[i], in));
+        if (node->def != &op_while) TRY(share_params(&inner[i], &node->bodies.items[i], in));
         TRY(emit_body(&inner[i], &node->bodies.items[i], &ends[i]));
     }
     for (int i = 0; i < ends->count && node->def != &op_while; i++)
@@ -234,6 +271,12 @@ static tufa_dtype referent_of(const df_node *node, const ir_op *op, operands in,
     return in.count ? in.items[0].referent : source_attr_dtype(node->source_attrs, "dtype");
 }
 
+/* Snapshot is another name for Identity, but one that copies. */
+static bool keeps_buffer(const df_node *node, const op_def *def) {
+    return def->traits & OP_VIEW && def != &op_deep_copy &&
+           !(node->source && !strcmp(node->source->op->name, "Snapshot"));
+}
+
 static ir_op *build_op(scope *s, const op_def *def, const void *attrs, operands in,
                        block_list regions) {
     ir_value **values = arena_alloc(s->graph->arena, (size_t)in.count, sizeof *values);
@@ -253,12 +296,15 @@ static tufa_status *emit_op(scope *s, df_node *node, const op_def *def, const vo
     ir_op *op = build_op(s, def, attrs, in, regions);
     if (!op) return ir_finish(&s->builder);
     TRY(new_outputs(s, node, op->out_count));
-    for (int i = 0; i < op->out_count; i++)
-        node->outputs[i] = (emitted){&op->out[i], referent_of(node, op, in, i),
-                                     .is_foreign = node->role == ROLE_UNKNOWN};
-    if (def == &op_identity) {
-        const emitted *source = &node->in.items->node->outputs[node->in.items->index];
-        node->outputs->shared_with = source->referent ? source : source->shared_with;
+    for (int i = 0; i < op->out_count; i++) {
+        emitted *out = &node->outputs[i];
+        *out = (emitted){&op->out[i], referent_of(node, op, in, i),
+                         .is_foreign = node->role == ROLE_UNKNOWN};
+        if (out->referent) out->variable = in.count ? in.items->variable : node;
+    }
+    if (keeps_buffer(node, def)) {
+        node->outputs->shared_with = in.items->shared_with;
+        node->outputs->is_reshaped = in.items->is_reshaped || def->shape != op_same_shape;
     }
     return NULL;
 }
@@ -285,8 +331,10 @@ static tufa_status *emit_known(scope *s, df_node *node, operands in) {
     if (node->bodies.count) TRY(emit_bodies(s, node, in, &regions, &passed_out));
     else if (node->def->regions) TRY(emit_functions(s, node, in, &regions));
     TRY(emit_op(s, node, node->def, node->attrs, in, regions));
-    for (int i = 0; i < passed_out.count; i++)
+    for (int i = 0; i < passed_out.count; i++) {
         node->outputs[i].referent = passed_out.items[i].referent;
+        node->outputs[i].variable = passed_out.items[i].variable;
+    }
     return node->lost_gradient ? forbid_gradient(s, node, in) : NULL;
 }
 

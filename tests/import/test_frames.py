@@ -250,3 +250,60 @@ class TestReadsOfAReference:
             return v1.while_loop(lambda i, _: i < 3, body, [0, x * 0])[1]
 
         assert check_graph(build, np.float32(0)) == [6]
+
+    @BOTH
+    @pytest.mark.parametrize("depth", [1, 2])
+    def test_a_branch_sees_its_own_write(self, p, depth):
+        def build(x, p):
+            reference, read = self.counter(x)
+
+            def branch():
+                before = read * 2
+                with tf.control_dependencies([before]):
+                    update = v1.assign_add(reference, 1.0)
+                with tf.control_dependencies([update]):
+                    return before, read * 2, tf.identity(read)
+
+            def nested():
+                return v1.cond(x > 0, branch, lambda: (x, x, x))
+
+            return v1.cond(p, branch if depth == 1 else nested, lambda: (read, x, -read))
+
+        assert check_graph(build, np.float32(5), p) == ([10, 12, 6] if p else [5, 5, -5])
+
+    def test_a_branch_in_a_loop_sees_its_own_write(self):
+        def build(x):
+            reference, read = self.counter(x)
+
+            def bump(total):
+                with tf.control_dependencies([tf.identity(total)]):
+                    update = v1.assign_add(reference, 1.0)
+                with tf.control_dependencies([update]):
+                    return total + read
+
+            def body(i, total):
+                return i + 1, v1.cond(i % 2 < 1, lambda: bump(total), lambda: total * read)
+
+            return v1.while_loop(lambda i, _: i < 3, body, [0, x * 0], parallel_iterations=1)[1]
+
+        assert check_graph(build, np.float32(5)) == [43]
+
+    def test_views_see_a_write_and_copies_do_not(self):
+        def build(x):
+            reference, read = self.counter(x)
+            views = tf.reshape(read, [1, 1]), tf.stop_gradient(tf.expand_dims(reference, 0))
+            copies = tf.raw_ops.Snapshot(input=read), tf.raw_ops.DeepCopy(x=read)
+            with tf.control_dependencies([*views, *copies]):
+                update = v1.assign_add(reference, 1.0)
+            with tf.control_dependencies([update]):
+                return [tensor * 2 for tensor in (*views, *copies)]
+
+        assert [y.item() for y in check_graph(build, np.float32(5))] == [12, 12, 10, 10]
+
+    def test_a_fetch_sees_every_write_of_the_run(self):
+        def build(x):
+            reference, read = self.counter(x)
+            with tf.control_dependencies([read]):
+                return read, v1.assign_add(reference, 1.0)
+
+        assert check_graph(build, np.float32(5)) == [6, 6]
