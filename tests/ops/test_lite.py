@@ -369,3 +369,13 @@ def test_refusals(name, values, scale, message):
     g.op(name, *(g.input(I8(value), scale) for value in values), quant=(1, 0))
     with written(g.file(), ".tflite") as path, pytest.raises(TufaError, match=message):
         run_model(path, g.feeds)
+
+
+def test_int16_may_have_a_zero_point_on_its_way_to_or_from_another_dtype():
+    g = LiteGraph()
+    offset = (1 / 65536, -32768)
+    wide = g.op("QUANTIZE", g.input(random_array([300], F32, 0, 1)), out=I16, quant=offset)
+    g.op("QUANTIZE", wide, out=I8, quant=(0.004, -128))
+    wider = g.op("QUANTIZE", wide, out=np.int32, quant=(1e-5, 0))
+    g.op("QUANTIZE", wider, out=I16, quant=offset)
+    g.check()

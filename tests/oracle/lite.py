@@ -11,6 +11,8 @@ from .graphs import written
 from .runner import PATHS, run_steps
 from .seeds import save_lite_seeds
 
+RESOLVERS = {False: "BUILTIN_REF", True: "BUILTIN_WITHOUT_DEFAULT_DELEGATES", "xnnpack": "BUILTIN"}
+
 
 def _run_first_subgraph(interpreter, inputs):
     details = {detail["name"]: detail for detail in interpreter.get_input_details()}
@@ -26,8 +28,7 @@ def _run_first_subgraph(interpreter, inputs):
 
 def _run_litert(model, inputs, signature, calls, optimized):
     """Returns the inputs by name, and each call's outputs."""
-    resolvers = tf.lite.experimental.OpResolverType
-    resolver = resolvers.BUILTIN_WITHOUT_DEFAULT_DELEGATES if optimized else resolvers.BUILTIN_REF
+    resolver = tf.lite.experimental.OpResolverType[RESOLVERS[optimized]]
     interpreter = tf.lite.Interpreter(model_content=model, experimental_op_resolver_type=resolver)
     runner = interpreter.get_signature_list() and interpreter.get_signature_runner(signature)
     if not isinstance(inputs, dict):
@@ -48,7 +49,8 @@ def check_lite(
     """`model` is a path or bytes; `inputs` is a dict, or a list in the first subgraph's order.
 
     `tuned_atol` replaces `atol` on the tuned path. `optimized` takes LiteRT's usual kernels, for an
-    op that its reference set lacks or gets wrong. Returns the last call's outputs, by name.
+    op that its reference set lacks or gets wrong; "xnnpack" adds that delegate. Returns the last
+    call's outputs, by name.
     """
     model = bytes(model) if isinstance(model, bytes | bytearray) else Path(model).read_bytes()
     save_lite_seeds(model)

@@ -50,15 +50,13 @@ void tflite_embedding(tflite_node *n) {
     ir_value *ids = node_in(n, 0), *rows = EMIT(n, gather, node_in(n, 1), ids, node_int(n, 0));
     n->out[0] = rows;
     if (!tflite_is_quantized(table) || node_result(n, 0)->dtype != TUFA_F32) return;
-    if (table->dtype == TUFA_U8)
-        rows = EMIT_WITH(n, cast, ATTRS(ATTR("DstT", tufa_dtype, TUFA_I8)), rows);
+    if (table->dtype == TUFA_U8) rows = node_cast(n, rows, TUFA_I8);
     tensor_shape shape = {(int)int_max(table->shape.rank, 1), {table->scales.count}};
     for (int i = 1; i < shape.rank; i++) shape.dims[i] = 1;
     tensor all_scales = tensor_borrow(TUFA_F32, shape, table->scales.items);
     ir_value *scales = ir_constant(n->b, &all_scales);
     if (table->scales.count > 1) scales = EMIT(n, gather, scales, ids, node_int(n, 0));
-    n->out[0] =
-        EMIT(n, mul, EMIT_WITH(n, cast, ATTRS(ATTR("DstT", tufa_dtype, TUFA_F32)), rows), scales);
+    n->out[0] = EMIT(n, mul, node_cast(n, rows, TUFA_F32), scales);
 }
 
 void tflite_strided_slice(tflite_node *n) {

@@ -30,6 +30,17 @@ lite_product_attrs tflite_filter_attrs(const tflite_node *n, int filter);
 /* Rows of float32 times the transpose of a float or quantized operand, plus a bias if not NULL. */
 ir_value *tflite_dense(tflite_node *n, ir_value *rows, int filter, ir_value *bias);
 
+/* A transposed convolution in float, whose filter is operand 1. `bias` may be NULL. */
+ir_value *tflite_transposed_product(tflite_node *n, ir_value *shape, ir_value *x, ir_value *bias);
+
+ir_value *tflite_float_pool(const tflite_node *n, const op_def *def, ir_value *x);
+
+/* svdf.c */
+tflite_converter tflite_svdf;
+
+/* mediapipe.c */
+tflite_converter tflite_transposed_conv_with_bias, tflite_pool_with_indices, tflite_unpool;
+
 /* recurrent.c */
 tflite_converter tflite_lstm, tflite_bidirectional_lstm, tflite_rnn, tflite_bidirectional_rnn;
 

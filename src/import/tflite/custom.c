@@ -1,4 +1,5 @@
-/* Custom ops: those that LiteRT ships with, and Flex ops, which are TensorFlow's own. */
+/* Custom ops: those that LiteRT ships with, MediaPipe's, and Flex ops, which are TensorFlow's own.
+ */
 #include "import/find_op.h"
 #include "import/source.h"
 #include "import/tflite/converters.h"
@@ -55,8 +56,22 @@ static void convert_flex(tflite_node *n, const op_def *def) {
     node_give(n, ir_build(n->b, def, attrs, node_all_in(n), n->op->in.count));
 }
 
+static const struct {
+    const char *name;
+    tflite_converter *convert;
+} converters[] = {
+    {"Convolution2DTransposeBias", tflite_transposed_conv_with_bias},
+    {"MaxPoolingWithArgmax2D", tflite_pool_with_indices},
+    {"MaxUnpooling2D", tflite_unpool},
+};
+
 void tflite_custom(tflite_node *n) {
     str name = str_of(n->op->custom_name);
+    for (size_t i = 0; i < COUNT_OF(converters); i++) {
+        if (!str_is(name, converters[i].name)) continue;
+        converters[i].convert(n);
+        return;
+    }
     const char *flex_name = unsupported_flex_name(name.data);
     const op_def *def = NULL;
     if (flex_name) def = import_find_op(str_of(flex_name));

@@ -122,8 +122,10 @@ static tufa_status *bind_results(lowering *l, const tflite_node *n) {
         const tflite_tensor *t = n->op->out.items[i];
         REQUIRE(n->out[i], "%d is the wrong number of outputs", n->op->out.count);
         tufa_dtype dtype = n->out[i]->type.dtype;
-        REQUIRE(!dtype || dtype == t->dtype, "gives %s, but tensor \"%s\" is %s", dtype_name(dtype),
-                t->name, dtype_name(t->dtype));
+        /* Before the format had types for handles and lists, it called them int32. */
+        bool is_untyped = t->dtype == TUFA_I32 && dtype_in(dtype, DTYPES_OBJECT);
+        REQUIRE(!dtype || dtype == t->dtype || is_untyped, "gives %s, but tensor \"%s\" is %s",
+                dtype_name(dtype), t->name, dtype_name(t->dtype));
         if (!l->is_fed[tflite_index_of(t)]) l->values[tflite_index_of(t)] = n->out[i];
     }
     return NULL;

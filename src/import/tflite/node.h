@@ -98,6 +98,10 @@ ir_value *node_dim(const tflite_node *n, ir_value *x, int axis);
 /* Reshapes to a list of int32 scalars. */
 #define NODE_RESHAPE(n, x, ...) EMIT(n, reshape, x, EMIT(n, pack, __VA_ARGS__))
 
+static inline ir_value *node_cast(const tflite_node *n, ir_value *x, tufa_dtype dtype) {
+    return EMIT_WITH(n, cast, ATTRS(ATTR("DstT", tufa_dtype, dtype)), x);
+}
+
 /* Clamps between two numbers. */
 ir_value *node_clamp(const tflite_node *n, ir_value *x, double low, double high);
 

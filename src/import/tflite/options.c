@@ -28,6 +28,7 @@ static const tflite_options_kind kinds[] = {
     KIND(2, "DEPTHWISE_CONV_2D", STRIDES, WORD(depth_multiplier), ACTIVATION, DILATIONS),
     KIND(5, "AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D", STRIDES, WORD(window_w), WORD(window_h),
          ACTIVATION),
+    KIND(6, "SVDF", WORD(rank), ACTIVATION, ASYMMETRIC),
     KIND(7, "RNN", ACTIVATION, ASYMMETRIC),
     KIND(8, "FULLY_CONNECTED", ACTIVATION, BYTE(variant), BYTE(keep_dims), ASYMMETRIC,
          BYTE(bias_type)),

@@ -29,7 +29,7 @@ typedef struct {
 
     int64_t activation, padding, bias_type, result_type, count;
     int64_t stride_d, stride_h, stride_w, dilation_d, dilation_h, dilation_w, window_h, window_w;
-    int64_t depth_multiplier, depth_radius, block_size, variant;
+    int64_t depth_multiplier, depth_radius, block_size, variant, rank;
     int64_t axis, batch_dims, seq_dim, batch_dim, num, num_split, num_bits, seed, seed2;
     int64_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask;
     int64_t subgraph, other_subgraph, table_id, key_type, value_type;

@@ -77,7 +77,7 @@ static ir_value *lite_product_of(const tflite_node *n, const op_def *def, lite_p
                                  ir_value *x, ir_value *filter, ir_value *extra, ir_value *bias) {
     if (attrs.dtype == TUFA_F32) attrs.filter_zero_point = 0;
     if (attrs.dtype == TUFA_F32 && filter && filter->type.dtype == TUFA_U8)
-        filter = EMIT_WITH(n, cast, ATTRS(ATTR("DstT", tufa_dtype, TUFA_I8)), filter);
+        filter = node_cast(n, filter, TUFA_I8);
     ir_value *in[4] = {x, filter};
     int count = 2;
     if (extra) in[count++] = extra;
@@ -134,19 +134,21 @@ void tflite_depthwise_conv(tflite_node *n) {
     n->out[0] = finish(n, IR_BUILD(n->b, &op_depthwise_conv2d, &window, node_in(n, 0), filter), 2);
 }
 
+ir_value *tflite_transposed_product(tflite_node *n, ir_value *shape, ir_value *x, ir_value *bias) {
+    window_attrs window = strided_window(n, 2);
+    ir_value *filter = float_filter(n, TFLITE_AS_HWOI);
+    return plus(n, IR_BUILD(n->b, &op_conv2d_backprop_input, &window, shape, filter, x), bias);
+}
+
 /* The operands of both transposed convolutions are the result's shape, filter, input and bias. */
 void tflite_transposed_conv(tflite_node *n) {
-    window_attrs window = strided_window(n, 2);
     ir_value *shape = node_in(n, 0), *x = node_in(n, 2);
     if (!has_quantized_filter(n)) {
-        n->out[0] = finish(n,
-                           IR_BUILD(n->b, &op_conv2d_backprop_input, &window, shape,
-                                    float_filter(n, TFLITE_AS_HWOI), x),
-                           3);
+        n->out[0] = node_activate(n, tflite_transposed_product(n, shape, x, node_optional(n, 3)));
         return;
     }
     lite_product_attrs attrs = product_attrs(n, 2);
-    attrs.window = window, attrs.asymmetric = true;
+    attrs.window = strided_window(n, 2), attrs.asymmetric = true;
     n->out[0] = lite_product_of(n, &op_lite_transposed_conv2d, attrs, x, node_in(n, 1), shape,
                                 node_optional(n, 3));
 }
@@ -164,21 +166,24 @@ void tflite_transposed_conv3d(tflite_node *n) {
                        3);
 }
 
-void tflite_pool(tflite_node *n) {
+ir_value *tflite_float_pool(const tflite_node *n, const op_def *def, ir_value *x) {
     window_attrs window = pool_window(n);
+    return IR_BUILD(n->b, def, &window, x);
+}
+
+void tflite_pool(tflite_node *n) {
     if (!tflite_is_quantized(node_operand(n, 0))) {
-        n->out[0] = node_activate(n, IR_BUILD(n->b, n->rule->op, &window, node_in(n, 0)));
+        n->out[0] = node_activate(n, tflite_float_pool(n, n->rule->op, node_in(n, 0)));
         return;
     }
-    lite_pool_attrs attrs = {window,
+    lite_pool_attrs attrs = {pool_window(n),
                              n->rule->op == &op_max_pool ? LITE_POOL_MAX : LITE_POOL_AVERAGE,
                              (int)n->options->activation, node_quant(n, node_result(n, 0))};
     n->out[0] = IR_BUILD(n->b, &op_lite_pool, &attrs, node_in(n, 0));
 }
 
 void tflite_l2_pool(tflite_node *n) {
-    window_attrs window = pool_window(n);
-    ir_value *mean = IR_BUILD(n->b, &op_avg_pool, &window, EMIT(n, square, node_in(n, 0)));
+    ir_value *mean = tflite_float_pool(n, &op_avg_pool, EMIT(n, square, node_in(n, 0)));
     n->out[0] = node_activate(n, EMIT(n, sqrt, mean));
 }
 

@@ -31,7 +31,7 @@ void tflite_quantize(tflite_node *n) {
 
 void tflite_dequantize(tflite_node *n) {
     if (node_operand(n, 0)->dtype != TUFA_F16) n->out[0] = node_dequantized(n, 0);
-    else n->out[0] = EMIT_WITH(n, cast, ATTRS(ATTR("DstT", tufa_dtype, TUFA_F32)), node_in(n, 0));
+    else n->out[0] = node_cast(n, node_in(n, 0), TUFA_F32);
 }
 
 void tflite_quantized_binary(tflite_node *n) {

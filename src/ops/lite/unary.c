@@ -168,12 +168,21 @@ static const struct {
     [LITE_LOG] = {prepare_real, NULL, real_log},
 };
 
+/* On its way to or from another dtype, int16 may have a zero point. */
+static tufa_status *requantize_shape(const op_types *t) {
+    const lite_unary_attrs *a = t->attrs;
+    const tufa_dtype from = t->in[0].dtype, to = a->dtype;
+    TRY(lite_check_quant("the input", from == TUFA_I16 && to != from ? TUFA_I32 : from, a->input));
+    TRY(lite_check_quant("the output", to == TUFA_I16 && to != from ? TUFA_I32 : to, a->output));
+    return op_same_shape(t);
+}
+
 static tufa_status *unary_shape(const op_types *t) {
     const lite_unary_attrs *a = t->attrs;
     tufa_dtype dtype = t->in[0].dtype;
     int exponent;
+    if (a->function == LITE_REQUANTIZE) return requantize_shape(t);
     TRY(lite_check_ends(t, a->input, a->output));
-    if (a->function == LITE_REQUANTIZE) return op_same_shape(t);
     REQUIRE(dtype != TUFA_I32 && a->dtype == (a->function == LITE_COMPARABLE ? TUFA_I32 : dtype),
             "this function cannot turn %s into %s", dtype_name(dtype), dtype_name(a->dtype));
     if (a->function == LITE_HARD_SWISH)

@@ -283,6 +283,50 @@ def test_recurrent_layers_keep_their_state(hybrid, variant):
     g.check(calls=2)
 
 
+@pytest.mark.parametrize("hybrid", [False, True])
+@pytest.mark.parametrize("rank", [1, 2])
+def test_svdf(hybrid, rank):
+    cells = Cells(hybrid)
+    g, bias = cells.g, random_array([6 // rank]) if rank > 1 else None
+    operands = cells.weights(6, 5), cells.weights(6, 3), bias, g.state([2, 18])
+    options = fused(rank - 1, rank=rank, asymmetric_quantize_inputs=rank > 1)
+    g.op("SVDF", g.input(random_array([2, 5])), *operands, SVDF=options)
+    g.check(calls=4)
+
+
+def test_integer_svdf():
+    g = LiteGraph()
+    operands = [
+        g.input(random_array([9, 20], I8, -128, 128), (0.031, -7)),
+        g.const(random_array([64, 20], I8, -127, 128), (0.0043, 0)),
+        g.const(random_array([64, 3], np.int16, -512, 513), (0.0017, 0)),
+        g.const(random_array([32], I32, -99999, 99999), (0.0017 * 0.00023, 0)),
+        g.state([9, 192], np.int16, (0.00023, 0)),
+    ]
+    g.op("SVDF", *operands, quant=(0.071, -20), SVDF=fused(1, rank=2))
+    g.check(calls=4)
+
+
+def test_mediapipes_ops():
+    """Their options are C structs, in which padding is 1 for SAME and 2 for VALID."""
+
+    def op(name, *operands, shape, options, **keywords):
+        raw = list(I32(options).tobytes())
+        return g.op(name, *operands, shape=shape, custom_options=raw, **keywords)
+
+    g = LiteGraph()
+    x = g.input(random_array([2, 4, 6, 3]))
+    for window, padding, size in ((2, 2), 1, (8, 12)), ((4, 3), 1, (8, 12)), ((3, 4), 2, (9, 14)):
+        operands = x, random_array([5, *window, 3]), random_array([5])
+        op("Convolution2DTransposeBias", *operands, shape=[2, *size, 5], options=[padding, 2, 2])
+    pool = [1, 3, 2, 3, 2, *[0] * 5]
+    pooled, indices = op(
+        "MaxPoolingWithArgmax2D", x, shape=[2, 2, 2, 3], options=pool, out=[F32] * 2, fetch=False
+    )
+    op("MaxUnpooling2D", pooled, indices, shape=[2, 4, 6, 3], options=pool)
+    g.check(optimized="xnnpack")
+
+
 @pytest.mark.parametrize("flag", [False, True])
 def test_subgraphs_take_conditions_of_one_element(flag):
     g = LiteGraph()

@@ -3,8 +3,12 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.lite.python import schema_py_generated as schema
+from tensorflow.lite.tools import flatbuffer_utils
 
-from oracle import check_lite, random_array
+from oracle import check_lite, random_array, run_model
+from oracle.compare import Comparison
+from oracle.graphs import written
 
 Ops = tf.lite.OpsSet
 
@@ -105,3 +109,22 @@ def test_flex_ops_and_spectra():
     model = converter.convert()
     assert b"FlexStringJoin" in model and b"FlexTensorList" in model
     check_lite(model, dict(zip(["x0", "x1"], args)), optimized=True)
+
+
+def test_old_files_call_a_list_int32():
+    def run(x):
+        return tf.TensorArray(x.dtype, 3).unstack(x).write(1, -x[0]).stack()
+
+    x = random_array([3, 2])
+    converter = converter_of(run, x)
+    converter.target_spec.supported_ops = [Ops.TFLITE_BUILTINS, Ops.SELECT_TF_OPS]
+    converter._experimental_lower_tensor_list_ops = False
+    modern = converter.convert()
+    expected = check_lite(modern, {"x0": x}, optimized=True)
+    model = flatbuffer_utils.convert_bytearray_to_object(modern)
+    lists = [t for t in model.subgraphs[0].tensors if t.type == schema.TensorType.VARIANT]
+    assert lists
+    for tensor in lists:
+        tensor.type = schema.TensorType.INT32
+    with written(flatbuffer_utils.convert_object_to_bytearray(model), ".tflite") as path:
+        Comparison().check([run_model(path, {"x0": x})], [expected])
