@@ -22,6 +22,7 @@ TITLES = {
     "train": "Optimizers",
     "random": "Random numbers",
     "string": "Strings",
+    "text": "TensorFlow Text",
     "lookup": "Tables",
     "parse": "Parsing",
     "sparse": "Sparse tensors",

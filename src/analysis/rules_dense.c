@@ -195,7 +195,7 @@ const rowwise_rule rowwise_dense_rules[] = {
     {"AsString Bucketize CheckNumerics DecodeBase64 EncodeBase64 RegexFullMatch RegexReplace "
      "StaticRegexFullMatch StaticRegexReplace StringLength StringLower StringStrip "
      "StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringToNumber "
-     "StringUpper "
+     "StringUpper CaseFoldUTF8 NormalizeUTF8 "
      "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars LiteUnary LiteQuantize LiteDequantize",
      maps_first, false, false},
     {"Mean Max Min Any All EuclideanNorm ArgMax ArgMin ReduceJoin LiteReduce Transpose "

@@ -15,9 +15,9 @@ static const struct {
     {"@(Save|SaveSlices|Restore|RestoreSlice)",
      "it uses the first format of checkpoints; SaveV2 and RestoreV2 are supported"},
     {"@(TFText>*|Sentencepiece*|TFSentencepiece*|*Wordpiece*|FastBert*|*TokenizeWithOffsets|"
-     "RegexSplitWithOffsets|CaseFoldUTF8|NormalizeUTF8*|SentenceFragments*|RougeL|"
+     "NormalizeUTF8*|SentenceFragments*|RougeL|"
      "ConstrainedSequence|MaxSpanningTree)",
-     "it belongs to TensorFlow Text"},
+     "it is one of the ops of TensorFlow Text that tufa lacks"},
     {"@(SimpleML*)", "it belongs to TensorFlow Decision Forests"},
     {"Addons>*", "it belongs to TensorFlow Addons"},
     {"IO>*", "it belongs to TensorFlow I/O"},

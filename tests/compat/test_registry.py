@@ -1,6 +1,7 @@
 """Signatures against TensorFlow's registry, and the lists that a program can ask for."""
 
 import pytest
+import tensorflow_text  # noqa: F401 (it adds its ops to the registry)
 from tensorflow.core.framework.kernel_def_pb2 import KernelList
 from tensorflow.core.framework.op_def_pb2 import OpDef, OpList
 from tensorflow.python.framework import op_def_registry

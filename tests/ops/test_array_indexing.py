@@ -169,3 +169,9 @@ def test_index_arithmetic():
     check_refused("ConcatOffset", concat_dim=0, shape=[np.int32([1, n]) for n in [3, 4]])
     check_refused("InvertPermutation", x=[0, 0], match="no permutation")
     check_refused("UnravelIndex", indices=[6], dims=[2, 3], match="outside")
+
+
+@pytest.mark.parametrize("start", [np.int32([1, 1]), np.int64([-3, 9])])
+def test_xla_dynamic_slice(start):
+    size = np.array([2, 3], start.dtype)
+    check("XlaDynamicSlice", input=random_array((4, 5)), start_indices=start, size_indices=size)

@@ -308,6 +308,10 @@ def test_lists_within_lists_are_bounded():
         run_graph(*graph_of(build, 1_000_000))
 
 
+def test_timestamp():
+    check("Timestamp", rtol=0, atol=300)
+
+
 class Array:
     """A TF1 TensorArray, whose flow orders its ops."""
 

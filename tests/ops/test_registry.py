@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import tensorflow_text  # noqa: F401 (it adds its ops to the registry)
 from tensorflow.python.framework import op_def_registry
 
 from oracle.build import op_table

@@ -1,4 +1,5 @@
-/* A copy of a tensor with a box of it replaced. A box that would stick out is moved back in. */
+/* A box of a tensor, or a copy with that replaced. A box that would stick out is moved back in. */
+#include "ops/array/attrs.h"
 #include "ops/grad.h"
 #include "tensor/walk.h"
 
@@ -35,4 +36,23 @@ const op_def op_xla_dynamic_update_slice = {
     .shape = update_shape,
     .eval = update_eval,
     .grad = grad_by_moves,
+};
+
+static void slice_expand(ir_builder *b, const ir_op *op, ir_value **results) {
+    const tufa_dtype dtype = op->in[1]->type.dtype;
+    ir_value *shape = IR_BUILD(b, &op_shape, &(shape_attrs){dtype}, op->in[0]);
+    ir_value *last = IR_BUILD(b, &op_sub, NULL, shape, op->in[2]);
+    ir_value *start =
+        IR_BUILD(b, &op_maximum, NULL, IR_BUILD(b, &op_minimum, NULL, op->in[1], last),
+                 ir_scalar(b, dtype, 0));
+    results[0] = IR_BUILD(b, &op_slice, NULL, op->in[0], start, op->in[2]);
+}
+
+const op_def op_xla_dynamic_slice = {
+    .name = "XlaDynamicSlice",
+    .inputs =
+        OP_ARGS(ARG("input", 0, ARG_T), ARG("start_indices", DTYPES_INDEX, ARG_U | ARG_RANK(1)),
+                ARG("size_indices", DTYPES_INDEX, ARG_U | ARG_RANK(1))),
+    .outputs = OP_ARGS(ARG("output", 0, ARG_T)),
+    .expand = slice_expand,
 };

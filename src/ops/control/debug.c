@@ -1,4 +1,5 @@
 /* Assertions, and printing, which a model may ask for but does not get. */
+#include "base/clock.h"
 #include "ops/grad.h"
 
 typedef struct {
@@ -58,4 +59,16 @@ const op_def op_print_v2 = {
     .name = "PrintV2",
     .inputs = OP_ARGS(ARG("input", DTYPE(STRING))),
     .expand = print_v2_expand,
+};
+
+static tufa_status *timestamp_eval(op_call *call) {
+    *(double *)call->out[0].data = (double)clock_read(CLOCK_REALTIME) / SECOND;
+    return NULL;
+}
+
+const op_def op_timestamp = {
+    .name = "Timestamp",
+    .outputs = OP_ARGS(ARG("ts", DTYPE(F64), ARG_RANK(0))),
+    .traits = OP_READS_STATE,
+    .eval = timestamp_eval,
 };

@@ -16,7 +16,7 @@ static tufa_status *stack_eval(op_call *call) {
     const stack_attrs *attrs = call->attrs;
     tensor_list *list;
     TRY(list_new(call->env->budget, attrs->elem_type, &SHAPE_UNKNOWN, &list));
-    list->limit = tensor_int(&call->in[0], 0);
+    if (call->in_count) list->limit = tensor_int(&call->in[0], 0);
     tufa_status *error = tensor_of_object(TUFA_RESOURCE, list, &call->out[0]);
     object_release(list);
     return error;
@@ -25,6 +25,14 @@ static tufa_status *stack_eval(op_call *call) {
 const op_def op_stack = {
     .name = "StackV2",
     .inputs = OP_ARGS(ARG("max_size", DTYPE(I32), ARG_RANK(0))),
+    .outputs = OP_ARGS(ARG("handle", DTYPE(RESOURCE), ARG_RANK(0))),
+    .attrs = STACK_ATTRS,
+    .traits = OP_DYNAMIC | OP_READS_STATE,
+    .eval = stack_eval,
+};
+
+const op_def op_stack_v1 = {
+    .name = "Stack",
     .outputs = OP_ARGS(ARG("handle", DTYPE(RESOURCE), ARG_RANK(0))),
     .attrs = STACK_ATTRS,
     .traits = OP_DYNAMIC | OP_READS_STATE,

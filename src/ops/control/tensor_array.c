@@ -1,5 +1,6 @@
 /* TF1's TensorArray: a list that changes in place, whose items are written once. The `flow` values
- * only order the ops. A handle does not outlive its run, so nothing here is locked. */
+ * only order the ops. A handle does not outlive its run, so nothing here is locked. The strings
+ * that stood for an array before V3 are handles like any other. */
 #include "ops/control/tensor_array.h"
 
 #include "base/map.h"
@@ -47,6 +48,7 @@ static tufa_status *array_operand(const op_call *call, tensor_array **out) {
 
 static tufa_status *give_handle(op_call *call, tensor_array *array) {
     TRY(tensor_of_object(TUFA_RESOURCE, array, &call->out[0]));
+    if (call->out_count == 1) return NULL; /* before V3, the first flow was a constant */
     TRY(op_allocate(call, 1, &SHAPE_SCALAR));
     tensor_zero(&call->out[1]);
     return NULL;
@@ -84,6 +86,17 @@ const op_def op_tensor_array = {
     .eval = array_eval,
 };
 
+const op_def op_tensor_array_v2 = {
+    .name = "TensorArrayV2",
+    .inputs = OP_ARGS(ARG("size", DTYPE(I32), ARG_RANK(0))),
+    .outputs = OP_ARGS(ARG("handle", DTYPE(RESOURCE), ARG_RANK(0))),
+    .attrs = OP_ATTRS(array_attrs, DTYPE_ATTR, SHAPE_ATTR(element_shape),
+                      OP_ATTR(array_attrs, dynamic_size, false),
+                      OP_ATTR(array_attrs, clear_after_read, true)),
+    .traits = OP_DYNAMIC | OP_READS_STATE,
+    .eval = array_eval,
+};
+
 /* The gradient starts as zeros wherever the array has been written. */
 static tufa_status *start_gradient(tensor_array *array, tensor_array *gradient) {
     const tensor_list *list = array->list;
@@ -117,6 +130,15 @@ const op_def op_tensor_array_grad = {
     .name = "TensorArrayGradV3",
     .inputs = OP_ARGS(HANDLE, FLOW("flow_in")),
     .outputs = OP_ARGS(ARG("grad_handle", DTYPE(RESOURCE), ARG_RANK(0)), FLOW("flow_out")),
+    .attrs = OP_ATTRS(array_attrs, OP_ATTR(array_attrs, source)),
+    .traits = OP_DYNAMIC | OP_READS_STATE,
+    .eval = grad_eval,
+};
+
+const op_def op_tensor_array_grad_v2 = {
+    .name = "TensorArrayGradV2",
+    .inputs = OP_ARGS(HANDLE, FLOW("flow_in")),
+    .outputs = OP_ARGS(ARG("grad_handle", DTYPE(RESOURCE), ARG_RANK(0))),
     .attrs = OP_ATTRS(array_attrs, OP_ATTR(array_attrs, source)),
     .traits = OP_DYNAMIC | OP_READS_STATE,
     .eval = grad_eval,
@@ -187,6 +209,26 @@ const op_def op_tensor_array_scatter = {
                       ARG("value", ELEMENT_DTYPES, ARG_MIN_RANK(1)), FLOW("flow_in")),
     WRITES(scatter_eval),
     .grad = array_write_grad,
+};
+
+static ir_value *count_to(ir_builder *b, ir_value *limit) {
+    return IR_BUILD(b, &op_range, NULL, ir_scalar(b, TUFA_I32, 0), limit,
+                    ir_scalar(b, TUFA_I32, 1));
+}
+
+static void unpack_expand(ir_builder *b, const ir_op *op, ir_value **results) {
+    ir_value *zero = ir_scalar(b, TUFA_I32, 0), *shape = IR_BUILD(b, &op_shape, NULL, op->in[1]);
+    ir_value *indices = count_to(b, IR_BUILD(b, &op_gather, NULL, shape, zero, zero));
+    results[0] =
+        IR_BUILD(b, &op_tensor_array_scatter, NULL, op->in[0], indices, op->in[1], op->in[2]);
+}
+
+const op_def op_tensor_array_unpack = {
+    .name = "TensorArrayUnpack",
+    .inputs = OP_ARGS(HANDLE, ARG("value", ELEMENT_DTYPES, ARG_MIN_RANK(1)), FLOW("flow_in")),
+    .outputs = OP_ARGS(FLOW("flow_out")),
+    .traits = OP_WRITES_STATE,
+    .expand = unpack_expand,
 };
 
 static tufa_status *split_through(tensor_list *pieces, op_call *call, tensor_array *array) {
@@ -281,6 +323,20 @@ const op_def op_tensor_array_gather = {
     .shape = gather_shape,
     .eval = gather_eval,
     .grad = array_read_grad,
+};
+
+static void pack_expand(ir_builder *b, const ir_op *op, ir_value **results) {
+    ir_value *indices = count_to(b, IR_BUILD(b, &op_tensor_array_size, NULL, op->in[0], op->in[1]));
+    results[0] = IR_BUILD(b, &op_tensor_array_gather, op->attrs, op->in[0], indices, op->in[1]);
+}
+
+const op_def op_tensor_array_pack = {
+    .name = "TensorArrayPack",
+    .inputs = OP_ARGS(HANDLE, FLOW("flow_in")),
+    .outputs = OP_ARGS(VALUE_OUT),
+    .attrs = OP_ATTRS(array_attrs, DTYPE_ATTR, SHAPE_ATTR(element_shape)),
+    .traits = OP_DYNAMIC | OP_READS_STATE,
+    .expand = pack_expand,
 };
 
 static tufa_status *read_joined(op_call *call, const tensor_list *list) {
