@@ -166,6 +166,16 @@ static tufa_status *list_tallies(inspector *in, const census *c, tooling_tallies
     return NULL;
 }
 
+static tufa_status *list_quantizations(import_ports ports, mem_arena *arena,
+                                       const tooling_quantization **out) {
+    tooling_quantization *each;
+    TRY_NEW(each, arena, ports.count);
+    for (int i = 0; i < ports.count; i++)
+        each[i] = (tooling_quantization){ports.items[i].scale, ports.items[i].zero_point};
+    *out = each;
+    return NULL;
+}
+
 static tufa_status *summarise(inspector *in) {
     const import_model *source = in->model;
     tooling_summary *summary = in->summary;
@@ -177,6 +187,8 @@ static tufa_status *summarise(inspector *in) {
         const import_entry *ends = &source->signatures[i];
         tooling_signature found = {0};
         TRY(api_describe(ends->name, ends->inputs, ends->outputs, &in->arena, &found.signature));
+        TRY(list_quantizations(ends->inputs, &in->arena, &found.input_quantizations));
+        TRY(list_quantizations(ends->outputs, &in->arena, &found.output_quantizations));
         TRY(examine(in, ends, &found.inputs, &found.problem));
         TRY(LIST_PUSH(&in->arena, &summary->signatures, found));
     }

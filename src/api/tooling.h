@@ -28,8 +28,15 @@ typedef struct {
 /* The most frequent first. */
 typedef LIST(tooling_tally) tooling_tallies;
 
+/* A real value is scale * (integer - zero_point). The scale is 0 where there is no such rule. */
+typedef struct {
+    float scale;
+    int64_t zero_point;
+} tooling_quantization;
+
 typedef struct {
     tufa_signature signature;
+    const tooling_quantization *input_quantizations, *output_quantizations;
     const char *problem; /* why it cannot run, or NULL */
     field *inputs; /* with the features of any that takes tf.Example */
 } tooling_signature;

@@ -68,6 +68,13 @@ static tufa_status *time_runs(cli_args *args, tufa_entry *entry, measurements *m
     return NULL;
 }
 
+static tufa_status *time_random_runs(cli_args *args, tufa_entry *entry, measurements *m) {
+    TRY(invent_inputs(entry, &args->arena, &m->inputs));
+    tufa_status *error = time_runs(args, entry, m);
+    if (tufa_status_code(error) != TUFA_INVALID_ARGUMENT || !m->inputs.count) return error;
+    return status_wrap(error, "the model refuses random inputs, so give it --inputs");
+}
+
 /* Linux's ru_maxrss starts at the peak of the process that forked this one; VmHWM does not. */
 static double peak_rss_mb(void) {
     struct rusage usage = {0};
@@ -136,8 +143,7 @@ static tufa_status *bench_execute(cli_args *args, text *out) {
     tufa_status *error = job_open(args, m.inputs.count ? &m.inputs : NULL, &entry);
     m.load_ms = ms_since(start);
     if (!error) error = runs_read_first(args, entry, &m.inputs);
-    if (!error && !m.inputs.count) error = invent_inputs(entry, &args->arena, &m.inputs);
-    if (!error) error = time_runs(args, entry, &m);
+    if (!error) error = (m.inputs.count ? time_runs : time_random_runs)(args, entry, &m);
     m.peak_rss_mb = peak_rss_mb();
     if (!error) error = take_profile(args, entry, &m);
     tufa_entry_free(entry);

@@ -13,7 +13,14 @@ static tufa_status *element_wanted(const cli_args *args, int64_t *out) {
     return NULL;
 }
 
+static bool is_picture(const char *path) {
+    return path && str_ends_with(str_of(path), str_of(".png"));
+}
+
 static tufa_status *grad_check(cli_args *args) {
+    const char *path = flag_value(args, FLAG_GRADIENTS);
+    REQUIRE(!path || is_picture(path) || arrays_format_of(path) != ARRAYS_UNKNOWN,
+            "--output \"%s\": the name must end in .npz, .npy or .png", path);
     TRY(element_wanted(args, &(int64_t){0}));
     return job_check(args);
 }
@@ -40,7 +47,7 @@ static tufa_status *draw(tufa_entry *entry, const array_list *inputs, const char
 
 static tufa_status *run(cli_args *args, tufa_entry *entry, const array_list *inputs, text *out) {
     const char *path = flag_value(args, FLAG_GRADIENTS);
-    if (path && str_ends_with(str_of(path), str_of(".png"))) return draw(entry, inputs, path);
+    if (is_picture(path)) return draw(entry, inputs, path);
     return once_run(args, entry, inputs, path, out);
 }
 

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "cli/summary.h"
 #include "data/json.h"
 
@@ -35,10 +37,13 @@ static void put_features(text *out, const field *input) {
 }
 
 static void put_ports(text *out, const char *key, const tufa_tensor *ports, size_t count,
-                      const field *fields) {
+                      const tooling_quantization *quantizations, const field *fields) {
     text_printf(out, "\n      \"%s\": {", key);
     for (size_t i = 0; i < count; i++) {
         put_port(out, i ? ",\n        " : "\n        ", &ports[i]);
+        if (quantizations[i].scale && isfinite(quantizations[i].scale))
+            text_printf(out, ", \"scale\": %.9g, \"zero_point\": %" PRId64, quantizations[i].scale,
+                        quantizations[i].zero_point);
         if (fields && fields[i].feature_count) put_features(out, &fields[i]);
         text_add(out, "}");
     }
@@ -51,8 +56,9 @@ static void put_signatures(text *out, const tooling_summary *summary) {
         const tufa_signature *s = &found->signature;
         put_string(out, found == summary->signatures.items ? "\n    " : ",\n    ", s->name);
         text_add(out, ": {");
-        put_ports(out, "inputs", s->inputs, s->input_count, found->inputs);
-        put_ports(out, "outputs", s->outputs, s->output_count, NULL);
+        put_ports(out, "inputs", s->inputs, s->input_count, found->input_quantizations,
+                  found->inputs);
+        put_ports(out, "outputs", s->outputs, s->output_count, found->output_quantizations, NULL);
         put_string(out, "\n      \"problem\": ", found->problem);
         text_add(out, "\n    }");
     }

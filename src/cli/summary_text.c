@@ -29,11 +29,14 @@ static void show_problem(text *out, const char *label, const char *problem) {
 }
 
 static void show_ports(text *out, const char *label, const tufa_tensor *ports, size_t count,
-                       int width) {
+                       const tooling_quantization *quantizations, int width) {
     for (size_t i = 0; i < count; i++) {
         text_printf(out, "  %-8s", label);
         show_cell(out, ports[i].name, width);
         show_type(out, &ports[i]);
+        if (quantizations[i].scale)
+            text_printf(out, ", scale %.9g, zero point %" PRId64, quantizations[i].scale,
+                        quantizations[i].zero_point);
         text_add(out, "\n");
     }
 }
@@ -61,8 +64,8 @@ static void show_signature(text *out, const tooling_signature *found) {
     text_add(out, "\nSignature ");
     show_name(out, s->name);
     text_add(out, "\n");
-    show_ports(out, "input", s->inputs, s->input_count, width);
-    show_ports(out, "output", s->outputs, s->output_count, width);
+    show_ports(out, "input", s->inputs, s->input_count, found->input_quantizations, width);
+    show_ports(out, "output", s->outputs, s->output_count, found->output_quantizations, width);
     for (size_t i = 0; found->inputs && i < s->input_count; i++)
         if (found->inputs[i].feature_count) show_features(out, &found->inputs[i]);
     show_problem(out, "  Cannot run: ", found->problem);

@@ -170,3 +170,14 @@ def test_lossy_dtype_is_refused(echo, dtype, given, saying):
 def test_unsupported_ops_are_named_at_once(graph):
     model = graph({}, ("a", "FirstNovelty"), ("b", "SecondNovelty", "a"))
     assert_fails("run", model, saying=["FirstNovelty", "SecondNovelty"])
+
+
+def test_a_kept_column_that_is_missing(copy):
+    Path("t.csv").write_text("x\n1\n")
+    words = ["run", copy([-1]), "--inputs", "t.csv", "--keep", "id"]
+    assert_fails(*words, saying=['no column for "id"', "Choose with --keep"])
+
+
+def test_random_inputs_that_the_model_refuses(graph):
+    model = graph({"x": ("STRING", [1])}, ("y", "StringToNumber", "x"))
+    assert_fails("bench", model, saying=["give it --inputs", "StringToNumber"])

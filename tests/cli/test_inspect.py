@@ -1,5 +1,7 @@
 import json
 
+import numpy as np
+
 from oracle.cli import tufa
 
 
@@ -62,3 +64,13 @@ def test_placement(graph):
     model.write_text(model.read_text().replace('op: "Neg"', 'op: "Neg" device: "/device:GPU:1"'))
     assert summary_of(model)["devices"] == {"/device:GPU:1": 2}
     assert "2  /device:GPU:1" in tufa("inspect", model).stdout
+
+
+def test_a_quantized_input_shows_its_scale(subtract):
+    np.savez("in.npz", **{"a:0": [[0, 127.5]], "b:0": [1, 2]})
+    flags = ["--quantize=int8", "--input-type=int8", "--calibration=in.npz"]
+    tufa("convert", subtract, "--output", "m.tflite", *flags)
+    assert "int8[?,2], scale 0.5, zero point -128\n" in tufa("inspect", "m.tflite").stdout
+    (signature,) = json.loads(tufa("inspect", "m.tflite", "--json").stdout)["signatures"].values()
+    a, y = signature["inputs"]["a:0"], signature["outputs"]["y:0"]
+    assert (a["scale"], a["zero_point"]) == (0.5, -128) and "scale" not in y

@@ -60,6 +60,7 @@ def test_help_of_a_nested_command():
         ("devices m", ['"m" was not expected']),
         ("sync a", ["DESTINATION is missing"]),
         ("sync a b c", ['"c" was not expected']),
+        ("grad m --output g.jpg", [".png"]),
         ("bench m --runs 0", ["runs"]),
         ("grad m --element -1", ["--element", "from 0"]),
     ],

@@ -212,20 +212,20 @@ static tufa_status *bind_input(binder *b, const field *f, const binding *all, bi
     return NULL;
 }
 
-static tufa_status *refuse_missing(const binder *b) {
+static tufa_status *refuse_missing(const binder *b, bool is_kept) {
     text message = {0};
     text_printf(&message, "there is no column for %s; ", text_cstr(&b->missing));
     if (!b->sheet->has_header) {
-        text_add(&message, "no header was found, so add one or number the columns, as in "
-                           "--map NAME=1");
+        text_printf(&message, "no header was found, so add one or number the columns, as in %s",
+                    is_kept ? "--keep 1" : "--map NAME=1");
         return text_to_error(&message, TUFA_INVALID_ARGUMENT);
     }
     text_add(&message, "the columns are");
     for (size_t i = 0; i < b->column_count && i < LISTED; i++)
         text_printf(&message, "%s \"%.*s\"", i ? "," : "", STR_ARGS(b->sheet->columns.items[i]));
     if (b->column_count > LISTED) text_printf(&message, " and %zu more", b->column_count - LISTED);
-    text_add(&message, ". Choose with --map NAME=COLUMN");
-    const field *only = b->request->only_input;
+    text_printf(&message, ". Choose with %s", is_kept ? "--keep COLUMN" : "--map NAME=COLUMN");
+    const field *only = is_kept ? NULL : b->request->only_input;
     if (only && only->dtype == TUFA_STRING && !only->feature_count)
         text_add(&message, ", or give the model whole files with --as files");
     else if (only && !only->feature_count)
@@ -239,10 +239,11 @@ static tufa_status *bind_all(binder *b, binding *all) {
     /* A column may be both kept and fed. */
     for (size_t i = 0; i < b->request->count; i++)
         if (fields[i].role == FIELD_KEPT) TRY(bind_chosen(b, fields[i].name, &all[i]));
+    if (b->missing.size) return refuse_missing(b, true);
     for (size_t i = 0; i < b->request->count; i++)
         if (fields[i].role == FIELD_INPUT) TRY(bind_input(b, &fields[i], all, &all[i]));
     TRY(text_status(&b->missing));
-    return b->missing.size ? refuse_missing(b) : NULL;
+    return b->missing.size ? refuse_missing(b, false) : NULL;
 }
 
 tufa_status *columns_bind(sheet *s, const binding_request *request, mem_arena *arena,

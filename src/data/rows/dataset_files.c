@@ -23,7 +23,9 @@ static tufa_status *plan_strings(field *f, const media_options *media, text *cho
         f->name);
     const field *feature = f->feature_count ? feature_for_files(f) : NULL;
     REQUIRE(feature || !f->feature_count,
-            "input \"%s\" takes tf.Example, and no one string feature would take a file", f->name);
+            "input \"%s\" takes tf.Example, and has no single string feature to hold a file; "
+            "give it a table of its features",
+            f->name);
     REQUIRE(field_fits(&f->shape, &SHAPE_SCALAR, &(tensor_shape){0}),
             "input \"%s\" is %s, which one file does not fill", f->name, SHAPE_TEXT(&f->declared));
     tensor_shape row = f->shape;
