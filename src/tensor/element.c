@@ -28,7 +28,7 @@
 #define STORE(dtype, type) STORE_WITH(dtype, type, (type))
 
 /* What does not fit, NaN included, gives the lowest value of the register that x86 would use. */
-static int64_t truncate_to(tufa_dtype dtype, double value) {
+static inline int64_t truncate_to(tufa_dtype dtype, double value) {
     if (dtype == TUFA_U64 && value >= 0x1p63) return value < 0x1p64 ? (int64_t)(uint64_t)value : 0;
     if (dtype_in(dtype, DTYPE(I64) | DTYPE(U64) | DTYPE(U32)))
         return fabs(value) < 0x1p63 ? (int64_t)value : INT64_MIN;
@@ -67,6 +67,16 @@ ALWAYS_INLINE void store_ints(const tensor *t, int64_t first, int64_t count,
     }
 }
 
+static void store_truncated(const tensor *t, int64_t first, int64_t count, const double *values) {
+    enum { RUN = 256 };
+    int64_t ints[RUN];
+    for (int64_t done = 0; done < count; done += RUN) {
+        const int64_t length = int_min(RUN, count - done);
+        for (int64_t i = 0; i < length; i++) ints[i] = truncate_to(t->dtype, values[done + i]);
+        tensor_store_ints(t, first + done, length, ints);
+    }
+}
+
 static uint16_t half_from_double(double value) { return half_from_float((float)value); }
 static uint16_t bfloat_from_double(double value) { return bfloat_from_float((float)value); }
 
@@ -78,9 +88,7 @@ ALWAYS_INLINE void store_reals(const tensor *t, int64_t first, int64_t count,
         STORE_WITH(TUFA_F16, uint16_t, half_from_double)
         STORE_WITH(TUFA_BF16, uint16_t, bfloat_from_double)
     default:
-        if (!dtype_in(t->dtype, DTYPES_PLAIN)) return;
-        for (int64_t i = 0; i < count; i++)
-            tensor_set_int(t, first + i, truncate_to(t->dtype, values[i]));
+        if (dtype_in(t->dtype, DTYPES_PLAIN)) store_truncated(t, first, count, values);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "ops/math/arg_max.h"
 
+#include <math.h>
+
 #include "ops/math/totals.h"
 
 static tufa_status *arg_max_shape(const op_types *t) {
@@ -36,13 +38,33 @@ static void compete(contest *c, const wide_run *run, int64_t count) {
     c->row = row, c->column = column;
 }
 
+/* A classifier's or a segmenter's last op. The search has no branch to mispredict. */
+static void search_float_rows(const tensor *x, int64_t length, float sign, const tensor *out) {
+    const float *row = x->data;
+    for (int64_t i = 0; i < out->count; i++, row += length) {
+        float best = -INFINITY;
+        int64_t winner = 0;
+        for (int64_t k = 0; k < length; k++) {
+            const float value = sign * row[k];
+            winner += (k - winner) & -(int64_t)(value > best);
+            best = value > best ? value : best;
+        }
+        tensor_set_int(out, i, winner);
+    }
+}
+
 static tufa_status *arg_max_eval(op_call *call) {
     const tensor *x = &call->in[0], *out = &call->out[0];
     int axis;
     TRY(shape_axis(tensor_int(&call->in[1], 0), x->shape.rank, &axis));
     int64_t length = x->shape.dims[axis], width = shape_product(&x->shape, axis + 1, x->shape.rank);
+    const total_rule rule = *(const total_rule *)call->op->def->row;
+    if (x->dtype == TUFA_F32 && width == 1) {
+        search_float_rows(x, length, rule == TOTAL_MAX ? 1 : -1, out);
+        return NULL;
+    }
     contest c;
-    TRY(totals_new(call, *(const total_rule *)call->op->def->row, x->dtype, width, &c.best));
+    TRY(totals_new(call, rule, x->dtype, width, &c.best));
     TRY(op_scratch(call, width, sizeof(int64_t), &c.winners));
     for (int64_t first = 0; first < out->count; first += width) {
         totals_reset(&c.best);

@@ -28,6 +28,12 @@ static neighbourhood around(const lrn_attrs *attrs, const double *pixel, int64_t
     return n;
 }
 
+/* Roots give the two usual powers several times as fast. */
+static double inverse_power(double base, double beta) {
+    if (!(base > 0) || (beta != 0.5 && beta != 0.75)) return pow(base, -beta);
+    return 1 / sqrt(beta == 0.5 ? base : base * sqrt(base));
+}
+
 static tufa_status *lrn_eval(op_call *call) {
     const lrn_attrs *attrs = call->attrs;
     int64_t channels = shape_last(&call->in[0].shape);
@@ -38,7 +44,7 @@ static tufa_status *lrn_eval(op_call *call) {
         tensor_load_reals(&call->in[0], first, channels, x);
         for (int64_t c = 0; c < channels; c++) {
             const neighbourhood n = around(attrs, x, channels, c);
-            y[c] = x[c] * pow(n.base, -attrs->beta);
+            y[c] = x[c] * inverse_power(n.base, attrs->beta);
             TRY(op_pace(call, 50 + n.end - n.begin));
         }
         tensor_store_reals(&call->out[0], first, channels, y);
@@ -59,7 +65,7 @@ static tufa_status *lrn_grad_eval(op_call *call) {
             neighbourhood n = around(attrs, x + first, channels, i - first);
             double pull = -2.0 * attrs->alpha * attrs->beta * y[i] * dy[i] / n.base;
             for (int64_t k = first + n.begin; k < first + n.end; k++) dx[k] += pull * x[k];
-            dx[i] += dy[i] * pow(n.base, -attrs->beta);
+            dx[i] += dy[i] * inverse_power(n.base, attrs->beta);
             TRY(op_pace(call, 50 + n.end - n.begin));
         }
     }
