@@ -68,6 +68,7 @@ const pass_def *const pass_pipeline_export_second[] = {
 const pass_def *const pass_pipeline_entry[] = {
     FIND_WRITES,
     FREEZE,
+    &pass_widen_halves,
     &pass_wrap_indices,
     &pass_skip_uniques,
     &pass_split_products,

@@ -5,6 +5,7 @@
 #include "base/cpu.h"
 #include "check.h"
 #include "kernels/kernels.h"
+#include "tensor/half.h"
 
 static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 static double elu(double x) { return x < 0 ? expm1(x) : x; }
@@ -15,6 +16,8 @@ static double gelu(double x) { return x / 2 * erfc(-x * M_SQRT1_2); }
 static double gelu_tanh(double x) {
     return x / 2 * (1 + tanh(M_2_SQRTPI * M_SQRT1_2 * (x + 0.044715 * x * x * x)));
 }
+static double to_half(double x) { return half_to_float(half_from_float((float)x)); }
+static double to_bfloat(double x) { return bfloat_to_float(bfloat_from_float((float)x)); }
 static double hard_swish(double x) { return x * fmin(fmax(x + 3, 0), 6) / 6; }
 
 static const struct {
@@ -26,6 +29,9 @@ static const struct {
 } bounds[] = {
     {"exp", MAP_EXP, exp, 1.5, 0},
     {"log", MAP_LOG, log, 2.5, 0},
+    {"log1p", MAP_LOG1P, log1p, 3.5, 0},
+    {"sin", MAP_SIN, sin, 2, 0},
+    {"cos", MAP_COS, cos, 2, 0},
     {"tanh", MAP_TANH, tanh, 2.5, 0},
     {"sigmoid", MAP_SIGMOID, sigmoid, 2, 0},
     {"erf", MAP_ERF, erf, 2, 0},
@@ -38,6 +44,8 @@ static const struct {
     {"gelu_tanh", MAP_GELU_TANH, gelu_tanh, 6, 2e-8},
     {"hard_swish", MAP_HARD_SWISH, hard_swish, 2, 0},
     {"round", MAP_ROUND, rint, 0, 0},
+    {"round_to_half", MAP_ROUND_TO_HALF, to_half, 0, 0},
+    {"round_to_bfloat", MAP_ROUND_TO_BFLOAT, to_bfloat, 0, 0},
     {"floor", MAP_FLOOR, floor, 0, 0},
     {"ceil", MAP_CEIL, ceil, 0, 0},
 };

@@ -27,6 +27,8 @@ FUNCTIONS = {
     "hard_sigmoid": keras.activations.hard_sigmoid,
     "prelu": lambda x: tf.nn.relu(x) - 0.3 * tf.nn.relu(-x),
     "mish": keras.activations.mish,
+    "waves": lambda x: tf.sin(x) + 2 * tf.cos(x),
+    "log1p": tf.math.log1p,
     "softsign": tf.nn.softsign,
     "rounding": lambda x: tf.floor(x) + 3 * tf.math.ceil(x) + 9 * tf.round(x),
     "root": lambda x: x**0.5,

@@ -4,6 +4,8 @@
 
 #include "kernels/vector/vec.h"
 
+ALWAYS_INLINE vec_f32 vec_truth(vec_i32 mask) { return (vec_f32)(mask & (vec_i32)vec_splat(1)); }
+
 /* Horner's rule, from the highest power down. */
 ALWAYS_INLINE vec_f32 vec_polynomial(vec_f32 x, const float *terms, int count) {
     vec_f32 sum = vec_splat(terms[0]);
@@ -72,6 +74,33 @@ ALWAYS_INLINE vec_f32 vec_log(vec_f32 x) {
     vec_f32 special =
         vec_select(x == 0, vec_splat(-INFINITY), vec_select(x < 0, vec_splat(NAN), x));
     return vec_select((x > 0) & (x < INFINITY), log, special);
+}
+
+/* The ratio undoes the rounding of 1 + x. */
+ALWAYS_INLINE vec_f32 vec_log1p(vec_f32 x) {
+    vec_f32 sum = 1 + x;
+    return vec_select((sum == 1) | (x == INFINITY), x, vec_log(sum) * (x / (sum - 1)));
+}
+
+/* With r = |x| - n pi, sin |x| = +-sin r for a whole n, and cos x for one that ends in a half. */
+ALWAYS_INLINE vec_f32 vec_sine(vec_f32 x, bool is_cosine) {
+    typedef double vec_f64 __attribute__((vector_size(2 * sizeof(vec_f32))));
+    const float largest = 0x1p20F; /* past this, n is not near enough */
+    vec_f32 size = vec_abs(x);
+    vec_f32 rounded = size * (float)M_1_PI + (is_cosine ? 0.5F : 0) + 0x1.8p23F;
+    vec_f64 n = __builtin_convertvector(rounded - 0x1.8p23F - (is_cosine ? 0.5F : 0), vec_f64);
+    /* pi in two parts, the first so short that its product with n is exact. */
+    vec_f32 r = __builtin_convertvector(__builtin_convertvector(size, vec_f64) -
+                                            n * 0x1.921fb544p1 - n * 0x1.0b4611a626331p-33,
+                                        vec_f32);
+    vec_f32 series = VEC_POLYNOMIAL(r * r, 1.0F / 6227020800.0F, -1.0F / 39916800, 1.0F / 362880,
+                                    -1.0F / 5040, 1.0F / 120, -1.0F / 6);
+    vec_u32 sign = (vec_u32)rounded << 31 ^ (is_cosine ? (vec_u32){0} : (vec_u32)x);
+    vec_f32 result = (vec_f32)((vec_u32)vec_fma(r * r * r, series, r) ^ (sign & 1U << 31));
+    if (vec_sum(vec_truth(size > largest)) > 0)
+        for (int i = 0; i < VEC_LANES; i++)
+            if (size[i] > largest) result[i] = is_cosine ? cosf(x[i]) : sinf(x[i]);
+    return result;
 }
 
 /* erfc(x) for x >= 0. */
@@ -153,8 +182,6 @@ ALWAYS_INLINE vec_f32 vec_softplus(vec_f32 x) {
     return vec_fma(s, series, vec_max(vec_splat(0), x));
 }
 
-ALWAYS_INLINE vec_f32 vec_truth(vec_i32 mask) { return (vec_f32)(mask & (vec_i32)vec_splat(1)); }
-
 /* Ties go to the even one. From 2^23 on, every float is whole. */
 ALWAYS_INLINE vec_f32 vec_nearest_whole(vec_f32 x) {
     vec_f32 size = vec_abs(x);
@@ -164,4 +191,17 @@ ALWAYS_INLINE vec_f32 vec_nearest_whole(vec_f32 x) {
 ALWAYS_INLINE vec_f32 vec_whole_below(vec_f32 x) {
     vec_f32 nearest = vec_nearest_whole(x);
     return nearest - vec_truth(nearest > x);
+}
+
+/* Adding 2^13 times the leading bit leaves float16's eleven digits, or a denormal's fewer. */
+ALWAYS_INLINE vec_f32 vec_nearest_half(vec_f32 x) {
+    vec_f32 size = vec_abs(x);
+    vec_f32 rounder = (vec_f32)((vec_i32)vec_max(size, vec_splat(0x1p-14F)) & 0x7f800000) * 0x1p13F;
+    return vec_with_sign_of(
+        vec_select(size >= 65520, vec_splat(INFINITY), size + rounder - rounder), x);
+}
+
+ALWAYS_INLINE vec_f32 vec_nearest_bfloat(vec_f32 x) {
+    vec_u32 bits = (vec_u32)x;
+    return vec_select(vec_is_nan(x), x, (vec_f32)((bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000));
 }

@@ -71,6 +71,12 @@ const op_def op_cast = {
     .grad = cast_grad,
 };
 
+/* What widen-halves makes of a cast to a half and back. */
+#define ROUND_TO(id, name, dtype) \
+    ELEMENTWISE(id, name, 0, REALS(wide_round(dtype, x)), TAKES_1(DTYPE(F32), "x"), GIVES("y"))
+ROUND_TO(round_to_half, "_RoundToHalf", TUFA_F16);
+ROUND_TO(round_to_bfloat, "_RoundToBfloat", TUFA_BF16);
+
 bool cast_widens(tufa_dtype from, tufa_dtype to) {
     if (from == TUFA_BOOL) return dtype_in(to, DTYPES_REAL);
     dtype_set wider = dtype_in(from, DTYPES_FLOAT)      ? DTYPES_FLOAT
