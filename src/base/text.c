@@ -67,7 +67,10 @@ __attribute__((format(printf, 2, 0))) static void print_unbroken(text *t, const 
     text unbroken = {0};
     for (const char *at = format; *at; at++) text_append(&unbroken, *at == '\n' ? " " : at, 1);
     t->failed |= unbroken.failed;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* it has the conversions of `format` */
     text_vprintf(t, text_cstr(&unbroken), args);
+#pragma GCC diagnostic pop
     text_free(&unbroken);
 }
 

@@ -17,9 +17,12 @@ static const cli_handover handovers[] = {
 
 /* Each model has a budget of this size. Inputs and the encoding of results share one more. */
 static tufa_status *execute_within_cap(const cli_command *command, cli_args *args, text *out) {
+    enum {
+        SMALLEST = 16 << 20
+    }; /* reading a table takes a few megabytes, however small the model */
     int64_t cap = 0;
     LIST_EACH(given, &args->values[FLAG_MAX_MEMORY]) TRY(size_parse(*given, &cap));
-    return CAPS_WITHIN((size_t)cap, command->execute(args, out));
+    return CAPS_WITHIN(cap ? (size_t)int_max(cap, SMALLEST) : 0, command->execute(args, out));
 }
 
 static const cli_program program = {

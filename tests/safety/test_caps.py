@@ -279,7 +279,7 @@ def test_inputs_have_the_cap_too(name):
 def test_a_long_table_is_scored_within_a_small_cap():
     Path("t.csv.gz").write_bytes(gzip.compress(b"v,other\n" + (b"1," + b"a" * 99 + b"\n") * LONG))
     model = graph(op("Neg", placeholder("v", shape=[-1]), name="y"))
-    words = "--inputs=t.csv.gz", "--const=x=1", "--fetch=y:0", "--max-memory=8M", "--threads=2"
+    words = "--inputs=t.csv.gz", "--const=x=1", "--fetch=y:0", "--max-memory=1M", "--threads=2"
     assert tufa("run", model, *words).stdout == "y:0\n" + "-1\n" * LONG
 
 

@@ -205,7 +205,7 @@ def test_refusals_of_examples(zoo_server, verb, signature, body, words):
         ("GET", "zoo/versions/3", 404, "Could not find version 3 of model zoo"),
         ("GET", "no/metadata", 404, "Servable not found for request: Latest(no)"),
         ("GET", "zoo/versions/99999999999999999999", 400, "Failed to convert version"),
-        ("GET", "%22%0A%ff", 404, 'Could not find any versions of model "\n\ufffd'),
+        ("GET", "%22%0A%ff", 404, 'Could not find any versions of model "\\n\ufffd'),
         ("GET", "zoo%00x", 404, "Could not find any versions"),
         ("GET", "zoo:predict", 400, "Malformed request: GET /v1/models/zoo:predict"),
         ("GET", "zoo/", 400, "Malformed request"),
