@@ -87,6 +87,8 @@ const pass_def *const pass_pipeline_specialise[] = {
     &pass_recognise_norms,
     &pass_recognise_activations,
     &pass_spell_powers,
+    &pass_spell_fake_quant,
+    &pass_tile_transposed_conv,
     &pass_fold_small_constants,
     &pass_fold_dilation,
     &pass_simplify_moves,

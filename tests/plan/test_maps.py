@@ -72,3 +72,12 @@ def test_bias_and_activation_behind_a_reshape_join_the_product(activation):
         return activation(tf.einsum("abc,cde->abde", x, w) + bias)
 
     assert len(check_steps(einsum_dense, np.round(values(2, 9, 5)))) == 1
+
+
+@pytest.mark.parametrize("low, high", [(0, 6), (-1.3, 2.9), (0.4, 7), (-5, -0.1)])
+@pytest.mark.parametrize("form", ["args", "vars"])
+def test_fake_quantization_is_one_step_and_exact(form, low, high):
+    fake = getattr(tf.quantization, f"fake_quant_with_min_max_{form}")
+    x = np.linspace(low - 1, high + 1, 8192, dtype=np.float32)
+    x = np.concatenate([x, (np.arange(-255, 255, dtype=np.float32) + 0.5) * ((high - low) / 255)])
+    assert check_steps(lambda x: fake(x, float(low), float(high)), x, rtol=0, atol=0) == ["map"]

@@ -84,3 +84,11 @@ def test_resizes(resize, channels):
 
 def test_a_turned_map_is_copied_into_a_concatenation():
     check_steps(lambda x: tf.concat([tf.abs(tf.transpose(x)), x], 0), values(9, 9))
+
+
+def test_a_volume_is_upsampled_by_a_product():
+    w = values(2, 3, 2, 5, 7)
+    kernels = check_steps(
+        lambda x: tf.nn.conv3d_transpose(x, w, [2, 6, 12, 10, 5], [2, 3, 2]), values(2, 3, 4, 5, 7)
+    )
+    assert "reference" not in kernels

@@ -31,24 +31,25 @@ static tufa_status *gradient_shape(const op_types *t) {
     return fake_quant_shape(t);
 }
 
-/* A range moved so that zero is on its grid. */
-typedef struct {
-    float min, max, step, inverse_step;
-    bool is_unset; /* both ends were zero */
-} grid;
-
-static grid grid_of(const op_call *call, int64_t channel) {
-    const fake_quant_attrs *attrs = call->attrs;
-    float min = attrs->min, max = attrs->max;
-    if (source_of(call->op->def) != RANGE_IN_ATTRS) {
-        min = (float)tensor_real(&call->in[call->in_count - 2], channel);
-        max = (float)tensor_real(&call->in[call->in_count - 1], channel);
-    }
+fake_quant_grid fake_quant_grid_of(const fake_quant_attrs *attrs, float min, float max) {
     float lowest = attrs->narrow_range, highest = (float)((1 << attrs->num_bits) - 1);
-    float step = (max - min) / (highest - lowest);
+    float step = (max - min) / (highest - lowest), inverse_step = (highest - lowest) / (max - min);
     float zero = roundf((float)ranges_clamp(lowest - min / step, lowest, highest));
-    return (grid){(lowest - zero) * step, (highest - zero) * step, step,
-                  (highest - lowest) / (max - min), min == 0 && max == 0};
+    float first = (lowest - zero) * step;
+    return (fake_quant_grid){first,
+                             (highest - zero) * step,
+                             step,
+                             inverse_step,
+                             floorf(-first * inverse_step + 0.5f),
+                             min == 0 && max == 0};
+}
+
+static fake_quant_grid grid_of(const op_call *call, int64_t channel) {
+    const fake_quant_attrs *attrs = call->attrs;
+    if (source_of(call->op->def) == RANGE_IN_ATTRS)
+        return fake_quant_grid_of(attrs, attrs->min, attrs->max);
+    return fake_quant_grid_of(attrs, (float)tensor_real(&call->in[call->in_count - 2], channel),
+                              (float)tensor_real(&call->in[call->in_count - 1], channel));
 }
 
 static tufa_status *fake_quant_eval(op_call *call) {
@@ -57,12 +58,11 @@ static tufa_status *fake_quant_eval(op_call *call) {
     const float *x = call->in[0].data;
     float *y = call->out[0].data;
     for (int64_t c = 0; c < layout.channels; c++) {
-        grid g = grid_of(call, c);
-        float zero = floorf(-g.min * g.inverse_step + 0.5f);
+        fake_quant_grid g = grid_of(call, c);
         RANGES_EACH(i, layout, c) {
             float above = (float)ranges_clamp(x[i], g.min, g.max) - g.min;
             float steps = divides ? above / g.step : above * g.inverse_step;
-            y[i] = g.is_unset ? 0 : floorf(steps - zero + 0.5f) * g.step;
+            y[i] = g.is_unset ? 0 : floorf(steps - g.zero + 0.5f) * g.step;
         }
     }
     return NULL;
@@ -74,7 +74,7 @@ static tufa_status *gradient_eval(op_call *call) {
     const float *dy = call->in[0].data, *x = call->in[1].data;
     float *dx = call->out[0].data;
     for (int64_t c = 0; c < layout.channels; c++) {
-        grid g = grid_of(call, c);
+        fake_quant_grid g = grid_of(call, c);
         double ends[2] = {0};
         RANGES_EACH(i, layout, c) {
             dx[i] = dy[i] * (float)(g.is_unset || (x[i] >= g.min && x[i] <= g.max));
