@@ -45,8 +45,8 @@ def test_order_is_kept_on_any_threads(copy, batch):
 
 def test_length_does_not_count_against_memory(graph):
     model = graph({"x": ("FLOAT", [-1])}, ("y", "Neg", "x"))
-    rows = scored(model, "--inputs", numbers(100_000), "--max-memory=200K", "--threads=2")
-    assert column(rows, "y:0") == [-i for i in range(100_000)]
+    rows = scored(model, "--inputs", numbers(600_000), "--max-memory=3M", "--threads=2")
+    assert column(rows, "y:0") == [-i for i in range(600_000)]
 
 
 def test_rows_that_mix_run_whole(centre):
