@@ -3,13 +3,11 @@
 #include <stdalign.h>
 
 #include "base/object.h"
+#include "base/sanitizer.h"
 #include "base/text.h"
 
 /* Under AddressSanitizer every allocation is a block of its own, so that overruns show. */
-#ifndef __has_feature
-#define __has_feature(name) 0
-#endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#if HAS_ASAN
 enum { FIRST_BLOCK = 0, LARGEST_BLOCK = 0, GRAIN = 1 };
 #else
 enum { FIRST_BLOCK = 1000, LARGEST_BLOCK = 256 << 10, GRAIN = alignof(max_align_t) };

@@ -6,13 +6,7 @@
 
 #include "base/caps.h"
 #include "base/object.h"
-
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h> /* its macros do nothing in other builds */
-#else
-#define ASAN_POISON_MEMORY_REGION(start, size)
-#define ASAN_UNPOISON_MEMORY_REGION(start, size)
-#endif
+#include "base/sanitizer.h"
 
 #define LARGEST_BLOCK (SIZE_MAX / 4)
 

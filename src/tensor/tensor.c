@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/sanitizer.h"
 #include "tensor/measure.h"
 #include "tensor/pages.h"
 
@@ -20,10 +21,17 @@ typedef struct {
 
 static size_t count_of(const buffer *b) { return b->size / dtype_size(b->dtype); }
 
+/* The bytes after the elements that only alignment asked for. */
+static size_t slack_of(const buffer *b) {
+    if (b->mapped) return tensor_pages_for(b->size) - b->size;
+    return MEM_ALIGNMENT - 1 - (size_t)((const char *)b->data - (const char *)(b + 1));
+}
+
 static void buffer_destroy(object *self) {
     buffer *b = (buffer *)self;
     if (b->sealed && dtype_in(b->dtype, DTYPES_OBJECT))
         for (size_t i = 0; i < count_of(b); i++) object_release(((object **)b->data)[i]);
+    if (HAS_ASAN) ASAN_UNPOISON_MEMORY_REGION((char *)b->data + b->size, slack_of(b));
     if (b->mapped) mem_unmap(b->data, b->size);
     mem_budget_give(b->budget, b->size + b->string_size);
     object_release(b->budget);
@@ -58,6 +66,7 @@ static buffer *buffer_new(size_t size, bool is_paid, tensor_pages *pages) {
     *b = (buffer){.size = size, .mapped = mapped};
     b->data =
         mapped ? take_or_map(pages, size) : (char *)(b + 1) + -(uintptr_t)(b + 1) % MEM_ALIGNMENT;
+    if (HAS_ASAN && b->data) ASAN_POISON_MEMORY_REGION((char *)b->data + size, slack_of(b));
     if (b->data) return b;
     mem_free(b);
     return NULL;
