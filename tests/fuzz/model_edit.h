@@ -39,6 +39,11 @@ tensor_shape edit_open(editor *e, tensor_shape shape);
 /* One of a set, where 0 stands for any that a constant may have. */
 tufa_dtype edit_dtype(editor *e, dtype_set allowed);
 
+/* An image for a window to slide over, and a stride, dilation or window for it, which may be vast.
+ */
+tensor_shape edit_image(editor *e);
+int64_t edit_reach(editor *e);
+
 /* A tensor that need not fit in memory, as its shape and a vector of its first elements. */
 typedef struct {
     tensor_shape shape;

@@ -327,6 +327,33 @@ static char *add_fetched_op(editor *e, Tf__Graph *g, const op_def *def, char *so
     return done;
 }
 
+static char *add_floats(editor *e, Tf__Graph *g, const char *op, tensor_shape shape) {
+    Tf__Node *node = add_node(e, g, op);
+    set_value(e, node, edit_new_sample(e, TUFA_F32, shape), shape);
+    return node->name;
+}
+
+/* Single changes would seldom arrive at a window that is both sound and odd. */
+static void add_window(editor *e, Tf__Graph *g) {
+    static const op_def *const defs[] = {&op_conv2d, &op_depthwise_conv2d, &op_max_pool,
+                                         &op_avg_pool};
+    const op_def *def = EDIT_PICK(e, defs);
+    const tensor_shape image = edit_image(e), like = edit_image(e);
+    const tensor_shape filter = SHAPE(1 + (int64_t)edit_below(e, 5), like.dims[2], image.dims[3],
+                                      def == &op_conv2d ? like.dims[3] : like.dims[0]);
+    Tf__Node *node = add_node(e, g, def->name);
+    EDIT_PUSH(e, node->input, node->n_input, add_floats(e, g, "Placeholder", image));
+    if (def->inputs.count > 1)
+        EDIT_PUSH(e, node->input, node->n_input, add_floats(e, g, "Const", filter));
+    SET_ATTR(e, node, "padding", S, .s = wire_binary(str_of("SAME")));
+    complete(e, node, def, TUFA_F32);
+    for (size_t i = 0; i < node->n_attr; i++) {
+        const Tf__AttrValue *v = node->attr[i]->value;
+        if (v->is_case == TF__ATTR_VALUE__IS_LIST && v->list->n_i == 4)
+            v->list->i[1] = edit_reach(e), v->list->i[2] = edit_reach(e);
+    }
+}
+
 /* After a node, or into one of its edges. */
 static void grow(editor *e, Tf__Graph *g) {
     Tf__Node *node = any_node(e, body_at(g, 0));
@@ -384,7 +411,8 @@ static void change_graph(editor *e, Tf__Graph *g) {
     Tf__Node *constant = any_node(e, b);
     for (int tries = 0; tries < 8 && !value_of(constant); tries++) constant = any_node(e, b);
     const size_t choice = edit_below(e, value_of(constant) ? 20 : 9);
-    if (choice < 4) change_attr(e, b, any_op(e, b));
+    if (edit_one_in(e, 40)) add_window(e, g);
+    else if (choice < 4) change_attr(e, b, any_op(e, b));
     else if (choice < 5) change_op(e, any_op(e, b));
     else if (choice < 6) change_edge(e, b, any_op(e, b));
     else if (choice < 9) grow(e, g);

@@ -242,6 +242,33 @@ static void add_op(editor *e, export_model *m, export_subgraph *g, int code,
     fuzz_must(LIST_PUSH(&e->arena, &g->out, result));
 }
 
+/* Single changes would seldom arrive at a quantized window that is both sound and odd. */
+static void add_window(editor *e, export_model *m, export_subgraph *g) {
+    static const int codes[] = {TFLITE_CONV_2D, TFLITE_DEPTHWISE_CONV_2D, TFLITE_MAX_POOL_2D,
+                                TFLITE_AVERAGE_POOL_2D};
+    const int code = EDIT_PICK(e, codes);
+    export_tensor *x =
+        new_tensor(e, &(export_tensor){.name = "x", .dtype = TUFA_I8, .shape = edit_image(e)});
+    set_scale_count(e, x, 1);
+    make_input(e, g, x);
+    export_tensor *filter = new_tensor(e, x), *result = new_tensor(e, x);
+    const tensor_shape like = edit_image(e);
+    const tensor_shape shape = SHAPE(code == TFLITE_CONV_2D ? like.dims[3] : 1,
+                                     1 + (int64_t)edit_below(e, 5), like.dims[2], x->shape.dims[3]);
+    export_node *node;
+    fuzz_must(export_add_node(m, g, code, x, result, &node));
+    tflite_options *o = &node->options;
+    int64_t *reaches[] = {&o->stride_h,   &o->stride_w, &o->dilation_h,
+                          &o->dilation_w, &o->window_h, &o->window_w};
+    for (size_t i = 0; i < COUNT_OF(reaches); i++) *reaches[i] = edit_reach(e);
+    set_code(node, code);
+    fuzz_must(LIST_PUSH(&e->arena, &g->out, result));
+    if (code != TFLITE_CONV_2D && code != TFLITE_DEPTHWISE_CONV_2D) return;
+    filter->shape = shape;
+    make_constant(e, g, filter, edit_new_sample(e, TUFA_I8, shape));
+    fuzz_must(LIST_PUSH(&e->arena, &node->in, filter));
+}
+
 /* ---- The whole model ---- */
 
 static tufa_status *change_model(editor *e, export_model *m) {
@@ -253,7 +280,8 @@ static tufa_status *change_model(editor *e, export_model *m) {
     export_tensor *t = any_tensor(e, g);
     for (int tries = 0; tries < 4 && t->producer; tries++) t = any_tensor(e, g);
     const size_t choice = edit_below(e, 20);
-    if (choice < 4) change_option(e, node);
+    if (edit_one_in(e, 40)) add_window(e, m, g);
+    else if (choice < 4) change_option(e, node);
     else if (choice < 5) set_code(node, (int)edit_below(e, LAST_CODE + 1));
     else if (choice < 6) change_edge(e, g, node);
     else if (choice < 8) add_op(e, m, g, (int)edit_below(e, LAST_CODE + 1), any_tensor(e, g));

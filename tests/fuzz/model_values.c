@@ -71,6 +71,18 @@ tensor_shape edit_shape(editor *e, tensor_shape shape) {
     return shape;
 }
 
+tensor_shape edit_image(editor *e) {
+    static const int64_t sizes[] = {1, 1, 2, 3, 7, 8, 9, 17, 33};
+    return SHAPE(1 + edit_one_in(e, 4), EDIT_PICK(e, sizes), EDIT_PICK(e, sizes),
+                 EDIT_PICK(e, sizes));
+}
+
+int64_t edit_reach(editor *e) {
+    static const int64_t far[] = {4, 7, 40, 300, 4000, 1 << 16, 1 << 30, INT32_MAX};
+    return edit_one_in(e, 3) ? EDIT_PICK(e, far)
+                             : 1 + (int64_t)edit_below(e, edit_one_in(e, 2) ? 1 : 3);
+}
+
 tensor_shape edit_open(editor *e, tensor_shape shape) {
     if (shape.rank <= 0 || edit_one_in(e, 4)) return SHAPE_UNKNOWN;
     do shape.dims[edit_below(e, (size_t)shape.rank)] = DIM_UNKNOWN;
