@@ -182,6 +182,8 @@ static tufa_status *scan_elided(ir_scanner *s, tensor *out) {
     TRY(new_tensor(s, dtype, shape, out));
     for (int64_t i = 0; i < out->count && dtype_in(dtype, DTYPES_INEXACT); i++)
         tensor_set_real(out, i, (double)((i * 37 + 11) % 101) / 50 - 1);
+    for (int64_t i = 0; i < out->count && dtype_in(dtype, DTYPE(I8) | DTYPE(U8)); i++)
+        tensor_set_int(out, i, (i * 37 + 11) % 251);
     return NULL;
 }
 

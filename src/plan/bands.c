@@ -6,7 +6,9 @@
  * one band to the next, so rows that two bands share are made once. */
 #include <math.h>
 
+#include "base/caps.h"
 #include "plan/planner.h"
+#include "plan/red_zones.h"
 
 enum {
     MOST_STAGES = 6,
@@ -18,6 +20,7 @@ enum {
     MOST_ROWS = 256,
     ROWS_FOR_FAR_WEIGHTS = 96,
     BANDS_PER_THREAD = 3,
+    MOST_BANDS_HELD = 32, /* in a window, which moves them all as it slides */
     MOST_UNITS = 1 << 18, /* sizing the windows looks at each */
 };
 
@@ -89,10 +92,17 @@ static void run_band(const chain *c, const plan_frame *frame, row_span band) {
     }
 }
 
+static void place_red_zones(const chain *c, const char *scratch) {
+    for (const stage *s = c->stages; s < c->stages + c->last; s++)
+        ASAN_POISON_MEMORY_REGION(scratch + s->offset + s->capacity * s->band.out_row_size,
+                                  RED_ZONE);
+}
+
 static void chain_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
+    const chain *c = args;
     windows *w = frame->scratch;
     if (!w->started) *w = (windows){.started = true};
-    const chain *c = args;
+    if (HAS_ASAN) place_red_zones(c, frame->scratch);
     for (int64_t unit = first; unit < end; unit += c->band_units)
         run_band(c, frame, band_at(c, unit, end));
 }
@@ -115,7 +125,8 @@ static void size_windows(chain *c, int64_t band_units, bool every_band) {
     c->scratch_size = int_round_up(sizeof(windows), MEM_ALIGNMENT);
     for (stage *s = c->stages; s < c->stages + c->last; s++) {
         s->offset = c->scratch_size;
-        c->scratch_size += int_round_up(s->capacity * s->band.out_row_size, MEM_ALIGNMENT);
+        c->scratch_size +=
+            int_round_up(s->capacity * s->band.out_row_size, MEM_ALIGNMENT) + RED_ZONE;
     }
 }
 
@@ -130,10 +141,12 @@ static int64_t band_grain(const chain *c) {
 /* Gives the cycles that running these steps as a chain would save, which may be negative. */
 static double try_chain(const plan *p, const plan_step *steps, int count, chain *c) {
     int64_t weight_size = 0;
+    double cycles = 0;
     c->last = count - 1;
     for (int i = 0; i < count; i++) {
         c->stages[i] = (stage){steps[i].args, .band = *steps[i].band};
         weight_size += steps[i].band->weight_size;
+        cycles += steps[i].cycles;
     }
     const int64_t grain = band_grain(c), threads = p->target.threads;
     const int64_t most =
@@ -144,7 +157,9 @@ static double try_chain(const plan *p, const plan_step *steps, int count, chain 
     /* Weights that do not stay in L2 are read again for each band, which must then be tall. */
     const int64_t fewest =
         weight_size > CACHE_SIZE / 2 ? int_ceil_div(ROWS_FOR_FAR_WEIGHTS, grain) : 1;
-    if (weight_size > MOST_WEIGHTS || grains < fewest || c->units > MOST_UNITS) return -1;
+    if (weight_size > MOST_WEIGHTS || grains < fewest || c->units > MOST_UNITS ||
+        cycles > (double)c->units * PLAN_CYCLES_PER_LOOK)
+        return -1;
     do size_windows(c, grains, false);
     while (c->scratch_size + weight_size > CACHE_SIZE && grains-- > fewest);
     if (c->bands < 2 * threads) return -1;
@@ -192,16 +207,23 @@ static void divide(const plan *p, division *best) {
     }
 }
 
+/* False if a dilation or padding makes some window far taller than a band. */
+static bool slides_cheaply(const chain *c) {
+    for (const stage *s = c->stages; s < c->stages + c->last; s++)
+        if (s->capacity > MOST_BANDS_HELD * int_ceil_div(s->band.rows, c->bands)) return false;
+    return true;
+}
+
 /* `lasts_until` gives each clock the end of the chain that it is in, since all its steps run at
  * once. */
-static tufa_status *join(plan *p, const plan_step *steps, int count, int *lasts_until,
+static tufa_status *join(plan *p, const plan_step *steps, const chain *sized, int *lasts_until,
                          plan_step *out) {
+    const int count = sized->last + 1;
     chain *c;
-    TRY_NEW(c, &p->arena, 1);
-    try_chain(p, steps, count, c);
-    size_windows(c, c->band_units, true);
+    TRY_ALLOC(c = arena_copy(&p->arena, sized, sizeof *sized));
     plan_step joined = {steps->op,       "bands",        c, chain_work, c->units,
                         c->scratch_size, .resumes = true};
+    joined.first_buffer = steps->first_buffer, joined.end_buffer = steps[count - 1].end_buffer;
     const plan_step *largest = steps;
     for (int i = 0; i < count; i++) {
         if (steps[i].flops >= largest->flops) joined.op = (largest = &steps[i])->op;
@@ -231,8 +253,16 @@ tufa_status *plan_join_bands(plan *p, mem_arena *scratch) {
     size_t kept = p->steps.count;
     for (size_t end = kept; end > 0; end -= (size_t)best[end].count) {
         const int count = best[end].count;
-        if (count == 1) steps[--kept] = steps[end - 1];
-        else TRY(join(p, &steps[end - count], count, lasts_until, &steps[--kept]));
+        const plan_step *first = &steps[end - (size_t)count];
+        chain c;
+        if (count > 1) {
+            TRY(caps_check_time());
+            try_chain(p, first, count, &c);
+            size_windows(&c, c.band_units, true);
+        }
+        if (count > 1 && slides_cheaply(&c)) TRY(join(p, first, &c, lasts_until, &steps[--kept]));
+        else
+            for (int i = count - 1; i >= 0; i--) steps[--kept] = first[i];
     }
     p->steps.count -= kept;
     memmove(steps, steps + kept, p->steps.count * sizeof *steps);

@@ -59,7 +59,7 @@ static cell find_cell(const plan *p, const plan_step *steps, size_t count) {
     cell c = {
         {{steps->args, product}}, 1, count > 1 && steps[1].columns ? steps[1].columns->count : 0};
     if (!product || !c.width || steps->tasks < 2 || product->program || product->count % c.width ||
-        c.width % (product->grain * steps->tasks))
+        c.width % (product->grain * steps->tasks) || steps->cycles > PLAN_CYCLES_PER_LOOK)
         return c;
     for (; (size_t)c.count < count && can_follow(p, &c, steps[c.count].columns); c.count++)
         c.stages[c.count] = (stage){steps[c.count].args, steps[c.count].columns};
@@ -77,6 +77,7 @@ tufa_status *plan_join_columns(planner *p, plan_steps *steps, plan_ref first_buf
             TRY_ALLOC(step.args = arena_copy(p->arena, &found, sizeof found));
             step.kernel = "cell";
             step.work = cell_work;
+            step.end_buffer = steps->items[i - 1].end_buffer;
             step.units = found.width / step.columns->grain;
             joined = true;
         }

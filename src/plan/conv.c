@@ -4,6 +4,7 @@
 #include "ops/ops.h"
 #include "plan/gemm.h"
 #include "plan/lower.h"
+#include "plan/window_axes.h"
 
 enum { AXES = WINDOW_MAX_RANK, WIDTH = AXES - 1 };
 
@@ -74,11 +75,8 @@ static void pad_work(const void *args, const plan_frame *frame, int64_t first, i
     pad_pixels(s, frame, frame->memory[s->from], frame->memory[s->to], (row_span){first, end});
 }
 
-/* The op is sound, so its window resolves. */
 static padded_image padded_image_of(const ir_op *op) {
-    window_geometry g = {0};
-    tufa_status_free(
-        window_resolve(op->attrs, &op->in[0]->type.shape, op->in[1]->type.shape.dims, &g));
+    const window_geometry g = plan_window_of(op);
     padded_image image = {.batch = g.batch, .channels = g.channels, .count = g.batch * g.channels};
     for (int i = 0; i < AXES; i++) {
         const window_axis *axis = &g.axes[(i + g.rank) % AXES];

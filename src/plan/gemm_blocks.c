@@ -26,6 +26,15 @@ static bool is_worth_gathering(const gemm_spec *spec, int64_t rows, int64_t colu
            (spec->tap_count == 1 || w->depth / spec->tap_count % GEMM_LINE == 0);
 }
 
+/* A very deep product gets narrower blocks, and if need be lower ones. */
+static void shorten_units(gemm_blocks *b, int64_t rows, int64_t depth, int64_t column_grain) {
+    const double cycles_each = (double)depth / GEMM_MACS_PER_CYCLE;
+    b->columns = plan_unit_share(b->columns, cycles_each * (double)b->most_rows, column_grain);
+    const int64_t height =
+        plan_unit_share(b->most_rows, cycles_each * (double)b->columns, b->row_grain);
+    if (height < b->most_rows) b->down = int_ceil_div(rows, b->most_rows = height);
+}
+
 gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t rows,
                                int64_t tasks) {
     const gemm_packing *w = &spec->packing;
@@ -57,6 +66,7 @@ gemm_blocks gemm_choose_blocks(const planner *p, const gemm_spec *spec, int64_t 
         int_max(int_ceil_div(wanted, b.down), int_ceil_div(w->columns, BLOCK_FLOATS / b.most_rows));
     const int64_t grain = spec->is_sparse ? SPARSE_WINDOW : gemm_column_grain(w, rows);
     b.columns = int_round_up(int_ceil_div(w->columns, across), grain);
+    shorten_units(&b, rows, w->depth, grain);
     b.across = int_ceil_div(w->columns, b.columns);
     b.is_far = dim_mul(rows, w->columns) > FAR_FLOATS / products || threads > 1;
     b.rows_first = shares_rows && b.columns * w->depth <= BLOCK_FLOATS && weights <= CACHED_WEIGHTS;

@@ -70,7 +70,8 @@ tufa_status *gemm_plan_sparse_weights(planner *p, const gemm_spec *spec, double 
     const gemm_packing *packing = &spec->packing;
     const tensor *constant = plan_constant_of(p, spec->weights);
     *density = 1;
-    if (!constant || packing->matrices > 1 || constant->count != packing->depth * packing->columns)
+    if (!constant || packing->matrices > 1 || packing->depth > PLAN_LONGEST_SUM ||
+        constant->count != packing->depth * packing->columns)
         return NULL;
     int64_t nonzeros;
     TRY(weight_count_nonzeros(constant, &nonzeros));

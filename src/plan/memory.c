@@ -2,11 +2,14 @@
  * starts with the run's table of addresses. */
 #include <stdlib.h>
 
-#include "plan/step.h"
+#include "base/caps.h"
+#include "plan/red_zones.h"
 
 typedef struct {
     int64_t offset, size;
 } gap;
+
+enum { MOST_GAPS = 1024 }; /* since each buffer looks through them all */
 
 /* To write a line that another core has touched takes several times as long as to read one. Buffers
  * of one size are mostly divided between the threads in one way, so those that caches can hold
@@ -47,7 +50,15 @@ static int64_t take(layout *l, int64_t size) {
     return offset;
 }
 
+static void forget_smallest_gap(layout *l) {
+    gap *smallest = l->gaps;
+    for (gap *g = l->gaps; g < l->gaps + l->count; g++)
+        if (g->size < smallest->size) smallest = g;
+    remove_gap(l, smallest);
+}
+
 static void give(layout *l, gap freed) {
+    if (l->count == MOST_GAPS) forget_smallest_gap(l);
     gap *at = l->gaps + l->count;
     while (at > l->gaps && at[-1].offset > freed.offset) at--;
     memmove(at + 1, at, (size_t)(l->gaps + l->count++ - at) * sizeof *at);
@@ -84,6 +95,7 @@ static int by_last_use(const void *left, const void *right) {
 }
 
 static int64_t rounded(int64_t size) { return int_round_up(int_max(size, 1), MEM_ALIGNMENT); }
+static int64_t room_for(const plan_buffer *buffer) { return rounded(buffer->size) + 2 * RED_ZONE; }
 
 tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
     plan_buffer **dying;
@@ -91,15 +103,15 @@ tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
     layout l = {.top = rounded((int64_t)(p->buffers.count * sizeof(void *))),
                 .slot_room = p->target.threads > 1 ? ALL_SLOTS : 0};
     TRY_NEW(dying, scratch, p->buffers.count);
-    TRY_NEW(l.gaps, scratch, p->buffers.count);
+    TRY_NEW(l.gaps, scratch, int_min((int64_t)p->buffers.count, MOST_GAPS));
 
     /* Buffers were made in order of first use. */
     LIST_EACH(buffer, &p->buffers) {
         if (buffer->kind != BUFFER_ARENA) continue;
-        slot *s = find_slot(&l, buffer, rounded(buffer->size));
+        slot *s = find_slot(&l, buffer, room_for(buffer));
         if (s) {
             s->last_use = buffer->last_use;
-            buffer->offset = s->offset;
+            buffer->offset = s->offset + RED_ZONE;
         } else dying[count++] = buffer;
     }
     qsort(dying, count, sizeof *dying, by_last_use);
@@ -107,13 +119,14 @@ tufa_status *plan_lay_out(plan *p, mem_arena *scratch) {
     LIST_EACH(buffer, &p->buffers) {
         if (buffer->kind != BUFFER_ARENA || buffer->offset) continue;
         for (; dead < count && dying[dead]->last_use < buffer->first_use; dead++)
-            give(&l, (gap){dying[dead]->offset, rounded(dying[dead]->size)});
-        buffer->offset = take(&l, rounded(buffer->size));
+            give(&l, (gap){dying[dead]->offset - RED_ZONE, room_for(dying[dead])});
+        buffer->offset = take(&l, room_for(buffer)) + RED_ZONE;
+        TRY(caps_check_time());
         if (l.top > LIMIT_ELEMENTS)
             return status_wrap(status_no_memory(),
                                "a run would hold over %" PRId64 " bytes at once", LIMIT_ELEMENTS);
     }
-    p->scratch_size = int_round_up(p->scratch_size, MEM_ALIGNMENT);
+    p->scratch_size = int_round_up(p->scratch_size, MEM_ALIGNMENT) + RED_ZONE;
     p->arena_size = l.top + p->target.threads * p->scratch_size;
     return NULL;
 }

@@ -75,9 +75,17 @@ int64_t plan_task_count(const planner *p, double cycles) {
     return worthwhile < (double)most ? (int64_t)worthwhile : most;
 }
 
+int64_t plan_unit_share(int64_t count, double cycles_each, int64_t grain) {
+    const double most = PLAN_CYCLES_PER_LOOK / cycles_each;
+    if ((double)count <= most) return count;
+    return int_min(int_max((int64_t)most / grain, 1) * grain, count);
+}
+
 tufa_status *plan_add_step(planner *p, plan_step step) {
     step.tasks = int_min(step.units, plan_task_count(p, step.cycles));
     step.clock = p->clock;
+    step.first_buffer = p->end_buffer;
+    step.end_buffer = p->end_buffer = (plan_ref)p->plan->buffers.count;
     p->plan->cycles += step.cycles;
     if (step.tasks > 1) p->plan->shared_cycles += step.cycles;
     p->plan->scratch_size = int_max(p->plan->scratch_size, step.scratch);

@@ -4,6 +4,9 @@
 #include "plan/step.h"
 #include "tensor/weight.h"
 
+/* Terms for a kernel that keeps one running sum of floats. A longer one would drift. */
+enum { PLAN_LONGEST_SUM = 1 << 16 };
+
 /* Where a value's elements are. */
 typedef struct {
     plan_ref ref;
@@ -23,6 +26,7 @@ typedef struct {
     plan_view *views; /* by value id, which is unique through the regions */
     plan_home *homes; /* likewise */
     int clock; /* counts lowered ops */
+    plan_ref end_buffer; /* of the latest step */
     bool repeats; /* in a loop, where a thread keeps its share of the weights in its own cache */
 } planner;
 
@@ -90,3 +94,5 @@ static inline const kernel_set *plan_kernels_for(const planner *p, int64_t colum
 
 /* How many tasks so much work is worth dividing into. */
 int64_t plan_task_count(const planner *p, double cycles);
+/* How many of `count` items one unit may take: all, or as many whole grains as are quick enough. */
+int64_t plan_unit_share(int64_t count, double cycles_each, int64_t grain);

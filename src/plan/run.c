@@ -1,12 +1,14 @@
 #include "ops/pace.h"
+#include "plan/planner.h"
 #include "plan/profile.h"
+#include "plan/red_zones.h"
 #include "tensor/pages.h"
 
 enum {
     LEAST_CYCLES_WORTH_A_WAKE_UP = 100000,
     PLANNING_CYCLES_PER_STEP = 100000,
     MOST_SLIGHT_CYCLES = 1000000,
-    CYCLES_PER_DEADLINE_CHECK = 100000000,
+    UNITS_PER_LOOK = 1 << 20, /* since estimates leave out what it costs to start a tiny one */
     CYCLES_PER_CALL = 20,
 };
 
@@ -94,8 +96,8 @@ static tufa_status *run_step(const plan_step *step, const plan_frame *frame) {
     const plan *p = frame->plan;
     thread_pool *pool = frame->pool;
     int64_t units = step->units;
-    if (step->cycles > CYCLES_PER_DEADLINE_CHECK && caps_are_timed())
-        units = int_max((int64_t)((double)units * CYCLES_PER_DEADLINE_CHECK / step->cycles), 1);
+    if ((step->cycles > PLAN_CYCLES_PER_LOOK || units > UNITS_PER_LOOK) && caps_are_timed())
+        units = int_min(plan_unit_share(units, step->cycles / (double)units, 1), UNITS_PER_LOOK);
     for (int i = 0; step->resumes && i < (pool ? p->target.threads : 1); i++)
         *(int64_t *)((char *)frame->scratch + i * p->scratch_size) = 0;
     if (step->call) TRY(step->call(step->args, frame));
@@ -113,6 +115,7 @@ tufa_status *plan_run_steps(const plan_steps *steps, const plan_frame *frame) {
     op_env *env = frame->env;
     const bool is_plain = !frame->pool && !env->profiler;
     LIST_EACH(step, steps) {
+        if (HAS_ASAN) red_zones_place(step, frame);
         if (is_plain && !step->call && !step->resumes && step->units &&
             (env->unwatched_cycles += step->cycles + CYCLES_PER_CALL) < PACE_CYCLES_BETWEEN_LOOKS) {
             step->work(step->args, frame, 0, step->units);
@@ -156,6 +159,8 @@ tufa_status *plan_run(const plan *p, op_call *call, thread_pool *pool, void *are
         else memory[*ref] = address_of(buffer, memory);
     }
     char *scratch = (char *)arena + p->arena_size - p->target.threads * p->scratch_size;
-    return plan_run_steps(
-        &p->steps, &(plan_frame){p->target.kernels, memory, call->env, scratch, p, pool, false});
+    const plan_frame frame = {p->target.kernels, memory, call->env, scratch, p, pool, false};
+    tufa_status *error = plan_run_steps(&p->steps, &frame);
+    if (HAS_ASAN) red_zones_clear(&frame);
+    return error;
 }

@@ -69,6 +69,7 @@ static tufa_status *place_result(planner *p, const ir_op *op, int index, scan_st
         TRY(plan_read_view(p, op->in[index], &first.ref, strides));
         TRY(plan_copy(p, op, &value->type, first, (plan_view){.ref = result.whole}));
     }
+    s->copy_cycles += (double)result.size / 8;
     return LIST_PUSH(p->arena, &s->results, result);
 }
 
@@ -89,18 +90,22 @@ static tufa_status *lower_body(planner *p, const ir_op *op, scan_step *s, const 
  * makes those columns of every result. */
 static tufa_status *form_team(planner *p, scan_step *s) {
     const plan_step *cell = s->body.steps.items;
-    if (s->body.steps.count != 1 || cell->tasks > p->plan->target.threads) return NULL;
+    if (s->body.steps.count != 1 || cell->tasks > p->plan->target.threads ||
+        cell->cycles * SCAN_TRIPS_PER_MEETING > (double)cell->tasks * PLAN_CYCLES_PER_LOOK)
+        return NULL;
     LIST_EACH(r, &s->results)
         if (!(s->width = plan_cell_width(p->plan, cell, r->row)) || r->size % s->width) return NULL;
     if (!s->width) return NULL;
     TRY(plan_temporary(p, scan_meeting_size(cell->tasks), &s->meeting));
-    p->plan->scratch_size = int_max(p->plan->scratch_size, s->meeting * (int64_t)sizeof(void *));
+    const int64_t addresses = s->meeting * (int64_t)sizeof(void *);
+    p->plan->scratch_size = int_max(p->plan->scratch_size, addresses);
     const int64_t meetings = int_ceil_div(s->attrs.trips, s->attrs.window) *
                              int_ceil_div(s->attrs.window, SCAN_TRIPS_PER_MEETING);
     return LIST_PUSH(p->arena, &s->team,
-                     (plan_step){cell->op, cell->kernel, s, scan_team_work, cell->tasks,
+                     (plan_step){cell->op, cell->kernel, s, scan_team_work, cell->tasks, addresses,
                                  .flops = cell->flops * (double)s->attrs.trips / (double)meetings,
-                                 .tasks = cell->tasks});
+                                 .tasks = cell->tasks, .first_buffer = cell->first_buffer,
+                                 .end_buffer = s->meeting + 1});
 }
 
 tufa_status *lower_scan(planner *p, const ir_op *op) {

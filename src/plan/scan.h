@@ -26,6 +26,7 @@ typedef struct {
     scan_stage ahead, body;
     LIST(moving_row) results; /* `row` is where the body leaves one, and does not move */
 
+    double copy_cycles; /* for the results of one trip */
     /* If the body is one cell, a step in which the threads run many trips together. */
     plan_steps team;
     int64_t width; /* of the cell, in bytes */

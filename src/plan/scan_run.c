@@ -41,6 +41,7 @@ static tufa_status *run_trip(const scan_step *s, plan_frame *frame, int64_t trip
     TRY(plan_run_steps(&s->body.steps, frame));
     LIST_EACH(r, &s->results)
         mem_copy(result_at(r, frame, trip), frame->memory[r->row], (size_t)r->size);
+    frame->env->unwatched_cycles += s->copy_cycles;
     return s->body.steps.count ? NULL : caps_check_time();
 }
 

@@ -40,6 +40,9 @@ typedef struct {
     bool backward;
 } plan_frame;
 
+/* The clock is looked at only between units, so none should take longer than this. */
+enum { PLAN_CYCLES_PER_LOOK = 100000000 };
+
 /* Does units `first` to `end` of a step's work. Different units may run at once. */
 typedef void step_work(const void *args, const plan_frame *frame, int64_t first, int64_t end);
 
@@ -73,8 +76,9 @@ typedef struct {
     bool resumes; /* the scratch starts with an int64_t that is 0 until this step's units set it */
     const plan_band *band; /* may be NULL, as may the next */
     const struct plan_columns *columns;
-    int64_t tasks; /* set by the planner, as is `clock` */
+    int64_t tasks; /* set by the planner, as are the next three */
     int clock;
+    plan_ref first_buffer, end_buffer; /* those made since the step before */
     tufa_status *(*call)(const void *args, const plan_frame *frame); /* or this, on one thread */
 } plan_step;
 

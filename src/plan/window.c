@@ -8,8 +8,9 @@
 #include "plan/window_axes.h"
 
 enum {
-    SPAN = 112, /* pixels: whole tiles of the depthwise kernel */
+    LONGEST_SPAN = 112, /* pixels: whole tiles of the depthwise kernel */
     UNIT_CHANNELS = 32,
+    VECTOR_CHANNELS = 8, /* fewer take as long */
     LARGEST_MULTIPLIER = 7, /* from 8 on, each channel fills a vector as a product of its own */
     BLOCK_FLOATS = 32 << 10, /* of output, which the rest of the epilogue should find in L2 */
 };
@@ -18,7 +19,7 @@ typedef struct {
     void (*kernel)(const window_rows *rows);
     window_rows rows; /* the geometry */
     int64_t image_size, height, width; /* floats in one input; pixels of one output */
-    int64_t lines_at_once;
+    int64_t span, lines_at_once;
     plan_ref image, filter;
     plan_epilogue epilogue;
     plan_band band;
@@ -51,12 +52,12 @@ static void run_lines(const window_step *s, const plan_frame *frame, const float
 
 static void window_work(const void *args, const plan_frame *frame, int64_t first, int64_t end) {
     const window_step *s = args;
-    const int64_t spans = int_ceil_div(s->width, SPAN);
+    const int64_t spans = int_ceil_div(s->width, s->span);
     for (int64_t unit = first, count = spans == 1 ? end - first : 1; unit < end; unit += count) {
-        const int64_t line = unit / spans, pixel = unit % spans * SPAN;
+        const int64_t line = unit / spans, pixel = unit % spans * s->span;
         run_lines(s, frame, frame->memory[s->image], frame->memory[s->epilogue.out],
                   (row_span){line, line + count},
-                  (row_span){pixel, int_min(pixel + SPAN, s->width)},
+                  (row_span){pixel, int_min(pixel + s->span, s->width)},
                   (row_span){0, s->rows.channels});
     }
 }
@@ -105,17 +106,6 @@ static row_span patches_read(const void *args, row_span made) {
         last / s->height, (last % s->height + y->pad_before) / y->stride + 1);
 }
 
-static kernel_axis axis_of(const window_axis *a) {
-    return (kernel_axis){a->input, a->output, a->window, a->stride, a->dilation, a->pad_before};
-}
-
-void plan_window_axes(const window_geometry *g, kernel_axis *y, kernel_axis *x) {
-    const window_axis *width = &g->axes[1];
-    bool on_end =
-        width->input == 1 && width->output == 1 && width->window == 1 && !width->pad_before;
-    *y = axis_of(&g->axes[on_end]), *x = axis_of(&g->axes[!on_end]);
-}
-
 static window_rows rows_of(const window_geometry *g) {
     window_rows rows = {.channels = g->channels};
     plan_window_axes(g, &rows.y, &rows.x);
@@ -128,6 +118,10 @@ static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, wind
     TRY(epilogue_plan(p, op, chain, &s->epilogue));
     s->rows.filter_step = s->rows.channels;
     s->rows.out_step = s->epilogue.step;
+    const double pixel_cycles = (double)int_max(s->rows.channels, VECTOR_CHANNELS) * taps / 8 +
+                                (double)s->rows.channels * s->epilogue.rest.cycles;
+    const double cycles = (double)shape_product(out, 0, 3) * pixel_cycles;
+    s->span = plan_unit_share(LONGEST_SPAN, pixel_cycles, 1);
     s->lines_at_once = int_max(BLOCK_FLOATS / (s->width * s->rows.channels), 1);
     s->band = (plan_band){s->image,
                           s->epilogue.out,
@@ -141,21 +135,30 @@ static tufa_status *add_step(planner *p, const ir_op *op, plan_chain chain, wind
     plan_buffer *buffers = p->plan->buffers.items;
     const bool by_channels = buffers[s->epilogue.out].by_columns =
         buffers[s->image].by_columns && s->rows.channels >= 2 * UNIT_CHANNELS &&
-        op->def != &op_conv2d_backprop_input;
+        cycles <= PLAN_CYCLES_PER_LOOK && op->def != &op_conv2d_backprop_input;
     return plan_add_step(
         p, (plan_step){op, kernel, s, by_channels ? channels_work : window_work,
                        by_channels ? s->rows.channels / UNIT_CHANNELS
-                                   : out->dims[0] * s->height * int_ceil_div(s->width, SPAN),
-                       .cycles = (double)shape_count(out) * (taps / 8 + s->epilogue.rest.cycles),
-                       .flops = 2 * taps * (double)shape_count(out), .band = &s->band});
+                                   : out->dims[0] * s->height * int_ceil_div(s->width, s->span),
+                       .cycles = cycles, .flops = 2 * taps * (double)shape_count(out),
+                       .band = &s->band});
+}
+
+/* A depthwise kernel visits the padding too. */
+static double taps_of(const ir_op *op, const window_rows *rows) {
+    return op->in_count == 2 ? (double)rows->y.window * (double)rows->x.window
+                             : plan_taps_inside(&rows->y, &rows->x);
 }
 
 bool takes_window(const ir_op *op) {
     const window_attrs *attrs = op->attrs;
     bool across_channels = attrs->ksize.count == 4 && attrs->ksize.items[3] != 1;
-    return !format_channels_first(attrs->data_format) && !across_channels &&
-           shape_last(&op->out->type.shape) / shape_last(&op->in[0]->type.shape) <=
-               LARGEST_MULTIPLIER;
+    if (format_channels_first(attrs->data_format) || across_channels) return false;
+    const window_geometry g = plan_window_of(op);
+    const window_rows rows = rows_of(&g);
+    return shape_last(&op->out->type.shape) / g.channels <= LARGEST_MULTIPLIER &&
+           plan_window_stays_near(&g) &&
+           (op->def == &op_max_pool || taps_of(op, &rows) <= PLAN_LONGEST_SUM);
 }
 
 /* With a channel to each group, a convolution is a depthwise one, and its filter lies as that one's
@@ -185,8 +188,7 @@ tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
     const tensor_shape *image = &op->in[0]->type.shape;
     const kernel_set *kernels = plan_kernels_for(p, shape_last(&op->out->type.shape));
     const bool depthwise = op->in_count == 2;
-    window_geometry g;
-    TRY(window_resolve(op->attrs, image, depthwise ? op->in[1]->type.shape.dims : NULL, &g));
+    const window_geometry g = plan_window_of(op);
     window_rows rows = rows_of(&g);
     window_step *s;
     TRY_NEW(s, p->arena, 1);
@@ -198,16 +200,17 @@ tufa_status *lower_window(planner *p, const ir_op *op, plan_chain chain) {
         s->kernel = kernels->depthwise;
         TRY(plan_read(p, op->in[1], &s->filter));
     }
-    return add_step(p, op, chain, s, depthwise ? "depthwise" : "pool",
-                    (double)rows.y.window * (double)rows.x.window);
+    return add_step(p, op, chain, s, depthwise ? "depthwise" : "pool", taps_of(op, &rows));
 }
 
 bool takes_transposed_conv(const ir_op *op) {
     const window_attrs *attrs = op->attrs;
     for (int64_t i = 0; i < attrs->dilations.count; i++)
         if (attrs->dilations.items[i] != 1) return false;
+    const window_geometry g = plan_window_of(op);
     return !format_channels_first(attrs->data_format) &&
-           op->in[1]->type.shape.dims[2] == shape_last(&op->out->type.shape);
+           op->in[1]->type.shape.dims[2] == g.channels && plan_window_stays_near(&g) &&
+           plan_patches_are_few(&g);
 }
 
 /* A product turns each input pixel into its patch of the output. The filter is that product's
@@ -216,7 +219,6 @@ static tufa_status *plan_patches(planner *p, const ir_op *op, plan_ref *out) {
     const tensor_shape *filter = &op->in[1]->type.shape;
     int64_t depth = shape_last(filter), patch = shape_product(filter, 0, 3);
     int64_t pixels = shape_product(&op->in[2]->type.shape, 0, 3);
-    TRY(shape_check(&SHAPE(pixels, patch)));
     TRY(plan_temporary(p, pixels * patch * (int64_t)sizeof(float), out));
     gemm_spec spec = {
         .row_counts = {1, 1, 1, pixels},
@@ -234,8 +236,7 @@ static tufa_status *plan_patches(planner *p, const ir_op *op, plan_ref *out) {
 
 tufa_status *lower_transposed_conv(planner *p, const ir_op *op, plan_chain chain) {
     const tensor_shape *filter = &op->in[1]->type.shape;
-    window_geometry g;
-    TRY(window_resolve(op->attrs, &op->out->type.shape, filter->dims, &g));
+    const window_geometry g = plan_window_of(op);
     window_rows rows = rows_of(&g);
     window_step *s;
     TRY_NEW(s, p->arena, 1);

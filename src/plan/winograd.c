@@ -5,6 +5,7 @@
 #include "ops/nn/window.h"
 #include "plan/gemm.h"
 #include "plan/lower.h"
+#include "plan/window_axes.h"
 
 enum {
     FEWEST_CHANNELS = 8,
@@ -203,14 +204,10 @@ static double block_cost(const winograd_step *s, double tiles) {
            channels * columns * (tiles * WINOGRAD_POINTS + PER_FILTER);
 }
 
-/* The op is sound, so its window resolves. */
-static winograd_step describe(const ir_op *op) {
-    window_geometry g = {0};
-    tufa_status_free(
-        window_resolve(op->attrs, &op->in[0]->type.shape, op->in[1]->type.shape.dims, &g));
-    winograd_step s = {tiled(g.axes[0]), tiled(g.axes[1]), g.channels,
+static winograd_step describe(const ir_op *op, const window_geometry *g) {
+    winograd_step s = {tiled(g->axes[0]), tiled(g->axes[1]), g->channels,
                        .columns = shape_last(&op->out->type.shape)};
-    s.tiles = g.batch * s.y.tiles * s.x.tiles;
+    s.tiles = g->batch * s.y.tiles * s.x.tiles;
     return s;
 }
 
@@ -218,20 +215,24 @@ static winograd_step describe(const ir_op *op) {
 bool takes_winograd(const ir_op *op) {
     const int64_t *filter = op->in[1]->type.shape.dims;
     if (format_channels_first(((const window_attrs *)op->attrs)->data_format) ||
-        filter[0] != TAPS || filter[1] != TAPS || filter[2] < FEWEST_CHANNELS)
+        filter[0] != TAPS || filter[1] != TAPS || filter[2] < FEWEST_CHANNELS ||
+        filter[2] > GEMM_LONGEST_SUM)
         return false;
-    const winograd_step s = describe(op);
+    const window_geometry g = plan_window_of(op);
+    const winograd_step s = describe(op, &g);
     const double direct = (double)s.y.axis.output * (double)s.x.axis.output *
                           (double)shape_count(&op->in[1]->type.shape);
     return s.y.axis.stride == 1 && s.x.axis.stride == 1 && s.channels == filter[2] &&
            s.columns >= FEWEST_CHANNELS && s.y.tiles + s.x.tiles <= MOST_PLACES &&
+           plan_window_stays_near(&g) &&
            block_cost(&s, (double)s.y.tiles * (double)s.x.tiles) < 0.8 * direct;
 }
 
 tufa_status *lower_winograd(planner *p, const ir_op *op, plan_chain chain) {
     winograd_step *s;
     TRY_NEW(s, p->arena, 1);
-    *s = describe(op);
+    const window_geometry g = plan_window_of(op);
+    *s = describe(op, &g);
     const kernel_set *best = p->plan->target.kernels;
     s->kernels = kernels_fitting(best, s->columns, best->panel_width);
     const int64_t width = s->kernels->panel_width;

@@ -128,7 +128,8 @@ bool VEC_NAME(kernel_depthwise_narrow)(const window_rows *d) {
         EACH_ROW(row, d) {
             const tap_range taps = taps_inside(&d->y, row);
             const int64_t rows = int_max(taps.end - taps.first, 0);
-            row_part part = {.filter = d->filter + (rows ? taps.first : 0) * SIDE * d->filter_step,
+            row_part part = {.lines = {d->image},
+                             .filter = d->filter + (rows ? taps.first : 0) * SIDE * d->filter_step,
                              .out = d->out + (row * d->x.output + d->first_pixel) * d->out_step,
                              .first = first,
                              .end = int_min(first + group, d->channels)};

@@ -1,6 +1,6 @@
 /* Products with very few columns. Vectors run along the depth, and are summed at the end. */
+#include "kernels/vector/deep.h"
 #include "kernels/vector/entries.h"
-#include "kernels/vector/finish.h"
 
 enum { ROWS = 8 };
 
@@ -28,10 +28,19 @@ ALWAYS_INLINE void dots(const gemm_block *g, int64_t row, int64_t column, int ro
     finish_column(&g->finish, sums, rows, column, 1, g->c, row * g->c_step + column, g->c_step);
 }
 
-void VEC_NAME(kernel_dot)(const gemm_block *g) {
+static void dot_whole(const gemm_block *g) {
     int64_t row = 0;
     for (; row + ROWS <= g->rows; row += ROWS)
         for (int64_t column = 0; column < g->columns; column++) dots(g, row, column, ROWS);
     for (; row < g->rows; row++)
         for (int64_t column = 0; column < g->columns; column++) dots(g, row, column, 1);
+}
+
+static __attribute__((noinline)) void dot_in_parts(const gemm_block *g) {
+    deep_multiply((deep_kernel){dot_whole, 1}, g);
+}
+
+void VEC_NAME(kernel_dot)(const gemm_block *g) {
+    if (g->tap_count * g->depth > GEMM_LONGEST_SUM * VEC_LANES) dot_in_parts(g);
+    else dot_whole(g);
 }

@@ -53,6 +53,7 @@ tufa_status *lower_lite_conv(planner *p, const ir_op *op) {
     const bool depthwise = op->def == &op_lite_depthwise_conv2d;
     window_geometry geometry;
     TRY(window_resolve(op->attrs, image, &filter->dims[1], &geometry));
+    if (!plan_window_stays_near(&geometry)) return lower_reference(p, op);
     lite_gemm *g;
     TRY_NEW(g, p->arena, 1);
     g->windows =
@@ -109,7 +110,6 @@ static tufa_status *plan_patches(planner *p, const ir_op *op, patch_step *s) {
                   patch = w->matrices * w->columns;
     lite_gemm *g;
     int32_t *zeros;
-    TRY(shape_check(&SHAPE(pixels, patch)));
     TRY(plan_temporary(p, pixels * patch * (int64_t)sizeof(int32_t) + INT_SLACK, &s->patches));
     TRY_NEW(g, p->arena, 1);
     TRY_NEW(zeros, p->arena, patch + w->width);
@@ -127,6 +127,7 @@ tufa_status *lower_lite_transposed_conv(planner *p, const ir_op *op) {
     const int64_t places = shape_product(filter, 1, 3), depth = filter->dims[3];
     window_geometry g;
     TRY(window_resolve(op->attrs, out, &filter->dims[1], &g));
+    if (!plan_window_stays_near(&g) || !plan_patches_are_few(&g)) return lower_reference(p, op);
     patch_step *s;
     TRY_NEW(s, p->arena, 1);
     product_operands *o = &s->operands;

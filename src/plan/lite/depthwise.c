@@ -1,9 +1,12 @@
 /* Quantized depthwise convolutions. A unit is a block of output rows, pixels and channels. */
+#include <math.h>
+
 #include "plan/lite/product.h"
 
 enum {
     MOST_PIXELS = 56,
     RING_BYTES = 20 << 10, /* most of L1 */
+    VECTOR_CHANNELS = 8, /* fewer take as long */
     LARGEST_ROOM = 1 << 16, /* for one channel. Only a vast dilation needs more */
     LINE_CHANNELS = 32, /* fewer would fetch each line of the image many times */
 };
@@ -53,6 +56,15 @@ static int_ring ring_of(const int_depthwise_block *d) {
                       int_round_up(d->pixels, INT_PIXEL_GRAIN) + overhang, overhang};
 }
 
+/* For one row of one channel of a block. With a wide dilation, most goes on filling the ring. */
+static double row_cycles(const depthwise_step *s) {
+    const int_depthwise_block *d = &s->block;
+    const double taps = (double)(d->y.window * d->x.window);
+    const double staged = (double)int_min(d->y.stride, d->ring.rows) *
+                          (double)(d->ring.planes * d->ring.plane_length);
+    return fmax((double)d->pixels * (taps / 12 + product_finish_cycles(&s->operands)), staged / 4);
+}
+
 static void choose_blocks(depthwise_step *s, int64_t batch, int64_t room, int64_t tasks) {
     int_depthwise_block *d = &s->block;
     const int64_t width = s->operands.packing.width;
@@ -61,7 +73,9 @@ static void choose_blocks(depthwise_step *s, int64_t batch, int64_t room, int64_
     s->column_blocks = int_ceil_div(d->channels, d->columns);
     /* A band widens again the rows that it shares with the one above, so bands are few. */
     const int64_t wanted = int_ceil_div(tasks, batch * s->spans * s->column_blocks);
-    s->band_rows = int_max(int_ceil_div(d->y.output, wanted), d->y.window);
+    const int64_t height =
+        plan_unit_share(int_ceil_div(d->y.output, wanted), row_cycles(s) * (double)d->columns, 1);
+    s->band_rows = int_max(height, d->y.window);
     s->bands = int_ceil_div(d->y.output, s->band_rows);
 }
 
@@ -71,6 +85,7 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     if (channels != image->dims[3] || taps > INT_SAFE_DEPTH) return lower_lite_conv(p, op);
     window_geometry g;
     TRY(window_resolve(op->attrs, image, &filter->dims[1], &g));
+    if (!plan_window_stays_near(&g)) return lower_reference(p, op);
     depthwise_step *s;
     TRY_NEW(s, p->arena, 1);
     product_operands *o = &s->operands;
@@ -97,7 +112,8 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     TRY(product_plan(p, op, shape_product(image, 1, 4), o));
 
     const double results = (double)shape_count(&op->out->type.shape);
-    const double cycles = results * ((double)taps / 12 + product_finish_cycles(o));
+    const double cycles = (double)(g.batch * d->y.output * s->spans) *
+                          (double)int_max(channels, VECTOR_CHANNELS) * row_cycles(s);
     const int64_t room = int_depthwise_room(&d->ring, d->y.window, d->x.window);
     choose_blocks(s, g.batch, room,
                   int_min(plan_task_count(p, cycles), 4 * p->plan->target.threads));

@@ -4,7 +4,9 @@ enum {
     ROW_GRAIN = 6, /* whole tiles */
     ENOUGH_ROWS = 10 * ROW_GRAIN, /* to pay for widening the weights */
     BLOCK_NUMBERS = 12 << 10, /* of the gathered rows: most of L1 */
+    MOST_NUMBERS = 16 << 20, /* likewise, unless one row has more */
     MACS_PER_CYCLE = 22,
+    CYCLES_PER_RUN = 4, /* that is gathered */
 };
 
 /* A thread's scratch. It lasts from one task to the next, so blocks of the same rows gather once.
@@ -69,27 +71,44 @@ static int64_t even_share(int64_t total, int64_t parts, int64_t grain) {
     return int_round_up(int_ceil_div(total, parts), grain);
 }
 
-/* Blocks of rows fit the cache, and their columns are cut until there is a block for each task. */
+/* To gather one row, and multiply it by so many columns. */
+static double row_cycles(const lite_gemm *g, int64_t columns) {
+    const int_windows *in = &g->windows;
+    const int_packing *w = &g->operands.packing;
+    const bool is_joined = in->depth == in->channels && in->x.dilation == 1;
+    const int64_t runs = in->y.window * (is_joined ? 1 : in->x.window);
+    const double lanes = (double)int_round_up(columns, (w->width + 1) / 2);
+    return (double)(runs - 1) * CYCLES_PER_RUN +
+           (double)w->depth * (0.125 + lanes / MACS_PER_CYCLE) +
+           (double)columns * product_finish_cycles(&g->operands);
+}
+
+/* Blocks of rows fit the cache, and their columns are cut until there is a block for each task.
+ * Both are cut further if a block would take too long. */
 static void choose_blocks(lite_gemm *g, int64_t tasks) {
     const int_packing *w = &g->operands.packing;
     const int64_t products = shape_count(&g->batch.shape);
     int64_t height = int_clamp(BLOCK_NUMBERS / w->depth, ENOUGH_ROWS, INT_BLOCK_ROWS);
     int64_t row_parts = int_ceil_div(g->rows, height);
-    g->block_rows = even_share(g->rows, row_parts, ROW_GRAIN);
+    height = int_clamp(MOST_NUMBERS / w->depth, 1, even_share(g->rows, row_parts, ROW_GRAIN));
+    const int64_t column_parts = int_ceil_div(tasks, products * int_ceil_div(g->rows, height));
+    const double column_cycles =
+        (double)int_min(height, g->rows) *
+        ((double)w->depth / MACS_PER_CYCLE + product_finish_cycles(&g->operands));
+    g->block_columns =
+        plan_unit_share(even_share(w->columns, column_parts, w->width), column_cycles, w->width);
+    g->block_rows = plan_unit_share(height, row_cycles(g, g->block_columns), 1);
     g->row_blocks = int_ceil_div(g->rows, g->block_rows);
-    int64_t column_parts = int_ceil_div(tasks, products * g->row_blocks);
-    g->block_columns = even_share(w->columns, column_parts, w->width);
     g->column_blocks = int_ceil_div(w->columns, g->block_columns);
 }
 
 tufa_status *lite_gemm_plan(planner *p, const ir_op *op, lite_gemm *g) {
-    const product_operands *o = &g->operands;
-    const int_packing *w = &o->packing;
+    const int_packing *w = &g->operands.packing;
     const int64_t products = shape_count(&g->batch.shape);
     const double rows = (double)products * (double)g->rows, depth = (double)w->depth;
     const double weights = depth * (double)int_round_up(w->columns, (w->width + 1) / 2);
-    const double cycles = (rows + (double)products) * weights / MACS_PER_CYCLE +
-                          rows * (depth / 8 + (double)w->columns * product_finish_cycles(o));
+    const double cycles =
+        (double)products * weights / MACS_PER_CYCLE + rows * row_cycles(g, w->columns);
     choose_blocks(g, plan_task_count(p, cycles));
     const int64_t numbers = int_min(g->rows, g->block_rows) * w->depth;
     return plan_add_step(

@@ -6,7 +6,7 @@
 
 enum {
     BLOCK_CHANNELS = 256,
-    MOST_ROW_TAPS = 1 << 24, /* since a unit cannot look at the clock */
+    VECTOR_CHANNELS = 32, /* fewer take as long, unless one is summed along the lanes */
 };
 
 typedef struct {
@@ -31,13 +31,15 @@ static void pool_work(const void *args, const plan_frame *frame, int64_t first, 
     }
 }
 
-/* The most places of a window that are inside the image. */
-static double most_taps(const int_pool_row *r) {
-    return (double)int_min(r->y.window, r->y.input) * (double)int_min(r->x.window, r->x.input);
+/* For so many channels of one output row. */
+static double row_cycles(const int_pool_row *r, int64_t channels) {
+    if (r->function != POOL_SCALED_SUM || channels > 1)
+        channels = int_max(channels, VECTOR_CHANNELS);
+    return (double)r->x.output * (double)channels * (1 + plan_taps_inside(&r->y, &r->x) / 8);
 }
 
 static double largest_sum(const ir_op *op, const int_pool_row *r) {
-    return most_taps(r) * (op->out->type.dtype == TUFA_I16 ? 1 << 15 : 1 << 8);
+    return plan_taps_inside(&r->y, &r->x) * (op->out->type.dtype == TUFA_I16 ? 1 << 15 : 1 << 8);
 }
 
 static tufa_status *add_step(planner *p, const ir_op *op, const int_pool_row *r,
@@ -51,7 +53,7 @@ static tufa_status *add_step(planner *p, const ir_op *op, const int_pool_row *r,
     const int64_t lines = results / r->channels / r->x.output;
     return plan_add_step(p, (plan_step){op, "int pool", s, pool_work,
                                         lines * int_ceil_div(r->channels, BLOCK_CHANNELS),
-                                        .cycles = (double)results * (1 + most_taps(r) / 8)});
+                                        .cycles = (double)lines * row_cycles(r, r->channels)});
 }
 
 tufa_status *lower_lite_pool(planner *p, const ir_op *op) {
@@ -64,7 +66,9 @@ tufa_status *lower_lite_pool(planner *p, const ir_op *op) {
     r.encoding.zero_point = 0; /* the numbers keep theirs */
     plan_window_axes(&g, &r.y, &r.x);
     if (r.function == POOL_AVERAGE && largest_sum(op, &r) >= 0x1p23) return lower_reference(p, op);
-    if (most_taps(&r) * (double)r.x.output > MOST_ROW_TAPS) return lower_reference(p, op);
+    if (!plan_window_stays_near(&g) ||
+        row_cycles(&r, int_min(r.channels, BLOCK_CHANNELS)) > PLAN_CYCLES_PER_LOOK)
+        return lower_reference(p, op);
     return add_step(p, op, &r, 0);
 }
 
