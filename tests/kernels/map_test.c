@@ -79,4 +79,19 @@ TEST(functions_keep_their_error_bounds) {
         }
 }
 
-RUN_TESTS(cmocka_unit_test(functions_keep_their_error_bounds))
+/* A model may cast these to integers, or divide by their distance from 1. */
+TEST(waves_peak_at_exactly_one) {
+    float x[64], y[COUNT_OF(x)];
+    for (size_t i = 0; i < COUNT_OF(x); i++) x[i] = (float)(M_PI_2 * ((double)i - 32));
+    map_block block = {1, COUNT_OF(x), {{.data = x}}, .out = y};
+    for (size_t k = 0; kernels_at(k); k++)
+        for (size_t is_sine = 0; is_sine < 2; is_sine++) {
+            kernels_at(k)->map(is_sine ? MAP_SIN : MAP_COS, &block);
+            for (size_t i = is_sine; i < COUNT_OF(x); i += 2)
+                if (y[i] != (i & 2 ? -1.0F : 1.0F))
+                    FAIL("%s gives %.9g at %.9g", kernels_at(k)->name, y[i], x[i]);
+        }
+}
+
+RUN_TESTS(cmocka_unit_test(functions_keep_their_error_bounds),
+          cmocka_unit_test(waves_peak_at_exactly_one))

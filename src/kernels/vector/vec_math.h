@@ -82,21 +82,25 @@ ALWAYS_INLINE vec_f32 vec_log1p(vec_f32 x) {
     return vec_select((sum == 1) | (x == INFINITY), x, vec_log(sum) * (x / (sum - 1)));
 }
 
-/* With r = |x| - n pi, sin |x| = +-sin r for a whole n, and cos x for one that ends in a half. */
+/* With r = |x| - n pi / 2, the result is +-sin r or +-cos r. The second makes each peak exactly 1.
+ */
 ALWAYS_INLINE vec_f32 vec_sine(vec_f32 x, bool is_cosine) {
     typedef double vec_f64 __attribute__((vector_size(2 * sizeof(vec_f32))));
     const float largest = 0x1p20F; /* past this, n is not near enough */
-    vec_f32 size = vec_abs(x);
-    vec_f32 rounded = size * (float)M_1_PI + (is_cosine ? 0.5F : 0) + 0x1.8p23F;
-    vec_f64 n = __builtin_convertvector(rounded - 0x1.8p23F - (is_cosine ? 0.5F : 0), vec_f64);
-    /* pi in two parts, the first so short that its product with n is exact. */
+    vec_f32 size = vec_abs(x), rounded = size * (float)M_2_PI + 0x1.8p23F;
+    vec_f64 n = __builtin_convertvector(rounded - 0x1.8p23F, vec_f64);
+    /* pi / 2 in two parts, the first so short that its product with n is exact. */
     vec_f32 r = __builtin_convertvector(__builtin_convertvector(size, vec_f64) -
-                                            n * 0x1.921fb544p1 - n * 0x1.0b4611a626331p-33,
+                                            n * 0x1.921fb544p0 - n * 0x1.0b4611a626331p-34,
                                         vec_f32);
-    vec_f32 series = VEC_POLYNOMIAL(r * r, 1.0F / 6227020800.0F, -1.0F / 39916800, 1.0F / 362880,
-                                    -1.0F / 5040, 1.0F / 120, -1.0F / 6);
-    vec_u32 sign = (vec_u32)rounded << 31 ^ (is_cosine ? (vec_u32){0} : (vec_u32)x);
-    vec_f32 result = (vec_f32)((vec_u32)vec_fma(r * r * r, series, r) ^ (sign & 1U << 31));
+    vec_f32 square = r * r;
+    vec_f32 sine = vec_fma(
+        r * square, VEC_POLYNOMIAL(square, 1.0F / 362880, -1.0F / 5040, 1.0F / 120, -1.0F / 6), r);
+    vec_f32 cosine =
+        VEC_POLYNOMIAL(square, -1.0F / 3628800, 1.0F / 40320, -1.0F / 720, 1.0F / 24, -0.5F, 1);
+    vec_u32 quarter = (vec_u32)rounded + (is_cosine ? 1U : 0U);
+    vec_u32 sign = (quarter << 30 ^ (is_cosine ? (vec_u32){0} : (vec_u32)x)) & 1U << 31;
+    vec_f32 result = (vec_f32)((vec_u32)vec_select((quarter & 1) == 1, cosine, sine) ^ sign);
     if (vec_sum(vec_truth(size > largest)) > 0)
         for (int i = 0; i < VEC_LANES; i++)
             if (size[i] > largest) result[i] = is_cosine ? cosf(x[i]) : sinf(x[i]);
