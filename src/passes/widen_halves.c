@@ -1,5 +1,5 @@
 /* Only float32 has tuned kernels, so a float16 or bfloat16 op runs as a float32 one whose result
- * is exact, as TensorFlow's is. Between two such ops the value then never narrows. */
+ * is rounded, as TensorFlow's is. Between two such ops the value then never narrows. */
 #include "ops/control/fused.h"
 #include "ops/math/cast.h"
 #include "ops/nn/window.h"
@@ -78,8 +78,10 @@ static bool widen_op(pointer_map *exact, ir_builder *b, ir_op *op, bool moves) {
 /* A move follows its operand, so that a table of halves stays one. */
 static bool visit(pass_context *context, ir_builder *b, ir_op *op) {
     bool reads_half = false, reads_narrowed = false;
-    for (int i = 0; i < op->in_count; i++)
+    for (int i = 0; i < op->in_count; i++) {
+        if (!op->in[i]->type.dtype) return false; /* a program's own kernel may give a half */
         reads_half |= is_half(op->in[i]), reads_narrowed |= is_narrowed(op->in[i]);
+    }
     if (op->def->traits & (OP_MOVES | OP_VIEW))
         return reads_narrowed && widen_op(context->state, b, op, true);
     if (op->def != &op_cast)

@@ -123,6 +123,24 @@ TEST(a_kernels_own_work_is_outside_the_models_caps) {
     scratch_free(&folder);
 }
 
+static tufa_status *give_operand(tufa_call *call, void *context) {
+    (void)context;
+    return tufa_call_output(call, 0, tufa_call_input(call, 0), NULL);
+}
+
+TEST(a_kernel_may_give_halves_that_no_attribute_foretells) {
+    static const char graph[] =
+        "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } } "
+        "node { name: 'h' op: 'Cast' input: 'x' attr { key: 'DstT' value { type: DT_HALF } } } "
+        "node { name: 'same' op: 'Scale' input: 'h' } "
+        "node { name: 'sum' op: 'AddV2' input: 'h' input: 'same' } "
+        "node { name: 'neg' op: 'Neg' input: 'sum' } "
+        "node { name: 'y' op: 'Cast' input: 'neg' attr { key: 'DstT' value { type: DT_FLOAT } } }";
+    scratch_folder folder = scratch_new();
+    assert_ok(run_with(scratch_write(&folder, "graph.pbtxt", str_of(graph)), give_operand, NULL));
+    scratch_free(&folder);
+}
+
 TEST(an_op_has_one_kernel) {
     tufa_options *options = options_with(give_up, NULL);
     assert_fails(tufa_options_add_kernel(options, "Scale", give_up, NULL), "has a kernel already");
@@ -134,4 +152,5 @@ TEST(an_op_has_one_kernel) {
 RUN_TESTS(cmocka_unit_test(a_kernel_runs_a_node_of_a_graph),
           cmocka_unit_test(it_checks_a_conversion_and_runs_the_result),
           cmocka_unit_test(a_kernels_own_work_is_outside_the_models_caps),
+          cmocka_unit_test(a_kernel_may_give_halves_that_no_attribute_foretells),
           cmocka_unit_test(an_op_has_one_kernel))
