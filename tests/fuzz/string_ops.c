@@ -6,6 +6,11 @@
     "%t = HashTableV2 shared_name=\"t\", " dtypes "\nInitializeTableFromTextFileV2 %t, " \
     "%a, " columns
 
+#define WORDPIECE(options)                                                              \
+    VOCABULARY("key_dtype=string, value_dtype=i64", "key_index=-2, value_index=-1")     \
+    "\n%0, %1, %2, %3 = WordpieceTokenizeWithOffsets %b, %t, suffix_indicator=\"##\", " \
+    "max_bytes_per_word=40, unknown_token=\"?\", " options
+
 static struct {
     enum { AS_STRING, AS_FILE } given;
     const char *seed;
@@ -39,6 +44,19 @@ static struct {
     {AS_STRING,
      "\x08\7\x12\4\x12\2\x08\2\x22\4\1\1ab",
      {.ops = "%0 = ParseTensor %a, out_type=string"}},
+    {AS_STRING,
+     "A\u0301\u0323 \ufb01\u1100\u1161\u11a8\u00ad\xe2\x82",
+     {.ops = "%0 = CaseFoldUTF8 %a\n%1 = NormalizeUTF8 %a, normalization_form=\"NFC\"\n"
+             "%2 = NormalizeUTF8 %a, normalization_form=\"NFKD\""}},
+    {AS_STRING,
+     "(\\s+|\\p{P})x?\xffIt's \u00e9t\u00e9,  no",
+     {.ops = "%0, %1, %2, %3 = RegexSplitWithOffsets %b, %a, %a"}},
+    {AS_FILE, "un\n##do\n##\u00e9\n\xffundo\u00e9s", {.ops = WORDPIECE("use_unknown_token=true")}},
+    {AS_FILE,
+     "un\n##do\n\xffun\xc3"
+     "undo",
+     {.ops = WORDPIECE(
+          "use_unknown_token=false, split_unknown_characters=true, max_chars_per_token=3")}},
 };
 
 static tufa_status *parse(str input) {

@@ -82,6 +82,15 @@ def parsing(count=20000):
     return op("ParseExample", strings([record]), strings([]), *[strings("k")] * count, **types)
 
 
+def tokenizing(kind):
+    """From each of its bytes on, the text is nearly a long SentencePiece of this kind."""
+    text = b"a" * 16 * LONG
+    pieces = [field(1, b"?") + field(3, 2), field(1, text + b"b") + field(3, kind)]
+    model = op("SentencepieceOp", model=b"".join(field(1, piece) for piece in pieces))
+    no = op("IsNan", X)
+    return op("SentencepieceTokenizeOp", model, strings([text]), ints(0), X, no, no, no)
+
+
 # ---- Time ----
 
 # Each is one op that would take a minute or more, on little memory.
@@ -112,6 +121,8 @@ LONG_OPS = {
         "StringFormat", *[filled([LONG // 16])] * 20000, template="%s" * 20000, summarize=-1
     ),
     "ParseExample": parsing(),
+    "SentencepieceTokenizeOp, segmenting": tokenizing(kind=1),
+    "SentencepieceTokenizeOp, normalizing": tokenizing(kind=4),
     "Substr": op(
         "Substr", strings("a" * LONG), ints(LONG, [LONG]), ints(0, [LONG]), unit="UTF8_CHAR"
     ),

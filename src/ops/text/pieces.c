@@ -77,6 +77,7 @@ static tufa_status *read_model(piece_model *m, str encoded) {
     TRY(wire_decode(wire_over(&sp__model__descriptor, encoded), &m->arena, &proto));
     m->trainer = proto->trainer ?: &usual_trainer;
     m->normalizer = proto->normalizer ?: &usual_normalizer;
+    m->unknown_text = str_of(m->trainer->unknown_text);
     m->has_denormalizer = proto->denormalizer && proto->denormalizer->rules.len;
     if (m->trainer->algorithm != PIECES_UNIGRAM && m->trainer->algorithm != PIECES_BPE)
         return status_unimplemented("only unigram and BPE models are supported");

@@ -32,6 +32,7 @@ typedef struct {
     const Sp__Trainer *trainer;
     const Sp__Normalizer *normalizer;
     bool has_denormalizer;
+    str unknown_text; /* what the unknown piece is joined as */
     piece_rules rules;
     piece *pieces; /* by id */
     int64_t count;
@@ -43,6 +44,15 @@ typedef struct {
 extern const object_class pieces_class;
 
 tufa_status *pieces_load(str encoded, piece_model **out);
+
+/* Pieces and rules may be of any length, so one step may go through all the `bytes` that it has
+ * before it. This looks at the clock once those have added up. */
+static inline tufa_status *pieces_pace(size_t *unwatched, size_t bytes) {
+    enum { BYTES_BETWEEN_LOOKS = 1 << 22, BYTES_OF_A_STEP = 64 };
+    if ((*unwatched += BYTES_OF_A_STEP + bytes) < BYTES_BETWEEN_LOOKS) return NULL;
+    *unwatched = 0;
+    return caps_check_time();
+}
 
 /* A search for the pieces that a text starts with. */
 typedef struct {

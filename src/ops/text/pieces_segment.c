@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "ops/text/pieces.h"
 
-enum { UNKNOWN_PENALTY = 10, STEPS_BETWEEN_LOOKS = 256 };
+enum { UNKNOWN_PENALTY = 10 };
 
 /* One for each byte of the text and for its end. Segmenting links those where a piece begins. */
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     str text;
     place *places;
     heap merges;
+    size_t unwatched;
 } segmenter;
 
 static str text_from(const segmenter *s, size_t at) { return str_slice(s->text, at, s->text.size); }
@@ -37,8 +38,8 @@ static void offer(segmenter *s, size_t from, size_t size, const piece *p, double
 
 static tufa_status *segment_by_scores(segmenter *s) {
     const piece_model *m = s->model;
-    for (size_t at = 0, step = 1, single; at < s->text.size; at += single, step++) {
-        if (step % STEPS_BETWEEN_LOOKS == 0) TRY(caps_check_time());
+    for (size_t at = 0, single; at < s->text.size; at += single) {
+        TRY(pieces_pace(&s->unwatched, s->text.size));
         const float so_far = s->places[at].score;
         piece_search search = pieces_search(&m->ordinary);
         bool is_known = false;
@@ -79,16 +80,16 @@ static void consider_merge(segmenter *s, size_t at) {
 static tufa_status *segment_by_merges(segmenter *s, mem_arena *arena) {
     const size_t size = s->text.size;
     TRY_NEW(s->merges.items, arena, 3 * size); /* each merge offers two more */
-    for (size_t at = 0, step = 1; at < size; at = s->places[at].next, step++) {
-        if (step % STEPS_BETWEEN_LOOKS == 0) TRY(caps_check_time());
+    for (size_t at = 0; at < size; at = s->places[at].next) {
+        TRY(pieces_pace(&s->unwatched, s->text.size));
         place *here = &s->places[at];
         here->piece = pieces_longest(&s->model->of_user, text_from(s, at));
         here->next = at + (here->piece ? here->piece->text.size : character_size(text_from(s, at)));
         s->places[here->next].previous = at;
         if (at) consider_merge(s, here->previous);
     }
-    for (size_t step = 1; s->merges.count; step++) {
-        if (step % STEPS_BETWEEN_LOOKS == 0) TRY(caps_check_time());
+    while (s->merges.count) {
+        TRY(pieces_pace(&s->unwatched, s->text.size));
         const heap_item best = heap_pop(&s->merges);
         const size_t at = (size_t)best.id;
         place *left = &s->places[at], *right = &s->places[left->next];

@@ -2,8 +2,6 @@
 #include "data/utf8.h"
 #include "ops/text/pieces.h"
 
-enum { STEPS_BETWEEN_LOOKS = 256 }; /* at the clock */
-
 /* ---- Normalizing ---- */
 
 /* A unit of the trie has a label in its low byte, these flags, and the offset of its children. */
@@ -53,9 +51,9 @@ tufa_status *pieces_normalize(const piece_model *m, str in, text *out) {
     const bool trims = m->normalizer->trims_spaces, adds = m->normalizer->adds_space;
     const char *space = m->normalizer->escapes_spaces ? PIECES_SPACE : " ";
     bool has_begun = false, drops_spaces = trims;
-    for (size_t step = 1; in.size; step++) {
-        if (step % STEPS_BETWEEN_LOOKS == 0) TRY(caps_check_time());
+    for (size_t unwatched = 0; in.size && !out->failed;) {
         str part = take_normal(m, &in);
+        TRY(pieces_pace(&unwatched, in.size + part.size));
         if (!has_begun && trims && str_is(part, " ")) continue;
         if (!has_begun && adds && !m->trainer->space_is_suffix) text_add(out, space);
         has_begun = true;
@@ -76,7 +74,7 @@ static void write_piece(const piece_model *m, const piece *p, str name, text *ou
     const str space = str_of(PIECES_SPACE);
     if (p->kind == PIECE_CONTROL) return;
     if (p->kind == PIECE_UNKNOWN) {
-        if (str_equal(name, p->text)) name = str_of(m->trainer->unknown_text);
+        if (str_equal(name, p->text)) name = m->unknown_text;
         text_append(out, name.data, name.size);
         return;
     }
@@ -90,8 +88,9 @@ static void write_piece(const piece_model *m, const piece *p, str name, text *ou
 
 static tufa_status *join_through(text *bytes, const piece_model *m, const str *names, int64_t count,
                                  text *out) {
-    for (int64_t i = 0; i < count; i++) {
-        if (i % STEPS_BETWEEN_LOOKS == 0) TRY(caps_check_time());
+    size_t unwatched = 0;
+    for (int64_t i = 0; i < count && !out->failed; i++) {
+        TRY(pieces_pace(&unwatched, names[i].size + m->unknown_text.size));
         const piece *p = pieces_named(m, names[i]);
         if (p->kind == PIECE_BYTE) {
             text_append(bytes, &p->byte, 1);

@@ -136,6 +136,7 @@ static tufa_status *write_joined(const op_call *call, const void *context, int64
         str *name = &c->names[c->reverses ? count - 1 - i : i];
         if (values->dtype == TUFA_STRING) *name = strings_of(values)[first + i];
         else TRY(name_of(c->model, tensor_int(values, first + i), name));
+        TRY(op_pace(call, 200 + 100 * (int64_t)name->size)); /* rows add up */
     }
     return pieces_join(c->model, c->names, count, out);
 }
@@ -185,9 +186,10 @@ static tufa_status *translate_eval(op_call *call) {
     const piece_model *m;
     TRY(model_of(call, &m));
     for (int64_t i = 0; i < in->count; i++) {
-        if (in->dtype != TUFA_STRING) TRY(name_of(m, tensor_int(in, i), &strings_of(out)[i]));
-        else tensor_set_int(out, i, pieces_named(m, strings_of(in)[i]) - m->pieces);
-        TRY(op_pace(call, 1000));
+        str *name = &strings_of(in->dtype == TUFA_STRING ? in : out)[i];
+        if (in->dtype != TUFA_STRING) TRY(name_of(m, tensor_int(in, i), name));
+        else tensor_set_int(out, i, pieces_named(m, *name) - m->pieces);
+        TRY(op_pace(call, 200 + 100 * (int64_t)name->size));
     }
     return NULL;
 }
