@@ -47,7 +47,7 @@ static tufa_status *judge_narrowing(conversion *c, ir_func **funcs) {
         return status_unimplemented("%s has no built-in form on float64, at node \"%s\". With "
                                     "--allow-float32, outputs of float64 are computed in float32",
                                     op->def->name, node);
-    text_printf(
+    text_say(
         c->report,
         "LiteRT has no float64 arithmetic, so float32 stands in for it, first at node \"%s\"\n",
         node);

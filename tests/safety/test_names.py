@@ -116,6 +116,19 @@ def test_a_name_cannot_start_a_line_of_an_error(nodes, lines):
         assert r"a\nforged\n  forged" in message and message.count("\n") == lines
 
 
+@pytest.mark.parametrize(
+    "flags", ["", "--target=gpu", "--target=micro", "--quantize=int8 --calibration=x.npy"]
+)
+def test_a_name_cannot_start_a_line_of_a_report(flags):
+    inner = op("Sin", op("Mul", X, floats(2), name=f"{FORGED}m"), name=f"{FORGED}s")
+    model = write_saved_model(Path("m"), op("Floor", inner, name=FORGED), key=FORGED)
+    text = (model / "saved_model.pbtxt").read_text()
+    (model / "saved_model.pbtxt").write_text(text.replace('"serving_default"', quoted(FORGED)))
+    words = "convert", model, "--output=o.tflite", "--input=x.npy", *flags.split()
+    report = tufa(*words, reports=True).stdout
+    assert r"a\nforged" in report and not re.search("^ *forged", report, re.MULTILINE)
+
+
 def test_a_table_of_results_gains_no_cell_row_or_formula():
     graph = write_graph(Path("g.pbtxt"), op("Identity", placeholder("s", STRING, [-1]), name=EVIL))
     cells = [EVIL, "a,b\nc", "@SUM(A1)", "+1+1", "-2+3", '"', " =1"]

@@ -93,7 +93,7 @@ static tufa_status *judge_output(checker *k, tally *t, int index, bool is_chance
     const difference *d = &t->errors[index];
     const export_tensor *port = k->conversion->model->subgraphs.items[t->index]->out.items[index];
     text *report = k->conversion->report;
-    text_printf(report, "  %s: ", port->name);
+    text_say(report, "  %s: ", port->name);
     if (is_chance) text_add(report, "unchecked, since it depends on random ops");
     else difference_describe(d, report);
     if (!is_chance && !difference_is_within(d, difference_tolerance_of(port->dtype))) {
@@ -118,10 +118,9 @@ static tufa_status *run_signature(checker *k, tally *t) {
     if (t->done.count) return NULL;
     tufa_status *error = compare_on_guesses(k, t, &rejection);
     if (!error && !t->done.count)
-        text_printf(
-            k->conversion->report,
-            "Signature %s is unchecked; give --inputs. On made-up ones the source fails: %s\n",
-            t->signature->name, tufa_status_message(rejection));
+        text_say(k->conversion->report,
+                 "Signature %s is unchecked; give --inputs. On made-up ones the source fails: %s\n",
+                 t->signature->name, tufa_status_message(rejection));
     tufa_status_free(rejection);
     return error;
 }
@@ -134,9 +133,9 @@ static tufa_status *check_signature(checker *k, size_t index) {
     TRY(run_signature(k, &t));
     if (!t.done.count) return NULL;
     TRY(chance_of_outputs(c->model, index, &k->arena, &is_chance));
-    text_printf(c->report, "Checked %s against the source, in %zu run%s on %s inputs\n",
-                t.signature->name, t.done.count, t.done.count == 1 ? "" : "s",
-                t.signature->checks.count ? "the given" : "made-up");
+    text_say(c->report, "Checked %s against the source, in %zu run%s on %s inputs\n",
+             t.signature->name, t.done.count, t.done.count == 1 ? "" : "s",
+             t.signature->checks.count ? "the given" : "made-up");
     for (int i = 0; i < t.signature->outputs.count; i++) TRY(judge_output(k, &t, i, is_chance[i]));
     return NULL;
 }

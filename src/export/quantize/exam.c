@@ -100,7 +100,7 @@ static double error_of(const difference *d, tufa_dtype dtype) {
 
 static void describe(const import_port *port, const mark *m, bool is_chance, text *out) {
     const difference *d = &m->error;
-    text_printf(out, "  %s: ", port->key);
+    text_say(out, "  %s: ", port->key);
     if (is_chance) text_add(out, "unchecked, since it depends on random ops");
     else if (dtype_in(port->dtype, DTYPES_INEXACT) || !d->unequal) difference_describe(d, out);
     else text_printf(out, "%" PRId64 " of %" PRId64 " differ", d->unequal, d->count);
@@ -120,7 +120,7 @@ static tufa_status *take_signature(quantizer *q, trial *t, size_t index, double 
     REQUIRE(e->runs.count || !q->settings->max_error,
             "--max-error needs --inputs, since signature %s fails on made-up ones", s->name);
     if (!e->runs.count && report)
-        text_printf(report, "Quantizing %s is unchecked; give --inputs\n", s->name);
+        text_say(report, "Quantizing %s is unchecked; give --inputs\n", s->name);
     if (!e->runs.count) return NULL;
     TRY_NEW(marks, &t->arena, s->outputs.count);
     for (size_t run = 0; run < e->runs.count; run++) {
@@ -130,8 +130,8 @@ static tufa_status *take_signature(quantizer *q, trial *t, size_t index, double 
         TRY(error);
     }
     if (report)
-        text_printf(report, "Checked %s as quantized, in %zu run%s on %s inputs\n", s->name,
-                    e->runs.count, e->runs.count == 1 ? "" : "s", e->origin);
+        text_say(report, "Checked %s as quantized, in %zu run%s on %s inputs\n", s->name,
+                 e->runs.count, e->runs.count == 1 ? "" : "s", e->origin);
     bool uses_labels = !e->runs.items[0].labels.dtype;
     for (int i = 0; i < s->outputs.count; i++) {
         if (!e->is_chance[i])

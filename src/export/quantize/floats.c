@@ -27,8 +27,8 @@ static void explain(const quantizer *q, const quant_draft *d, quant_verdict verd
         const quant_site *s = *item;
         if (!is_told(q, s, verdict) || count++ >= most) continue;
         if (count == 1) text_printf(out, "\n  %s: ", reasons[verdict]);
-        text_printf(out, "%s%s \"%s\"", count > 1 ? ", " : "", export_op_name(s->node),
-                    s->node->origin.node ?: "");
+        text_say(out, "%s%s \"%s\"", count > 1 ? ", " : "", export_op_name(s->node),
+                 s->node->origin.node ?: "");
     }
     if (count > most) text_printf(out, " and %zu more", count - most);
 }
@@ -40,7 +40,8 @@ tufa_status *quant_explain_floats(quantizer *q, quant_draft *d) {
         explain(q, d, verdict, &q->notes);
     TRY(text_status(&q->notes));
     if (integer_only && q->notes.size)
-        return status_unimplemented("--integer-only, but these ops would stay float:%s",
-                                    text_cstr(&q->notes));
+        return status_append(
+            status_unimplemented("--integer-only, but these ops would stay float:"),
+            text_cstr(&q->notes));
     return NULL;
 }

@@ -103,7 +103,7 @@ static void list_losses(const quantizer *q, text *out) {
     for (size_t i = 0; i < q->losses.count && i < LOSSES_LISTED; i++) {
         const quant_loss *loss = &q->losses.items[i];
         if (!i) text_add(out, "Layers that lose most, as the relative RMS error that each adds\n");
-        text_printf(out, "  %-8.2g %s \"%s\"\n", loss->error, loss->op, loss->name);
+        text_say(out, "  %-8.2g %s \"%s\"\n", loss->error, loss->op, loss->name);
     }
 }
 

@@ -167,8 +167,8 @@ static void list_resolver(const map *customs, const bool *is_used, text *out) {
         if (is_used[code]) text_printf(out, "  resolver.Add%s();\n", ops[code].call);
     for (size_t i = 0; i < customs->capacity; i++)
         if (customs->slots[i].value)
-            text_printf(out, "  resolver.AddCustom(\"%s\", /* your kernel */);\n",
-                        (const char *)customs->slots[i].value);
+            text_say(out, "  resolver.AddCustom(\"%s\", /* your kernel */);\n",
+                     (const char *)customs->slots[i].value);
 }
 
 tufa_status *micro_judge(conversion *c) {

@@ -56,16 +56,16 @@ static void describe_turns(const export_subgraph *g, const turn *turns, size_t c
         ops[i % 2] += turns[i].count, partitions += i % 2 && turns[i].count;
         if (i % 2 && turns[i].count > turns[largest].count) largest = i;
     }
-    text_printf(out, "The GPU delegate takes %zu of the %zu ops of %s, in %zu partition%s\n",
-                ops[1], ops[0] + ops[1], g->name, partitions, partitions == 1 ? "" : "s");
+    text_say(out, "The GPU delegate takes %zu of the %zu ops of %s, in %zu partition%s\n", ops[1],
+             ops[0] + ops[1], g->name, partitions, partitions == 1 ? "" : "s");
     for (size_t i = 0; i < count && ops[0] && ops[1]; i++)
         if (turns[i].count)
-            text_printf(out, "  %s: %zu op%s, from \"%s\" to \"%s\"%s\n", i % 2 ? "GPU" : "CPU",
-                        turns[i].count, turns[i].count == 1 ? "" : "s",
-                        export_node_name(turns[i].first), export_node_name(turns[i].last),
-                        partitions > 1 && i == largest
-                            ? "; by default only this, the largest, is delegated"
-                            : "");
+            text_say(out, "  %s: %zu op%s, from \"%s\" to \"%s\"%s\n", i % 2 ? "GPU" : "CPU",
+                     turns[i].count, turns[i].count == 1 ? "" : "s",
+                     export_node_name(turns[i].first), export_node_name(turns[i].last),
+                     partitions > 1 && i == largest
+                         ? "; by default only this, the largest, is delegated"
+                         : "");
 }
 
 static tufa_status *divide(planner *p, export_subgraph *g) {
@@ -104,11 +104,11 @@ static void warn_of_open_shapes(const conversion *c) {
     LIST_EACH(s, &c->signatures)
         for (int i = 0; i < s->inputs.count; i++)
             if (!shape_is_static(&s->inputs.items[i].shape))
-                text_printf(c->report,
-                            "Input %s has open dimensions. The delegate compiles for one shape, "
-                            "and refuses a graph "
-                            "whose shapes are known only as it runs; give --shape\n",
-                            s->inputs.items[i].key);
+                text_say(c->report,
+                         "Input %s has open dimensions. The delegate compiles for one shape, "
+                         "and refuses a graph "
+                         "whose shapes are known only as it runs; give --shape\n",
+                         s->inputs.items[i].key);
 }
 
 static tufa_status *plan(planner *p) {

@@ -11,8 +11,8 @@ static tufa_status *fix_batch(conversion *c, import_port *port) {
             "--target micro needs fixed shapes, and input \"%s\" has %s; give --shape", port->key,
             SHAPE_TEXT(&given));
     if (is_open)
-        text_printf(c->report, "Input %s is fixed at a batch of 1; --shape gives another\n",
-                    port->key);
+        text_say(c->report, "Input %s is fixed at a batch of 1; --shape gives another\n",
+                 port->key);
     return NULL;
 }
 

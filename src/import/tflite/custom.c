@@ -1,5 +1,4 @@
-/* Custom ops: those that LiteRT ships with, MediaPipe's, and Flex ops, which are TensorFlow's own.
- */
+/* Custom ops: LiteRT's, MediaPipe's, and Flex ops, which are TensorFlow's own. */
 #include "import/find_op.h"
 #include "import/source.h"
 #include "import/tflite/converters.h"

@@ -1,5 +1,4 @@
-/* MediaPipe's custom ops. Their options are a C struct of int32 numbers, just as it lay in memory.
- */
+/* MediaPipe's custom ops. Their options are a C struct of int32 numbers, as it lay in memory. */
 #include "import/tflite/converters.h"
 #include "wire/flatbuffer.h"
 

@@ -150,9 +150,10 @@ static tufa_status *explain_unless_available(const model *m) {
         if (v->is_wanted && !reason) reason = version_trouble(v);
     }
     if (!reason) reason = m->problem;
-    return status_new(reason ? tufa_status_code(reason) : TUFA_NOT_FOUND,
-                      "model \"%s\" did not become available: %s", m->name,
-                      reason ? tufa_status_message(reason) : "its policy chooses no version");
+    return status_wrap(reason
+                           ? status_verbatim(tufa_status_code(reason), tufa_status_message(reason))
+                           : status_new(TUFA_NOT_FOUND, "its policy chooses no version"),
+                       "model \"%s\" did not become available", m->name);
 }
 
 /* The first models hold the ports shut, which one that is stuck must not do to the others. */

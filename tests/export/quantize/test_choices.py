@@ -87,7 +87,7 @@ def test_a_front_end_stays_float_and_is_reported():
     assert filter_dtypes(converted) == ["float32", "int8"]
     assert converted.ops.count("QUANTIZE") == converted.ops.count("DEQUANTIZE") == 1
     assert re.search("no integer form: .*RFFT2D", converted.report)
-    with pytest.raises(TufaError, match="(?s)--integer-only.*RFFT2D"):
+    with pytest.raises(TufaError, match="--integer-only.*\n  .*no integer form: .*RFFT2D"):
         graph.quantize("int8", "--integer-only")
 
 

@@ -10,6 +10,7 @@ from tensorflow_serving.apis.model_service_pb2_grpc import ModelServiceStub
 
 from oracle.library import PATIENCE
 from oracle.server import model_list, wait_for
+from oracle.text_graph import X, op, write_saved_model
 from oracle.versions import answer, endless, publish
 
 ALL = "model_version_policy { all {} }"
@@ -48,6 +49,8 @@ def test_it_says_which_model_did_not_load(serve, config, root):
     assert code == "DATA_LOSS" and message.startswith('model "bad" did not become available')
     assert (answer(server, "a"), answer(server, "b")) == (1, 2)
     assert reload(server, ("none", root / "none"))[0] == "NOT_FOUND"
+    write_saved_model(root / "odd" / "1", op("Odd", X))
+    assert "unsupported op:\n  Odd" in reload(server, ("odd", root / "odd"))[1]
 
 
 def test_a_model_that_is_stuck_can_be_dropped(serve, config, root):
