@@ -1,14 +1,15 @@
 """TensorFlow Text: normalizing, BERT's tokenizer and SentencePiece."""
 
 import functools
-import io
+import json
 import random
 import re
+import subprocess
+import sys
 import unicodedata
 
 import numpy as np
 import pytest
-import sentencepiece
 import tensorflow as tf
 import tensorflow_text as text
 from tensorflow_text.python.ops.wordpiece_tokenizer import gen_wordpiece_tokenizer
@@ -125,19 +126,22 @@ def babble(seed, count):
     return ["".join(rng.choices(syllables, k=40)) for _ in range(count)]
 
 
+# It has a process of its own, since its C++ symbols clash with TensorFlow's.
+TRAINER = """
+import json, sys, sentencepiece
+sentences, options = json.load(sys.stdin)
+sentencepiece.SentencePieceTrainer.train(
+    sentence_iterator=iter(sentences), model_writer=sys.stdout.buffer, minloglevel=2, **options
+)
+"""
+
+
 @functools.cache
 def trained(**options):
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(babble(0, 100)),
-        model_writer=model,
-        vocab_size=90 + 256 * options.get("byte_fallback", False),
-        user_defined_symbols=["<sep>", "ﬁn"],
-        num_threads=1,
-        minloglevel=2,
-        **options,
-    )
-    return model.getvalue()
+    size = 90 + 256 * options.get("byte_fallback", False)
+    options |= {"vocab_size": size, "user_defined_symbols": ["<sep>", "ﬁn"], "num_threads": 1}
+    request = json.dumps([babble(0, 100), options]).encode()
+    return subprocess.check_output([sys.executable, "-c", TRAINER], input=request)
 
 
 PLAIN = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False}

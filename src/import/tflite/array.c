@@ -16,10 +16,12 @@ void tflite_reshape(tflite_node *n) {
     n->out[0] = EMIT(n, reshape, node_in(n, 0), shape);
 }
 
-/* Only the parts of a uint8 concatenation may have scales of their own. */
+/* The parts of a uint8 concatenation may have scales of their own. LiteRT ignores those of int16.
+ */
 static ir_value *on_result_scale(tflite_node *n, int index) {
     const tflite_tensor *x = node_operand(n, index), *y = node_result(n, 0);
-    if (!tflite_is_quantized(x) || !tflite_is_quantized(y)) return node_in(n, index);
+    if (!tflite_is_quantized(x) || !tflite_is_quantized(y) || y->dtype == TUFA_I16)
+        return node_in(n, index);
     lite_unary_attrs attrs = {.function = LITE_RESCALE_IN_FLOAT,
                               .input = node_quant(n, x),
                               .output = node_quant(n, y),
@@ -37,6 +39,35 @@ void tflite_concat(tflite_node *n) {
     for (int i = 0; i < count; i++) in[i] = on_result_scale(n, i);
     in[count] = node_int(n, n->options->axis);
     n->out[0] = count == 1 ? in[0] : ir_result(ir_build(n->b, &op_concat, NULL, in, count + 1), 0);
+}
+
+/* A condition of one element may choose between scalars, whatever its shape. */
+void tflite_select(tflite_node *n) {
+    ir_value *condition = node_in(n, 0), *x = node_in(n, 1);
+    if (x && x->type.shape.rank == 0) condition = tflite_scalar(n->b, condition);
+    n->out[0] = EMIT(n, select, condition, x, node_in(n, 2));
+}
+
+/* LiteRT takes an axis that is named twice as named once. */
+static ir_value *distinct_axes(tflite_node *n) {
+    ir_value *axes = node_in(n, 1);
+    const tensor *given = axes ? ir_constant_of(axes) : NULL;
+    const int rank = node_operand(n, 0)->declared.rank;
+    if (!given || given->dtype != TUFA_I32 || !given->data) return axes;
+    int64_t kept[LIMIT_RANK], count = 0;
+    for (int64_t i = 0, seen = 0; i < given->count; i++) {
+        int64_t axis = tensor_int(given, i);
+        if (axis < -rank || axis >= rank) return axes;
+        int64_t bit = INT64_C(1) << (axis + rank) % rank;
+        if (!(seen & bit)) kept[count++] = axis;
+        seen |= bit;
+    }
+    return count == given->count ? axes : ir_ints(n->b, TUFA_I32, SHAPE(count), kept);
+}
+
+void tflite_reduce(tflite_node *n) {
+    if (node_has(n, 1)) n->in[1] = distinct_axes(n);
+    tflite_convert_directly(n);
 }
 
 void tflite_gather(tflite_node *n) {

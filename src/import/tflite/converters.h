@@ -15,8 +15,8 @@ tflite_converter tflite_quantize, tflite_dequantize, tflite_quantized_unary,
     tflite_quantized_reduce, tflite_quantized_resize;
 
 /* array.c */
-tflite_converter tflite_reshape, tflite_concat, tflite_gather, tflite_embedding,
-    tflite_strided_slice, tflite_pad, tflite_mirror_pad, tflite_space_to_batch,
+tflite_converter tflite_reshape, tflite_concat, tflite_select, tflite_reduce, tflite_gather,
+    tflite_embedding, tflite_strided_slice, tflite_pad, tflite_mirror_pad, tflite_space_to_batch,
     tflite_non_max_suppression;
 
 /* products.c */

@@ -224,9 +224,12 @@ static ir_value *matrices(tflite_node *n, int index, bool transposed) {
 }
 
 void tflite_batch_mat_mul(tflite_node *n) {
-    if (node_operand(n, 1)->dtype != node_result(n, 0)->dtype &&
-        node_result(n, 0)->dtype == TUFA_I32)
-        n->declined = "from int8 to int32";
+    bool widens = node_operand(n, 1)->dtype != TUFA_I32 && node_result(n, 0)->dtype == TUFA_I32;
+    if (widens && (tflite_is_quantized(node_operand(n, 0)) || has_quantized_filter(n)))
+        n->declined = "from quantized numbers to int32";
+    else if (widens)
+        n->out[0] = EMIT_WITH_OPTIONS(n, batch_mat_mul, node_cast(n, node_in(n, 0), TUFA_I32),
+                                      node_cast(n, node_in(n, 1), TUFA_I32));
     else if (!has_quantized_filter(n)) tflite_convert_directly(n);
     else
         n->out[0] = lite_product_of(n, &op_lite_mat_mul, product_attrs(n, 0),

@@ -43,6 +43,7 @@ def test_elementwise():
     g.op("LOGICAL_OR", flags[0], flags[4])
     g.op("LOGICAL_AND", flags[0], g.op("LOGICAL_NOT", flags[4]))
     g.op("SELECT", [True, False, True], x, g.op("NEG", x), out=F32)
+    g.op("SELECT", g.input([False]), F32(1), F32(2), out=F32)
     g.op("SELECT_V2", flags[0], x, y, out=F32)
     g.op("WHERE", flags[0], out=I64)
     for dtype in I32, I64, BOOL, np.complex64:
@@ -61,7 +62,7 @@ def test_elementwise():
 def test_reductions():
     g = LiteGraph()
     x = g.input(random_array([4, 3, 5]))
-    for axes, keep in itertools.product([[0, 2], [-1], I32(1)], [False, True]):
+    for axes, keep in itertools.product([[0, 2], [-1], I32(1), [2, -1, 0]], [False, True]):
         for name in "MEAN SUM REDUCE_PROD REDUCE_MAX REDUCE_MIN".split():
             g.op(name, x, axes, Reducer={"keep_dims": keep})
         for name in "REDUCE_ANY", "REDUCE_ALL":
@@ -136,6 +137,21 @@ def test_movers(dtype, quant):
     if dtype == np.uint8:
         other = g.input(random_array([2, 4, 6, 4], dtype, 0, 256), (0.037, 100))
         op("CONCATENATION", x, other, Concatenation={"axis": 0})
+    g.check()
+
+
+def test_int16_parts_are_joined_as_they_are():
+    g = LiteGraph()
+    parts = [g.input(random_array([3], np.int16), (scale, 0)) for scale in (0.1, 0.3)]
+    g.op("CONCATENATION", *parts, quant=(0.1, 0), Concatenation={})
+    g.check()
+
+
+@pytest.mark.parametrize("adjoint", [False, True])
+def test_a_product_of_plain_bytes_in_int32(adjoint):
+    g = LiteGraph()
+    x, y = (g.input(random_array([2, 9, 9], I8, -128, 128)) for _ in range(2))
+    g.op("BATCH_MATMUL", x, y, out=I32, BatchMatMul={"adj_y": adjoint})
     g.check()
 
 
