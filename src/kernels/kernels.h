@@ -150,8 +150,8 @@ typedef struct kernel_set {
 /* The sets that this processor can run, best first; NULL past the last. */
 const kernel_set *kernels_at(size_t index);
 
-/* The set or its narrower one, for a kernel that takes `columns` in whole grains. */
-const kernel_set *kernels_fitting(const kernel_set *set, int64_t columns, int grain);
+/* The set or its narrower one, for a kernel whose vectors run along so many columns. */
+const kernel_set *kernels_fitting(const kernel_set *set, int64_t columns);
 
 /* One of those by name, or the best if `name` is NULL. */
 tufa_status *kernels_select(const char *name, const kernel_set **out);

@@ -3,9 +3,10 @@
 
 /* Some processors do a wide vector as two halves, so a quarter of the lanes is too many to waste.
  */
-const kernel_set *kernels_fitting(const kernel_set *set, int64_t columns, int grain) {
-    bool is_wasteful = columns < set->lanes ||
-                       4 * int_round_up(columns, grain / 2) <= 3 * int_round_up(columns, grain);
+const kernel_set *kernels_fitting(const kernel_set *set, int64_t columns) {
+    const int lanes = set->lanes;
+    bool is_wasteful =
+        columns < lanes || 4 * int_round_up(columns, lanes / 2) <= 3 * int_round_up(columns, lanes);
     return set->narrower && is_wasteful ? set->narrower : set;
 }
 

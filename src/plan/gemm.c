@@ -198,7 +198,9 @@ tufa_status *gemm_plan(planner *p, const ir_op *op, const gemm_spec *spec) {
     g->multiply = sparse ? g->kernels->sparse_gemm : thin ? g->kernels->dot : g->kernels->gemm;
 
     /* Fewer rows than a few still take the time to read the weights. */
-    const double weights = fmin(2 * density, 1) * (double)g->products * (double)gemm_packed_size(w);
+    const int64_t lanes = thin ? w->columns : int_round_up(w->columns, g->kernels->lanes);
+    const double weights =
+        fmin(2 * density, 1) * (double)g->products * (double)w->depth * (double)lanes;
     const double results = (double)g->products * (double)g->rows * (double)w->columns;
     const double cycles = weights * (double)int_max(g->rows, 3) / GEMM_MACS_PER_CYCLE +
                           results * (0.25 + spec->epilogue.rest.cycles);

@@ -88,8 +88,7 @@ tufa_status *plan_add_step(planner *p, plan_step step);
 
 /* The kernels for a step whose vectors run along so many columns. */
 static inline const kernel_set *plan_kernels_for(const planner *p, int64_t columns) {
-    const kernel_set *best = p->plan->target.kernels;
-    return kernels_fitting(best, columns, best->lanes);
+    return kernels_fitting(p->plan->target.kernels, columns);
 }
 
 /* How many tasks so much work is worth dividing into. */

@@ -233,8 +233,7 @@ tufa_status *lower_winograd(planner *p, const ir_op *op, plan_chain chain) {
     TRY_NEW(s, p->arena, 1);
     const window_geometry g = plan_window_of(op);
     *s = describe(op, &g);
-    const kernel_set *best = p->plan->target.kernels;
-    s->kernels = kernels_fitting(best, s->columns, best->panel_width);
+    s->kernels = plan_kernels_for(p, s->columns); /* as gemm's, so that they share the filter */
     const int64_t width = s->kernels->panel_width;
     const int64_t fitting =
         int_clamp(PATCHES_FLOATS / WINOGRAD_POINTS / s->channels, FEWEST_TILES, MOST_TILES);

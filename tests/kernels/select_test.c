@@ -5,11 +5,9 @@ TEST(narrow_layers_take_the_narrower_kernels) {
     const kernel_set narrow = {.lanes = 8}, wide = {.lanes = 16, .narrower = &narrow};
     for (int columns = 1; columns <= 100; columns++) {
         bool wastes_lanes = columns < 16 || (columns > 16 && columns <= 24);
-        assert_ptr_equal(kernels_fitting(&wide, columns, 16), wastes_lanes ? &narrow : &wide);
-        assert_ptr_equal(kernels_fitting(&narrow, columns, 8), &narrow);
+        assert_ptr_equal(kernels_fitting(&wide, columns), wastes_lanes ? &narrow : &wide);
+        assert_ptr_equal(kernels_fitting(&narrow, columns), &narrow);
     }
-    assert_ptr_equal(kernels_fitting(&wide, 16, 32), &narrow);
-    assert_ptr_equal(kernels_fitting(&wide, 32, 32), &wide);
 }
 
 TEST(kernels_are_chosen_by_name) {

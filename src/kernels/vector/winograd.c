@@ -109,43 +109,48 @@ typedef struct {
     const winograd_tile *tiles, *next;
 } point_products;
 
-ALWAYS_INLINE void multiply(const point_products *p, int point, int64_t row, int rows) {
+ALWAYS_INLINE void multiply(const point_products *p, int point, int64_t row, int rows,
+                            int vectors) {
     if (p->far_in[point])
         VEC_FOR(i, rows) __builtin_prefetch(p->far_in[point] + p->next[row + i].in, 0, 2);
     if (p->far_out[point])
         VEC_FOR(i, rows) tile_prefetch(p->far_out[point] + p->tiles[row + i].out);
     float *out = p->sums + point * p->sums_step + row * PANEL;
     vec_f32 sums[GEMM_ROWS * GEMM_VECTORS];
-    VEC_FOR(i, rows * GEMM_VECTORS) sums[i] = vec_splat(0);
+    VEC_FOR(i, rows * vectors) sums[i] = vec_splat(0);
     if (p->resumes)
         VEC_FOR(i, rows)
-            VEC_FOR(j, GEMM_VECTORS) sums[j * rows + i] = vec_load(out + i * PANEL + j * VEC_LANES);
+            VEC_FOR(j, vectors) sums[j * rows + i] = vec_load(out + i * PANEL + j * VEC_LANES);
     tile_multiply_lines(
-        sums, rows, GEMM_VECTORS, p->patches + point * p->patches_step + row * LINE, p->group_step,
+        sums, rows, vectors, p->patches + point * p->patches_step + row * LINE, p->group_step,
         p->filter + point * winograd_point_step(WINOGRAD_DEPTH * PANEL), p->depth, p->ahead[point]);
     VEC_FOR(i, rows)
-        VEC_FOR(j, GEMM_VECTORS) vec_store(out + i * PANEL + j * VEC_LANES, sums[j * rows + i]);
+        VEC_FOR(j, vectors) vec_store(out + i * PANEL + j * VEC_LANES, sums[j * rows + i]);
 }
 
-ALWAYS_INLINE void multiply_tiles(const point_products *p, int64_t first, int64_t count, int rows) {
+ALWAYS_INLINE void multiply_tiles(const point_products *p, int64_t first, int64_t count, int rows,
+                                  int vectors) {
     for (int point = 0; point < PATCH; point++)
         for (int64_t row = first; row < first + count * rows; row += rows) {
             VEC_OPAQUE(p);
-            multiply(p, point, row, rows);
+            multiply(p, point, row, rows, vectors);
         }
 }
 
-#define MULTIPLY(rows)                                                              \
-    VEC_CROWDED static void multiply_##rows(const point_products *p, int64_t first, \
-                                            int64_t count) {                        \
-        multiply_tiles(p, first, count, TILE_HEIGHT(rows));                         \
+typedef void multiplier(const point_products *p, int64_t first, int64_t count);
+#define MULTIPLY(name, rows, vectors)                                                     \
+    VEC_CROWDED static void name(const point_products *p, int64_t first, int64_t count) { \
+        multiply_tiles(p, first, count, TILE_HEIGHT(rows), vectors);                      \
     }
-EACH_TILE_HEIGHT(MULTIPLY)
+#define SHAPES(rows) MULTIPLY(narrow_##rows, rows, 1) MULTIPLY(full_##rows, rows, GEMM_VECTORS)
+EACH_TILE_HEIGHT(SHAPES)
 
-static void multiply_all(const point_products *p, tile_split split) {
-#define ENTRY(rows) TILE_ENTRY(rows, multiply_##rows)
-    static void (*const by_height[])(const point_products *, int64_t,
-                                     int64_t) = {NULL, EACH_TILE_HEIGHT(ENTRY)};
+static void multiply_all(const point_products *p, tile_split split, int64_t columns) {
+#define NARROW(rows) TILE_ENTRY(rows, narrow_##rows)
+#define FULL(rows) TILE_ENTRY(rows, full_##rows)
+    static multiplier *const narrow[] = {NULL, EACH_TILE_HEIGHT(NARROW)};
+    static multiplier *const full[] = {NULL, EACH_TILE_HEIGHT(FULL)};
+    multiplier *const *by_height = columns > VEC_LANES ? full : narrow;
     if (split.taller) by_height[split.height + 1](p, 0, split.taller);
     by_height[split.height](p, split.taller * (split.height + 1), split.shorter);
 }
@@ -192,7 +197,7 @@ static void sum_points(const winograd_block *b, const winograd_panel *panel, int
             VEC_FOR(i, PATCH) choose_prefetches(b, panel, c, (unsigned)(row * PATCH + i), i, &p);
             p.patches = b->patches + row * PATCH * p.patches_step + c * b->tile_count;
             p.sums = panel->room + row * PATCH * sums_step;
-            multiply_all(&p, split);
+            multiply_all(&p, split, panel->columns);
         }
     }
 }
