@@ -37,7 +37,7 @@ def parser(tmp_path_factory):
 
 
 def test_columns_become_examples(parser):
-    assert parser.features["examples"]["grid"] == ("float32", (2, 2))
+    assert parser.features["examples"]["grid"] == tufa.Spec("float32", (2, 2))
     wider = TABLE | {"id": [object()] * 3}
     for outputs in [parser(wider), parser(examples=wider), parser(**TABLE)]:
         records = outputs.pop("records")
