@@ -1,6 +1,9 @@
 /* Filters of bytes, in the order that the integer kernels read them: panels of `width` columns, in
- * which each column's numbers come in pairs along the depth. */
+ * which each column's numbers come in pairs along the depth, or in quads. A panel of quads starts
+ * with the sum of each column, in 32 bits. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "base/macros.h"
 
@@ -9,12 +12,13 @@ typedef struct {
     int64_t matrix_step, depth_step, column_step; /* in the plain elements */
     int32_t width;
     uint8_t flip; /* XORed into each byte, to make unsigned ones signed */
-    int8_t zero_point; /* once flipped. It fills the last pair and the last panel */
-    int16_t by_panel; /* 1 if each panel is followed by the same one of the next matrix */
+    int8_t zero_point; /* once flipped. It fills the last group and the last panel */
+    bool by_panel; /* each panel is followed by the same one of the next matrix */
+    bool in_quads; /* only with a zero point of 0 */
 } int_packing;
 
 static inline int64_t int_panel_size(const int_packing *p) {
-    return int_round_up(p->depth, 2) * p->width;
+    return (p->in_quads ? 4 + int_round_up(p->depth, 4) : int_round_up(p->depth, 2)) * p->width;
 }
 
 static inline int64_t int_panel_count(const int_packing *p) {

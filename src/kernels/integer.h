@@ -1,5 +1,6 @@
 /* The kernels of quantized models. They keep the promises of kernels.h, and their results are
- * exact: operands lose their zero points as they widen to 16 bits, and nothing saturates. */
+ * exact: nothing saturates. Operands lose their zero points as they widen to 16 bits, except in a
+ * product of quads, which multiplies bytes as they are and corrects its sums. */
 #pragma once
 
 #include "kernels/kernels.h"
@@ -67,6 +68,7 @@ typedef struct {
 typedef struct {
     const int8_t *panels;
     int16_t zero_point;
+    bool in_quads;
 } int_filter;
 
 /* Copies windows of a batch of images into consecutive rows, for a product. */
@@ -75,20 +77,23 @@ typedef struct {
     kernel_axis y, x;
     int64_t channels, first_channel, depth; /* of a pixel; and those that are copied */
     int64_t first_pixel, pixels; /* of the output, counted through the batch */
-    int16_t *rows; /* with INT_SLACK */
+    bool for_quads; /* the rows are then bytes, and otherwise of 16 bits */
+    void *rows; /* with INT_SLACK */
 } int_windows;
 
 typedef struct {
     int64_t rows, columns, depth;
-    const int16_t *a; /* one number past the last row is read, and counts for nothing */
+    const void *a; /* gathered. Up to three bytes past it are read, and count for nothing */
+    const int_array *source; /* what it was gathered from */
     int_filter filter;
     int_results results;
 } int_gemm_block;
 
-/* A depthwise convolution widens each input row once, into vectors that pair every pixel with the
- * one under the next tap. A ring holds the rows that one output row needs. Each is split into
+/* A depthwise convolution copies each input row once, into vectors that group every pixel with
+ * those under the next taps. A ring holds the rows that one output row needs. Each is split into
  * planes, so that consecutive output pixels read consecutive vectors whatever the stride. */
 typedef struct {
+    int64_t group, groups; /* 2 or 4 taps; and how many groups a row of the window has */
     int64_t rows, planes, plane_length;
     int64_t overhang; /* how many more vectors of a plane are read than there are pixels */
 } int_ring;
@@ -106,8 +111,8 @@ typedef struct {
 
 enum { INT_PIXEL_GRAIN = 4 }; /* a plane has room for the block's pixels rounded up to this */
 
-static inline int64_t int_depthwise_room(const int_ring *ring, int64_t height, int64_t width) {
-    return 4 * (ring->rows * ring->planes * ring->plane_length + height * ((width + 1) / 2));
+static inline int64_t int_depthwise_room(const int_ring *ring, int64_t height) {
+    return 4 * (ring->rows * ring->planes * ring->plane_length + height * ring->groups);
 }
 
 /* One output row of a transposed convolution, from the sums of products that each input pixel gave
@@ -213,6 +218,8 @@ typedef struct {
 
 typedef struct integer_kernels {
     int panel_width; /* columns */
+    /* Whether this processor multiplies quads of bytes, which is faster than pairs. */
+    bool (*has_quads)(void);
     void (*gather)(const int_windows *windows);
     void (*gemm)(const int_gemm_block *block);
     /* The same from panels one column wide: for products with too few columns to fill a vector, and

@@ -1,5 +1,7 @@
 """Random quantized operands for a LiteGraph."""
 
+import itertools
+
 import numpy as np
 
 from .arrays import random_array
@@ -42,6 +44,7 @@ class Products:
     def __init__(self, dtype):
         self.g, self.dtype = LiteGraph(), dtype
         self.scale = None if dtype == F32 else quant(dtype, 4)
+        self.unsigned_zeros = itertools.cycle([120, 128, 120])  # 128 lets bytes multiply in quads
 
     def input(self, shape):
         """A hybrid op's input has few values, so that none chances to lie so near a tie that
@@ -54,7 +57,7 @@ class Products:
     def filter_and_bias(self, shape, axis, per_channel=True, bias_dtype=None):
         count = shape[axis] if per_channel and self.dtype != U8 else 1
         scales = random_array([count], F32, 0.002, 0.01)
-        stored, zero_point = (U8, 120) if self.dtype == U8 else (I8, 0)
+        stored, zero_point = (U8, next(self.unsigned_zeros)) if self.dtype == U8 else (I8, 0)
         weights = self.g.const(numbers(shape, stored), (scales, zero_point, axis))
         if self.dtype == F32:
             return weights, self.g.const(random_array([shape[axis]]))

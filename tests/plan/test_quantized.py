@@ -195,7 +195,8 @@ def test_every_multiplier_rounds_as_litert_does(activation):
 @pytest.mark.parametrize("dtype", [I8, U8])
 def test_extreme_numbers_do_not_saturate(dtype):
     g, ends = LiteGraph(), np.array([np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
-    for zero_point, filter_zero_point in itertools.product(ends, ends if dtype == U8 else [0]):
+    filter_zero_points = [*ends, 128] if dtype == U8 else [0]
+    for zero_point, filter_zero_point in itertools.product(ends, filter_zero_points):
         x = g.input(np.repeat(ends, 4 * 700).reshape(1, 2, 4, 700), (1, zero_point))
         weights = np.repeat(ends, 9 * 700).reshape(18, 1, 1, 700)
         for out in (2**19, ends[0]), (2**19, ends[1]), (2**10, int(ends[0]) + 128):

@@ -1,7 +1,10 @@
 #include "kernels/vector/int_entries.h"
 
+static bool has_quads(void) { return vec_has_quads(); }
+
 const integer_kernels VEC_NAME(integer_kernels) = {
     .panel_width = INT_PANEL,
+    .has_quads = has_quads,
     .gather = VEC_NAME(int_gather),
     .gemm = VEC_NAME(int_gemm),
     .dot = VEC_NAME(int_dot),

@@ -34,6 +34,20 @@ typedef struct {
 
 void VEC_NAME(int_finish)(const int_panel_sums *s, const int_results *to);
 
+/* What is added to a byte of this type, and to its zero point, to make it VEC_QUAD_TYPE. */
+ALWAYS_INLINE int32_t quad_offset(int_type type) {
+    return type == VEC_QUAD_TYPE ? 0 : type == INT_I8 ? 128 : -128;
+}
+
+ALWAYS_INLINE int32_t quad_zero_point(const int_array *a) {
+    return a->zero_point + quad_offset(a->type);
+}
+
+/* Quads keep their zero point, which adds that many of each column's sum. */
+ALWAYS_INLINE vec_i32 quad_start(vec_i32 start, const int_array *a, vec_i32 column_sums) {
+    return vec_sub_ints(start, vec_mul_ints(vec_splat_int(quad_zero_point(a)), column_sums));
+}
+
 /* Rows of a panel, each a pair for every column, as 16-bit numbers without their zero point. */
 ALWAYS_INLINE void widen_pairs(const int8_t *from, int16_t zero_point, int64_t pairs, vec_i16 *to) {
     for (int64_t i = 0; i < 2 * pairs; i += 2)

@@ -34,9 +34,32 @@ ALWAYS_INLINE vec_multiplier multiplier_at(const int_finish *f, int64_t column) 
                              vec_load_ints(f->shifts + column));
 }
 
+typedef uint8_t vec_half __attribute__((vector_size(VEC_BYTES / 2), aligned(1), may_alias));
+typedef uint8_t vec_quarter __attribute__((vector_size(VEC_BYTES / 4), aligned(1), may_alias));
+
+/* GCC takes these parts straight from a register, where memcpy would go through the stack. */
+typedef union {
+    vec_u8 all;
+    vec_half halves[2];
+    vec_quarter quarters[4];
+} vec_parts;
+
+/* Fewer bytes than it has, as two runs that overlap. A call of memcpy would spill every register.
+ */
+ALWAYS_INLINE void store_bytes(char *to, vec_half v, int64_t count) {
+    const char *from = (const char *)&v;
+    VEC_FOR(i, 5) {
+        const int run = 16 >> i;
+        if (run >= (int)sizeof v || count < run) continue;
+        memcpy(to, from, (size_t)run);
+        memcpy(to + count - run, from + count - run, (size_t)run);
+        return;
+    }
+}
+
 /* Four vectors at a time: two rows of a panel, or four of half of one. */
 ALWAYS_INLINE void to_bytes(const int_panel_sums *s, const int_results *to, bool rectified,
-                            int vectors, int64_t columns) {
+                            int vectors, bool is_whole) {
     const int_encoding encoding = to->finish->encoding;
     const int64_t rows = s->rows, step = to->step;
     const int height = 4 / vectors;
@@ -49,19 +72,22 @@ ALWAYS_INLINE void to_bytes(const int_panel_sums *s, const int_results *to, bool
             vec_i32 sum = s->sums[row + i / vectors][i % vectors];
             four[i] = (rectified ? vec_scale_rectified : vec_scale)(sum, &m[i % vectors]);
         }
-        vec_u8 bytes = vec_encode_bytes(four, encoding);
-        VEC_FOR(i, height)
-            if (i == 0 || row + i < rows)
-                memcpy(out + (row + i) * step, (char *)&bytes + i * vectors * VEC_LANES,
-                       (size_t)columns);
+        const vec_parts bytes = {vec_encode_bytes(four, encoding)};
+        VEC_FOR(i, height) {
+            if (i && row + i >= rows) break;
+            char *line = out + (row + i) * step;
+            if (is_whole && vectors == 2) *(vec_half *)line = bytes.halves[i];
+            else if (is_whole) *(vec_quarter *)line = bytes.quarters[i];
+            else store_bytes(line, bytes.halves[i], s->columns);
+        }
     }
 }
 
 ALWAYS_INLINE void to_bytes_by_width(const int_panel_sums *s, const int_results *to,
                                      bool rectified) {
-    if (s->columns == INT_PANEL) to_bytes(s, to, rectified, 2, INT_PANEL);
-    else if (s->columns == VEC_LANES) to_bytes(s, to, rectified, 1, VEC_LANES);
-    else to_bytes(s, to, rectified, 2, s->columns);
+    if (s->columns == INT_PANEL) to_bytes(s, to, rectified, 2, true);
+    else if (s->columns == VEC_LANES) to_bytes(s, to, rectified, 1, true);
+    else to_bytes(s, to, rectified, 2, false);
 }
 
 static void to_wider_integers(const int_panel_sums *s, const int_results *to) {

@@ -26,8 +26,16 @@ ALWAYS_INLINE vec_i32 vec_bytes_to_ints(int_type type, const void *from);
 ALWAYS_INLINE vec_i16 vec_bytes_to_pairs(int_type type, const void *first, const void *second);
 ALWAYS_INLINE vec_i32 vec_shorts_to_ints(const void *from);
 
+/* VEC_LANES bytes from each of three or four places, in turn. With three, the fourth is any. */
+ALWAYS_INLINE vec_i32 vec_bytes_to_quads(const void *const *from, int places);
+
 /* sums[i] + a[2i] * b[2i] + a[2i + 1] * b[2i + 1], which wraps. */
 ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b);
+
+/* The same over four bytes to a lane, where vec_has_quads allows. Those of `a` have the type
+ * VEC_QUAD_TYPE, and those of `b` are signed. */
+ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b);
+ALWAYS_INLINE bool vec_has_quads(void);
 
 /* The low half of (a * b + nudge * 2^30) >> bits, for 31 or 32 bits. */
 ALWAYS_INLINE vec_i32 vec_mul_shift(vec_i32 a, vec_i32 b, vec_u32 nudge, int bits);
@@ -93,18 +101,24 @@ ALWAYS_INLINE vec_i32 vec_select_ints(vec_i32 mask, vec_i32 yes, vec_i32 no) {
 }
 
 /* Runs `call`, in which `type` is a constant, so that its loops test no type. */
-#define VEC_FOR_TYPE(actual, call)         \
-    do {                                   \
-        if ((actual) == INT_I8) {          \
-            const int_type type = INT_I8;  \
-            call;                          \
-        } else if ((actual) == INT_U8) {   \
-            const int_type type = INT_U8;  \
-            call;                          \
-        } else {                           \
-            const int_type type = INT_I16; \
-            call;                          \
-        }                                  \
+#define VEC_FOR_BYTE_TYPE(actual, call)   \
+    do {                                  \
+        if ((actual) == INT_I8) {         \
+            const int_type type = INT_I8; \
+            call;                         \
+        } else {                          \
+            const int_type type = INT_U8; \
+            call;                         \
+        }                                 \
+    } while (0)
+#define VEC_FOR_TYPE(actual, call)           \
+    do {                                     \
+        if ((actual) == INT_I16) {           \
+            const int_type type = INT_I16;   \
+            call;                            \
+        } else {                             \
+            VEC_FOR_BYTE_TYPE(actual, call); \
+        }                                    \
     } while (0)
 
 /* Where a vector can be loaded that starts at an element: there, or near the array's end a copy. */

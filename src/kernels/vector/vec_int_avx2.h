@@ -25,9 +25,34 @@ ALWAYS_INLINE vec_i32 vec_shorts_to_ints(const void *from) {
     return (vec_i32)_mm256_cvtepi16_epi32(_mm_loadu_si128(from));
 }
 
+ALWAYS_INLINE vec_i32 vec_bytes_to_quads(const void *const *from, int places) {
+    __m256i bytes[4];
+    VEC_FOR(t, 4) bytes[t] = _mm256_broadcastq_epi64(_mm_loadu_si64(from[t < places ? t : 0]));
+    const __m256i low = _mm256_unpacklo_epi8(bytes[0], bytes[1]),
+                  high = _mm256_unpacklo_epi8(bytes[2], bytes[3]);
+    return (vec_i32)_mm256_blend_epi32(_mm256_unpacklo_epi16(low, high),
+                                       _mm256_unpackhi_epi16(low, high), 0xF0);
+}
+
 /* With an intrinsic for the sum, GCC moves a tile's sums between registers. */
 ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b) {
     __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(_mm256_madd_epi16((__m256i)a, (__m256i)b)));
+    return sums;
+}
+
+#define VEC_QUAD_TYPE INT_U8
+
+/* AVX-VNNI, in assembly so that the compiler need not be free to use it elsewhere. */
+ALWAYS_INLINE bool vec_has_quads(void) {
+#if __GNUC__ >= 11 || __clang_major__ >= 19
+    return __builtin_cpu_supports("avxvnni");
+#else
+    return false;
+#endif
+}
+
+ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b) {
+    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(b));
     return sums;
 }
 

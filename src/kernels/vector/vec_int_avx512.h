@@ -20,11 +20,42 @@ ALWAYS_INLINE vec_i32 vec_shorts_to_ints(const void *from) {
     return (vec_i32)_mm512_cvtepi16_epi32(_mm256_loadu_si256(from));
 }
 
+ALWAYS_INLINE vec_i32 vec_bytes_to_quads(const void *const *from, int places) {
+    const __m512i spread =
+        (__m512i)(__builtin_convertvector(vec_lane_numbers(), vec_i32) * 0x01010101);
+    __m512i quads = _mm512_setzero_si512();
+    VEC_FOR(t, places) {
+        const __m512i bytes = _mm512_broadcast_i32x4(_mm_loadu_si128(from[t]));
+        quads =
+            t ? _mm512_mask_shuffle_epi8(quads, UINT64_C(0x1111111111111111) << t, bytes, spread)
+              : _mm512_shuffle_epi8(bytes, spread);
+    }
+    return (vec_i32)quads;
+}
+
 ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b) {
     return (vec_i32)_mm512_add_epi32((__m512i)sums, _mm512_madd_epi16((__m512i)a, (__m512i)b));
 }
 
-ALWAYS_INLINE __m512i odd_lanes(__m512i v) { return _mm512_srli_epi64(v, 32); }
+#define VEC_QUAD_TYPE INT_U8
+
+/* VNNI, in assembly so that the compiler need not be free to use it elsewhere. */
+#ifndef VEC_IS_EMULATED
+ALWAYS_INLINE bool vec_has_quads(void) { return __builtin_cpu_supports("avx512vnni"); }
+
+ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b) {
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
+#else
+ALWAYS_INLINE bool vec_has_quads(void) { return true; }
+
+ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b) {
+    return (vec_i32)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+}
+#endif
+
+ALWAYS_INLINE __m512i odd_lanes(__m512i v) { return (__m512i)_mm512_movehdup_ps((__m512)v); }
 
 ALWAYS_INLINE vec_i32 vec_mul_shift(vec_i32 a, vec_i32 b, vec_u32 nudge, int bits) {
     const __m512i unit = _mm512_set1_epi32(1 << 30);
@@ -32,8 +63,9 @@ ALWAYS_INLINE vec_i32 vec_mul_shift(vec_i32 a, vec_i32 b, vec_u32 nudge, int bit
                                     _mm512_mul_epu32((__m512i)nudge, unit));
     __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(odd_lanes((__m512i)a), odd_lanes((__m512i)b)),
                                    _mm512_mul_epu32(odd_lanes((__m512i)nudge), unit));
-    if (bits == 31) odd = _mm512_add_epi64(odd, odd);
-    return (vec_i32)_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, bits), odd);
+    if (bits == 31) even = _mm512_add_epi64(even, even), odd = _mm512_add_epi64(odd, odd);
+    const vec_i32 high_halves = {1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31};
+    return (vec_i32)_mm512_permutex2var_epi32(even, (__m512i)high_halves, odd);
 }
 
 ALWAYS_INLINE vec_u8 vec_to_bytes(const vec_i32 *four, int16_t offset, uint8_t most) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arm_neon.h>
+#include <sys/auxv.h>
 
 ALWAYS_INLINE vec_i16 widen_bytes(int_type type, uint8x8_t bytes) {
     return type == INT_I8 ? (vec_i16)vmovl_s8((int8x8_t)bytes) : (vec_i16)vmovl_u8(bytes);
@@ -26,10 +27,27 @@ ALWAYS_INLINE vec_i16 vec_bytes_to_pairs(int_type type, const void *first, const
 
 ALWAYS_INLINE vec_i32 vec_shorts_to_ints(const void *from) { return vmovl_s16(vld1_s16(from)); }
 
+ALWAYS_INLINE vec_i32 vec_bytes_to_quads(const void *const *from, int places) {
+    vec_u32 rows = {0};
+    VEC_FOR(t, places) rows[t] = ((uint32x2_t)four_bytes(from[t]))[0];
+    return (vec_i32)vqtbl1q_u8((vec_u8)rows,
+                               (vec_u8){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15});
+}
+
 /* In a tile, each operand is split once for all its products. */
 ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b) {
     sums = vmlal_s16(sums, vmovn_s32((vec_i32)a), vmovn_s32((vec_i32)b));
     return vmlal_s16(sums, vshrn_n_s32((vec_i32)a, 16), vshrn_n_s32((vec_i32)b, 16));
+}
+
+#define VEC_QUAD_TYPE INT_I8
+
+/* Armv8.2's dot product, in assembly so that the compiler need not be free to use it elsewhere. */
+ALWAYS_INLINE bool vec_has_quads(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP; }
+
+ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b) {
+    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+    return sums;
 }
 
 ALWAYS_INLINE vec_i32 vec_mul_shift(vec_i32 a, vec_i32 b, vec_u32 nudge, int bits) {

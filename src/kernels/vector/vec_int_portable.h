@@ -25,12 +25,32 @@ ALWAYS_INLINE vec_i32 vec_shorts_to_ints(const void *from) {
     return v;
 }
 
+ALWAYS_INLINE vec_i32 vec_bytes_to_quads(const void *const *from, int places) {
+    vec_u32 quads = {0};
+    VEC_FOR(t, places) quads |= (vec_u32)vec_bytes_to_ints(INT_U8, from[t]) << 8 * t;
+    return (vec_i32)quads;
+}
+
 ALWAYS_INLINE vec_u32 low_halves(vec_i16 v) { return (vec_u32)((vec_i32)((vec_u32)v << 16) >> 16); }
 ALWAYS_INLINE vec_u32 high_halves(vec_i16 v) { return (vec_u32)((vec_i32)v >> 16); }
 
 ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b) {
     return (vec_i32)((vec_u32)sums + low_halves(a) * low_halves(b) +
                      high_halves(a) * high_halves(b));
+}
+
+#define VEC_QUAD_TYPE INT_I8
+
+ALWAYS_INLINE bool vec_has_quads(void) { return true; }
+
+ALWAYS_INLINE vec_i16 low_bytes(vec_i32 v) { return (vec_i16)((vec_u32)v << 8) >> 8; }
+ALWAYS_INLINE vec_i16 high_bytes(vec_i32 v) { return (vec_i16)v >> 8; }
+
+/* A product of two signed bytes fits 16 bits. */
+ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b) {
+    const vec_i16 low = low_bytes(a) * low_bytes(b), high = high_bytes(a) * high_bytes(b);
+    return (vec_i32)((vec_u32)sums + low_halves(low) + high_halves(low) + low_halves(high) +
+                     high_halves(high));
 }
 
 ALWAYS_INLINE vec_i32 vec_mul_shift(vec_i32 a, vec_i32 b, vec_u32 nudge, int bits) {

@@ -9,7 +9,7 @@ static tufa_status *plan_gemm(planner *p, const ir_op *op, lite_gemm *g, int64_t
     TRY(product_prepare(p, op, w->depth, o, &takes));
     if (!takes) return lower_reference(p, op);
     const bool thin = 4 * w->columns <= w->width && w->depth >= 4 * w->width * w->columns;
-    if (thin && o->finish.mode != FINISH_WIDE) w->width = 1;
+    if (thin && o->finish.mode != FINISH_WIDE) w->width = 1, w->in_quads = false;
     TRY(product_plan(p, op, sample_size, o));
     return lite_gemm_plan(p, op, g);
 }

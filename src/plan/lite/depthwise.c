@@ -45,15 +45,19 @@ static void depthwise_work(const void *args, const plan_frame *frame, int64_t fi
     }
 }
 
-/* Pair k of a window's row starts 2k dilations in. It shares the plane of an earlier pair that is a
- * whole number of strides before it. */
-static int_ring ring_of(const int_depthwise_block *d) {
-    const int64_t pairs = (d->x.window + 1) / 2, gap = 2 * d->x.dilation;
+/* A group of a window's row shares the plane of an earlier one that is a whole number of strides
+ * before it. */
+static int_ring ring_of(const int_depthwise_block *d, int64_t group) {
+    const int64_t groups = int_ceil_div(d->x.window, group), gap = group * d->x.dilation;
     int64_t planes = 1;
-    while (planes < pairs && planes * gap % d->x.stride) planes++;
-    const int64_t overhang = (pairs - 1) / planes * planes * gap / d->x.stride;
-    return (int_ring){int_min((d->y.window - 1) * d->y.dilation + 1, d->y.input), planes,
-                      int_round_up(d->pixels, INT_PIXEL_GRAIN) + overhang, overhang};
+    while (planes < groups && planes * gap % d->x.stride) planes++;
+    const int64_t overhang = (groups - 1) / planes * planes * gap / d->x.stride;
+    return (int_ring){group,
+                      groups,
+                      int_min((d->y.window - 1) * d->y.dilation + 1, d->y.input),
+                      planes,
+                      int_round_up(d->pixels, INT_PIXEL_GRAIN) + overhang,
+                      overhang};
 }
 
 /* For one row of one channel of a block. With a wide dilation, most goes on filling the ring. */
@@ -95,7 +99,7 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     s->spans = int_ceil_div(d->x.output, MOST_PIXELS);
     d->pixels = int_round_up(int_ceil_div(d->x.output, s->spans), INT_PIXEL_GRAIN);
     s->spans = int_ceil_div(d->x.output, d->pixels);
-    d->ring = ring_of(d);
+    d->ring = ring_of(d, product_suits_quads(p, op) ? 4 : 2);
     if (dim_mul(d->ring.rows, d->ring.planes * d->ring.plane_length) > LARGEST_ROOM / 4)
         return lower_lite_conv(p, op);
 
@@ -105,7 +109,7 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
                                .matrix_step = d->x.window * channels,
                                .depth_step = channels,
                                .column_step = 1,
-                               .by_panel = 1};
+                               .by_panel = true};
     bool takes;
     TRY(product_prepare(p, op, taps, o, &takes));
     if (!takes) return lower_reference(p, op);
@@ -114,7 +118,7 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     const double results = (double)shape_count(&op->out->type.shape);
     const double cycles = (double)(g.batch * d->y.output * s->spans) *
                           (double)int_max(channels, VECTOR_CHANNELS) * row_cycles(s);
-    const int64_t room = int_depthwise_room(&d->ring, d->y.window, d->x.window);
+    const int64_t room = int_depthwise_room(&d->ring, d->y.window);
     choose_blocks(s, g.batch, room,
                   int_min(plan_task_count(p, cycles), 4 * p->plan->target.threads));
     return plan_add_step(p, (plan_step){op, "int depthwise", s, depthwise_work,

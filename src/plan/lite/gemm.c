@@ -5,7 +5,6 @@ enum {
     ENOUGH_ROWS = 10 * ROW_GRAIN, /* to pay for widening the weights */
     BLOCK_NUMBERS = 12 << 10, /* of the gathered rows: most of L1 */
     MOST_NUMBERS = 16 << 20, /* likewise, unless one row has more */
-    MACS_PER_CYCLE = 22,
     CYCLES_PER_RUN = 4, /* that is gathered */
 };
 
@@ -28,7 +27,7 @@ static void gather_rows(const lite_gemm *g, const plan_frame *frame, const gemm_
     w.images = lite_input_array(&g->operands.input, frame);
     w.first_channel = product->index * g->channel_stride;
     w.first_pixel = product->at.a + row, w.pixels = int_min(g->block_rows, g->rows - row);
-    w.rows = out->rows;
+    w.for_quads = g->operands.packing.in_quads, w.rows = out->rows;
     frame->kernels->integer->gather(&w);
     const float *scales = frame->memory[g->operands.sample_scales];
     for (int64_t i = 0; scales && i < w.pixels; i++)
@@ -45,6 +44,7 @@ static void run_block(const lite_gemm *g, const plan_frame *frame, const gemm_pr
         .columns = int_min(g->block_columns, w->columns - column),
         .depth = w->depth,
         .a = a->rows,
+        .source = &o->input.array,
         .filter = product_filter(
             o, frame, product->at.matrix * int_ceil_div(w->columns, w->width) + column / w->width),
         .results = {&o->finish, frame->memory[o->out], product->at.row + row,
@@ -71,6 +71,8 @@ static int64_t even_share(int64_t total, int64_t parts, int64_t grain) {
     return int_round_up(int_ceil_div(total, parts), grain);
 }
 
+static double macs_per_cycle(const lite_gemm *g) { return g->operands.packing.in_quads ? 44 : 22; }
+
 /* To gather one row, and multiply it by so many columns. */
 static double row_cycles(const lite_gemm *g, int64_t columns) {
     const int_windows *in = &g->windows;
@@ -79,7 +81,7 @@ static double row_cycles(const lite_gemm *g, int64_t columns) {
     const int64_t runs = in->y.window * (is_joined ? 1 : in->x.window);
     const double lanes = (double)int_round_up(columns, (w->width + 1) / 2);
     return (double)(runs - 1) * CYCLES_PER_RUN +
-           (double)w->depth * (0.125 + lanes / MACS_PER_CYCLE) +
+           (double)w->depth * (0.125 + lanes / macs_per_cycle(g)) +
            (double)columns * product_finish_cycles(&g->operands);
 }
 
@@ -94,7 +96,7 @@ static void choose_blocks(lite_gemm *g, int64_t tasks) {
     const int64_t column_parts = int_ceil_div(tasks, products * int_ceil_div(g->rows, height));
     const double column_cycles =
         (double)int_min(height, g->rows) *
-        ((double)w->depth / MACS_PER_CYCLE + product_finish_cycles(&g->operands));
+        ((double)w->depth / macs_per_cycle(g) + product_finish_cycles(&g->operands));
     g->block_columns =
         plan_unit_share(even_share(w->columns, column_parts, w->width), column_cycles, w->width);
     g->block_rows = plan_unit_share(height, row_cycles(g, g->block_columns), 1);
@@ -108,7 +110,7 @@ tufa_status *lite_gemm_plan(planner *p, const ir_op *op, lite_gemm *g) {
     const double rows = (double)products * (double)g->rows, depth = (double)w->depth;
     const double weights = depth * (double)int_round_up(w->columns, (w->width + 1) / 2);
     const double cycles =
-        (double)products * weights / MACS_PER_CYCLE + rows * row_cycles(g, w->columns);
+        (double)products * weights / macs_per_cycle(g) + rows * row_cycles(g, w->columns);
     choose_blocks(g, plan_task_count(p, cycles));
     const int64_t numbers = int_min(g->rows, g->block_rows) * w->depth;
     return plan_add_step(

@@ -8,6 +8,8 @@ static const ir_value *bias_of(const ir_op *op) {
     return op->in_count > lite_bias_position(op->def) ? op->in[op->in_count - 1] : NULL;
 }
 
+static uint8_t filter_flip(const ir_op *op) { return op->in[1]->type.dtype == TUFA_U8 ? 0x80 : 0; }
+
 static tufa_status *prepare_real(planner *p, const ir_op *op, const tensor *bias, int64_t room,
                                  product_operands *o) {
     const lite_product_attrs *a = op->attrs;
@@ -55,6 +57,13 @@ static bool choose_fixed_mode(int_finish *f, int64_t channels, double largest) {
     return rectified || fits;
 }
 
+bool product_suits_quads(const planner *p, const ir_op *op) {
+    const lite_product_attrs *a = op->attrs;
+    const tufa_dtype dtype = op->in[0]->type.dtype;
+    return (dtype == TUFA_I8 || dtype == TUFA_U8) && !a->wide &&
+           a->filter_zero_point == filter_flip(op) && lite_kernels(p)->has_quads();
+}
+
 tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product_operands *o,
                              bool *takes) {
     const lite_product_attrs *a = op->attrs;
@@ -67,6 +76,9 @@ tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product
 
     o->channels = shape_last(&op->out->type.shape);
     o->packing.width = lite_kernels(p)->panel_width;
+    o->packing.in_quads = product_suits_quads(p, op);
+    o->packing.flip = filter_flip(op);
+    o->packing.zero_point = (int8_t)(a->filter_zero_point - o->packing.flip);
     const int64_t room = o->channels + o->packing.width;
     int32_t *start;
     TRY_NEW(start, p->arena, room);
@@ -119,10 +131,7 @@ static void pack_work(const void *args, const plan_frame *frame, int64_t first, 
 }
 
 static tufa_status *plan_filter(planner *p, const ir_op *op, product_operands *o) {
-    int_packing *packing = &o->packing;
-    packing->flip = op->in[1]->type.dtype == TUFA_U8 ? 0x80 : 0;
-    packing->zero_point =
-        (int8_t)(((const lite_product_attrs *)op->attrs)->filter_zero_point - packing->flip);
+    const int_packing *packing = &o->packing;
     weight_layout layout = {pack_filter, unpack_filter,
                             .size = int_panel_count(packing) * int_panel_size(packing)};
     memcpy(layout.params, packing, sizeof *packing);

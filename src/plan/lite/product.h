@@ -15,7 +15,9 @@ typedef struct {
     int64_t channels;
 } product_operands;
 
-/* Fills in `finish`, `channels` and the packing's width, for sums of `terms` products. No step is
+bool product_suits_quads(const planner *p, const ir_op *op);
+
+/* Fills in `finish`, `channels` and the packing's form, for sums of `terms` products. No step is
  * added, and if the kernels cannot give the exact results, *takes is false. */
 tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product_operands *o,
                              bool *takes);
@@ -32,7 +34,7 @@ static inline int_filter product_filter(const product_operands *o, const plan_fr
                                         int64_t panel) {
     return (int_filter){(const int8_t *)frame->memory[o->filter] +
                             panel * int_panel_size(&o->packing),
-                        o->packing.zero_point};
+                        o->packing.zero_point, o->packing.in_quads};
 }
 
 /* An estimate of the cycles that finishing one result takes. */

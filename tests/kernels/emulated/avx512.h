@@ -1,6 +1,7 @@
 /* AVX-512's intrinsics on a processor that has only AVX2. It comes before each kernel's source. */
 #pragma once
 
+#define VEC_IS_EMULATED
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 #include <string.h>
@@ -29,6 +30,9 @@ static __attribute__((noinline, unused)) void copy_lanes(void *to, const void *f
 /* Its alias for this one has the wrong parameters. */
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+
+#define _mm512_movehdup_ps(v) \
+    __builtin_shufflevector(v, v, 1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 11, 11, 13, 13, 15, 15)
 
 /* It also lacks these widenings. */
 #define CONVERT_LANES(from, to, lanes, v)                                        \
