@@ -88,6 +88,25 @@ TEST(csv_by_position) {
     damage(&(reader){".txt", &input, 1, NULL}, str_of("t\n,0,1\n0,1,2.0\n1,\"3\",4\n"), 2);
 }
 
+/* Any of these may be taken for a title, a header or data. None is lost for what stands above it.
+ */
+TEST(csv_under_every_ragged_top) {
+    static const char *const lines[] = {
+        ",,,,,a\n", "a,b,c,d,e,f\n", "4kg\n", "$1,$2,$3,$4,$5,$6\n", ",\n", "7\n"};
+    static const char data[] = "9,5,7,1,0,2\n8,6,4,1,0,2\n3,5,2,1,0,2\n9,9,9,1,0,2\n";
+    const size_t kinds = COUNT_OF(lines);
+    field input = INPUT("x", TUFA_I32, 6);
+    char path[64], file[128];
+    snprintf(path, sizeof path, "/tmp/tufa-%d.csv", (int)getpid());
+    for (size_t i = 0; i < kinds * kinds * kinds; i++) {
+        snprintf(file, sizeof file, "%s%s%s%s", lines[i % kinds], lines[i / kinds % kinds],
+                 lines[i / kinds / kinds], data);
+        if (count_rows(&(reader){".csv", &input, 1, NULL}, path, str_of(file)) != 4)
+            FAIL("%s", file);
+    }
+    unlink(path);
+}
+
 TEST(utf16) {
     char wide[2 * sizeof table] = "\xFF\xFE";
     for (size_t i = 0; i < strlen(table); i++) wide[2 + 2 * i] = table[i];
@@ -172,7 +191,8 @@ TEST(exif) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(csv), cmocka_unit_test(csv_by_position), cmocka_unit_test(utf16),
+RUN_TESTS(cmocka_unit_test(csv), cmocka_unit_test(csv_by_position),
+          cmocka_unit_test(csv_under_every_ragged_top), cmocka_unit_test(utf16),
           cmocka_unit_test(gzip), cmocka_unit_test(json), cmocka_unit_test(examples_from_csv),
           cmocka_unit_test(tfrecord), cmocka_unit_test(sound), cmocka_unit_test(picture),
           cmocka_unit_test(exif))

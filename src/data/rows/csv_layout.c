@@ -167,9 +167,10 @@ static bool find_header_by_content(reading *r, const sheet_wish *wish) {
     r->width = commonest_width(r);
     size_t first = find_data(r, wish->takes_numbers);
     while (first && !rows[first - 1].numbers && is_bad_data(r, first - 1)) first--;
-    bool has_header =
-        first && rows[first - 1].width == r->width && rows[first - 1].filled + 1 >= r->width;
-    if (!has_header && is_own_header(&rows[first], wish)) has_header = true, first++;
+    bool has_header = first && rows[first - 1].width == r->width &&
+                      (rows[first - 1].filled + 1 >= r->width || wish->header == HEADER_YES);
+    if (!has_header && has_width(&rows[first], r->width) && is_own_header(&rows[first], wish))
+        has_header = true, first++;
     if (has_header && wish->header == HEADER_NO) has_header = false, first--;
     while (!has_header && first && rows[first - 1].numbers == rows[first - 1].filled) first--;
     r->first = first;
@@ -262,6 +263,7 @@ static tufa_status *refuse_counting_row(const reading *r, const sheet_wish *wish
     return NULL;
 }
 
+/* A header has a cell for each column, as both ways of finding it see to. */
 static tufa_status *adopt(sheet *s, const reading *r, sheet_cursor *cursor, mem_arena *arena) {
     *s = r->sheet;
     s->mark = s->dialect.delimiter == ';' ? MARK_UNKNOWN : MARK_LIKELY_POINT;
