@@ -347,6 +347,7 @@ MATRIX = [[1.5, 2, 3], [4, 5, 6]]
         ("1.5,2,3,w\n4,5,6,x\n", "--inputs t --map x=1,2,3"),
         (",0,1,2\n0,1.5,2,3\n1,4,5,6\n", "--input x=t"),
         ("0,1,2\n1.5,2,3\n4,5,6\n", "--input x=t --header yes"),
+        (",,note\n2019,2020,2021\n1.5,2,3\n4,5,6\n", "--input x=t --header yes"),
         ("1,5;2;3\n4;5;6\n", "--input x=t"),
         ("# a b c\n 1.5e0  2 3 \n4 5 6\n", "--input x=t"),
         ("x_2,other,X_0,x[1]\n3,a,1.5,2\n6,b,4,5\n", "--inputs t"),

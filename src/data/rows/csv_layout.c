@@ -167,10 +167,12 @@ static bool find_header_by_content(reading *r, const sheet_wish *wish) {
     r->width = commonest_width(r);
     size_t first = find_data(r, wish->takes_numbers);
     while (first && !rows[first - 1].numbers && is_bad_data(r, first - 1)) first--;
-    bool has_header = first && rows[first - 1].width == r->width &&
-                      (rows[first - 1].filled + 1 >= r->width || wish->header == HEADER_YES);
-    if (!has_header && has_width(&rows[first], r->width) && is_own_header(&rows[first], wish))
-        has_header = true, first++;
+    const bool fits_above = first && rows[first - 1].width == r->width;
+    bool has_header = fits_above && rows[first - 1].filled + 1 >= r->width;
+    if (!has_header && is_own_header(&rows[first], wish)) {
+        if (has_width(&rows[first], r->width)) has_header = true, first++;
+        else has_header = fits_above && wish->header == HEADER_YES;
+    }
     if (has_header && wish->header == HEADER_NO) has_header = false, first--;
     while (!has_header && first && rows[first - 1].numbers == rows[first - 1].filled) first--;
     r->first = first;
