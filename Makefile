@@ -48,10 +48,11 @@ test:
 		'TUFA_BUILD=build/asan nice $(PYTEST) tests/cli tests/net tests/test_corpus.py' \
 		'nice -n 19 $(MAKE) -s tidy'
 
-# The whole product, cross-built with NEON kernels and run under qemu.
+# The whole product, cross-built with NEON kernels and run under qemu. An A72 has no dot product.
 test-arm: setup-arm build-arm
 	$(CTEST) build/arm
 	TUFA_BUILD=build/arm $(PYTEST) tests/plan tests/runtime tests/cli/test_run.py tests/net tests/test_corpus.py
+	QEMU_CPU=cortex-a72 TUFA_BUILD=build/arm $(PYTEST) tests/plan/test_quantized.py
 
 # A real control plane and kubelet, in namespaces of their own.
 test-cluster: setup-test build-test

@@ -16,7 +16,8 @@ static panel_source source_of(const int_packing *p, int64_t panel) {
 
 /* Where number k of a panel's column lies, for groups of 2 or 4. */
 ALWAYS_INLINE int64_t place_of(int group, int64_t width, int64_t column, int64_t k) {
-    return ((k & -group) + (group == 4 ? 4 : 0)) * width + group * column + (k & (group - 1));
+    return ((k & -group) + (group == 4 ? INT_COLUMN_SUM_SIZE : 0)) * width + group * column +
+           (k & (group - 1));
 }
 
 ALWAYS_INLINE uint32_t sum_of_signed_bytes(uint32_t four) {

@@ -17,8 +17,11 @@ typedef struct {
     bool in_quads; /* only with a zero point of 0 */
 } int_packing;
 
+enum { INT_COLUMN_SUM_SIZE = sizeof(int32_t) };
+
 static inline int64_t int_panel_size(const int_packing *p) {
-    return (p->in_quads ? 4 + int_round_up(p->depth, 4) : int_round_up(p->depth, 2)) * p->width;
+    return p->width * (p->in_quads ? INT_COLUMN_SUM_SIZE + int_round_up(p->depth, 4)
+                                   : int_round_up(p->depth, 2));
 }
 
 static inline int64_t int_panel_count(const int_packing *p) {

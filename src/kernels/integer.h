@@ -218,7 +218,7 @@ typedef struct {
 
 typedef struct integer_kernels {
     int panel_width; /* columns */
-    /* Whether this processor multiplies quads of bytes, which is faster than pairs. */
+    /* Whether these kernels can multiply quads of bytes here, which is faster than pairs. */
     bool (*has_quads)(void);
     void (*gather)(const int_windows *windows);
     void (*gemm)(const int_gemm_block *block);

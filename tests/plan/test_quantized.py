@@ -204,6 +204,20 @@ def test_extreme_numbers_do_not_saturate(dtype):
     check(g, "int gemm")
 
 
+def test_signed_bytes_multiply_in_pairs():
+    """As they do on any processor without quads. LiteRT takes no such filter, and only a zero point
+    makes every processor go this way."""
+    p = Products(I8)
+    x = p.input([2, 7, 9, 35])
+    for size in [1, 1], [3, 3]:
+        weights = p.g.const(numbers([20, *size, 35], I8), (0.005, -7))
+        p.op("CONV_2D", x, weights, None, Conv2D=window(SAME, 1, 2))
+        weights = p.g.const(numbers([1, *size, 35], I8), (0.005, 11))
+        options = window(SAME, 1, 2) | {"depth_multiplier": 1}
+        p.op("DEPTHWISE_CONV_2D", x, weights, None, DepthwiseConv2D=options)
+    check_paths(p.g, "int gemm", "int depthwise")
+
+
 def test_sixteen_bit_sums_outgrow_thirty_two():
     g = LiteGraph()
     x = g.input(np.full([1, 1, 5, 2000], -32768, I16), (1, 0))

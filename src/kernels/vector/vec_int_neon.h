@@ -42,11 +42,18 @@ ALWAYS_INLINE vec_i32 vec_dot_pairs(vec_i32 sums, vec_i16 a, vec_i16 b) {
 
 #define VEC_QUAD_TYPE INT_I8
 
-/* Armv8.2's dot product, in assembly so that the compiler need not be free to use it elsewhere. */
 ALWAYS_INLINE bool vec_has_quads(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP; }
 
+/* SDOT, encoded from the numbers of its registers. Assemblers take its name only when told of
+ * Armv8.2, which would free the compiler to use that version's instructions anywhere. */
 ALWAYS_INLINE vec_i32 vec_dot_quads(vec_i32 sums, vec_i32 a, vec_i32 b) {
-    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+    __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
+            "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+            ".set .Lnumber_v\\n, \\n\n"
+            ".endr\n"
+            ".inst 0x4E809400 | .Lnumber_%0 | (.Lnumber_%1 << 5) | (.Lnumber_%2 << 16)"
+            : "+w"(sums)
+            : "w"(a), "w"(b));
     return sums;
 }
 

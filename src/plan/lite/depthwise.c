@@ -99,9 +99,6 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     s->spans = int_ceil_div(d->x.output, MOST_PIXELS);
     d->pixels = int_round_up(int_ceil_div(d->x.output, s->spans), INT_PIXEL_GRAIN);
     s->spans = int_ceil_div(d->x.output, d->pixels);
-    d->ring = ring_of(d, product_suits_quads(p, op) ? 4 : 2);
-    if (dim_mul(d->ring.rows, d->ring.planes * d->ring.plane_length) > LARGEST_ROOM / 4)
-        return lower_lite_conv(p, op);
 
     o->packing = (int_packing){d->y.window,
                                d->x.window,
@@ -113,6 +110,9 @@ tufa_status *lower_lite_depthwise(planner *p, const ir_op *op) {
     bool takes;
     TRY(product_prepare(p, op, taps, o, &takes));
     if (!takes) return lower_reference(p, op);
+    d->ring = ring_of(d, o->packing.in_quads ? 4 : 2);
+    if (dim_mul(d->ring.rows, d->ring.planes * d->ring.plane_length) > LARGEST_ROOM / 4)
+        return lower_lite_conv(p, op);
     TRY(product_plan(p, op, shape_product(image, 1, 4), o));
 
     const double results = (double)shape_count(&op->out->type.shape);

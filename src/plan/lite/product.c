@@ -57,7 +57,7 @@ static bool choose_fixed_mode(int_finish *f, int64_t channels, double largest) {
     return rectified || fits;
 }
 
-bool product_suits_quads(const planner *p, const ir_op *op) {
+static bool suits_quads(const planner *p, const ir_op *op) {
     const lite_product_attrs *a = op->attrs;
     const tufa_dtype dtype = op->in[0]->type.dtype;
     return (dtype == TUFA_I8 || dtype == TUFA_U8) && !a->wide &&
@@ -76,7 +76,7 @@ tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product
 
     o->channels = shape_last(&op->out->type.shape);
     o->packing.width = lite_kernels(p)->panel_width;
-    o->packing.in_quads = product_suits_quads(p, op);
+    o->packing.in_quads = suits_quads(p, op);
     o->packing.flip = filter_flip(op);
     o->packing.zero_point = (int8_t)(a->filter_zero_point - o->packing.flip);
     const int64_t room = o->channels + o->packing.width;

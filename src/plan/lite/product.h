@@ -15,8 +15,6 @@ typedef struct {
     int64_t channels;
 } product_operands;
 
-bool product_suits_quads(const planner *p, const ir_op *op);
-
 /* Fills in `finish`, `channels` and the packing's form, for sums of `terms` products. No step is
  * added, and if the kernels cannot give the exact results, *takes is false. */
 tufa_status *product_prepare(planner *p, const ir_op *op, int64_t terms, product_operands *o,
