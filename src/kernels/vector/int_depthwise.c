@@ -10,6 +10,9 @@ typedef struct {
     int taps;
 } form;
 
+/* f.taps, put so that an analyzer which does not see the callers knows it is at least two. */
+ALWAYS_INLINE int tap_count(form f) { return f.taps > PAIR ? f.taps : PAIR; }
+
 ALWAYS_INLINE vec_i32 load_group(form f, const void *const *from, int16_t zero_point) {
     if (f.taps > PAIR)
         return (vec_i32)((vec_u8)vec_bytes_to_quads(from, f.taps) + (uint8_t)quad_offset(f.type));
@@ -27,7 +30,7 @@ ALWAYS_INLINE void stage_edge(form f, const int_depthwise_block *d, int64_t line
     const int bits = f.taps > PAIR ? 8 : 16;
     int64_t at[QUAD];
     uint32_t inside = 0;
-    VEC_FOR(t, f.taps) {
+    VEC_FOR(t, tap_count(f)) {
         const int64_t pixel = x + t * d->x.dilation;
         const bool is_inside = pixel >= 0 && pixel < d->x.input;
         at[t] = line + (is_inside ? pixel : 0) * d->channels;
@@ -38,7 +41,7 @@ ALWAYS_INLINE void stage_edge(form f, const int_depthwise_block *d, int64_t line
     for (int64_t c = 0; c < columns; c += VEC_LANES, to += to_step) {
         vec_u8 copies[QUAD];
         const void *from[QUAD];
-        VEC_FOR(t, f.taps) from[t] = vec_readable(f.type, &image, at[t] + c, &copies[t]);
+        VEC_FOR(t, tap_count(f)) from[t] = vec_readable(f.type, &image, at[t] + c, &copies[t]);
         *to = vec_select_ints(vec_splat_int((int32_t)inside),
                               load_group(f, from, (int16_t)image.zero_point), (vec_i32)zeros);
     }
@@ -72,7 +75,7 @@ ALWAYS_INLINE void stage_plane(form f, const int_depthwise_block *d, int64_t row
 #pragma GCC unroll 2
         for (int64_t i = span.first; i < span.end; i++, first += step) {
             const void *from[QUAD];
-            VEC_FOR(t, f.taps) from[t] = first + t * gap;
+            VEC_FOR(t, tap_count(f)) from[t] = first + t * gap;
             to[i] = load_group(f, from, zero_point);
         }
     }
