@@ -66,6 +66,10 @@ tufa_status *status_wrap(tufa_status *status, const char *format, ...) {
     return replace(status, make(status->code, message, own));
 }
 
+tufa_status *status_locate_no_memory(tufa_status *status, const char *where) {
+    return is_shared(status) ? status_wrap(status, "%s", where) : status;
+}
+
 static tufa_status *join(tufa_code code, const char *first, const char *second) {
     caps *own = caps_swap(NULL);
     text message = {0};

@@ -23,6 +23,9 @@ STATUS_MAKER PRINTF_LIKE(2) tufa_status *status_wrap(tufa_status *status, const 
 /* A shared status: reporting it allocates nothing. It blames the memory cap if that has refused. */
 STATUS_MAKER tufa_status *status_no_memory(void);
 
+/* Wraps that shared status alone, since any other says where already. NULL stays NULL. */
+tufa_status *status_locate_no_memory(tufa_status *status, const char *where);
+
 /* The system's wording for an errno value. */
 STATUS_MAKER tufa_status *status_from_errno(int number);
 

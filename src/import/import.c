@@ -79,7 +79,7 @@ tufa_status *import_open(const char *path, const import_options *options, mem_bu
         import_free(*out);
         *out = NULL;
     }
-    return error;
+    return status_locate_no_memory(error, path);
 }
 
 tufa_status *import_of_graph(struct source_graph *graph, import_model **out) {

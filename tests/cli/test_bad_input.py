@@ -47,11 +47,15 @@ def test_bad_checksum(digits, name):
         (["--signature", "predict"], ["predict", "serving_default"]),
         (["--tags", "train"], ["train", "serve"]),
         (["--fetch", "logits"], ["logits", "digit", "probability"]),
-        (["--max-memory", "1K"], ["memory"]),
     ],
 )
 def test_unknown_choice(digits, flags, saying):
     assert_fails("run", digits, *SAMPLE, *flags, saying=saying)
+
+
+@pytest.mark.parametrize("cap", ["1K", "10K", "40K", "100K"])
+def test_a_cap_too_small_to_load_names_the_model(digits, cap):
+    assert_fails("run", digits, *SAMPLE, "--max-memory", cap, saying=[str(digits), "memory limit"])
 
 
 def test_missing_input(digits):
